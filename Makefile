@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.eout
+	$(BIN)/eout demo
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest -q -n auto
+
+lint: $(VENV)/.test $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.peers
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+$(VENV)/.eout: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --upgrade "pip>=25.1"
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.test: $(VENV)/.eout
+	$(PIP) --editable ".[dask]" --group test
+	touch $@
+
+$(VENV)/.lint $(VENV)/.peers: $(VENV)/.%: $(VENV)/.eout
+	$(PIP) --group $*
+	touch $@

@@ -1,0 +1,1 @@
+"""Measurements that the docs quote. Each runs as `python -m benchmarks.<name>`."""

@@ -1,0 +1,4 @@
+from eout.cli.app import run
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,1 @@
+"""Finite-sample limits and tests, as functions of counts and losses."""

@@ -1,0 +1,1 @@
+"""What would improve the model, judged on development rows."""

@@ -1,0 +1,1 @@
+"""The split, and the certificate that the held-out rows give."""

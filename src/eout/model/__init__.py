@@ -1,0 +1,1 @@
+"""The frozen predictor, its file and its SQL."""

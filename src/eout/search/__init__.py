@@ -1,0 +1,1 @@
+"""Choice of columns and of model, by cross-validation."""

@@ -1,0 +1,1 @@
+"""Fitting algorithms on plain arrays, shared by the learners and the estimators."""

@@ -1,0 +1,1 @@
+"""Mergeable moments and the sweep updates that run on them."""

@@ -1,0 +1,85 @@
+"""Pieces of sentences, so that every message words numbers and names the same way."""
+
+import difflib
+import math
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
+def printable(text: str) -> str:
+    """A user's text with control characters spelled out, so that a terminal cannot obey them.
+
+    >>> print(printable("a\\x1b[2Jb"))
+    a\\x1b[2Jb
+    """
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") else char
+        for char in text
+    )
+
+
+def quoted(text: object, limit: int = 80) -> str:
+    """A user's name or value in quotes, on one line, cut to `limit` characters."""
+    shown = str(text)
+    return '"' + printable(shown if len(shown) <= limit else shown[: limit - 3] + "...") + '"'
+
+
+def counted(n: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "row"), counted(1200, "class", "classes")
+    ('1 row', '1,200 classes')
+    """
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """The first few items, and how many are left out.
+
+    >>> listed(["a", "b", "c"], most=2)
+    'a, b and 1 more'
+    """
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists the choices."""
+    known = list(choices)
+    close = difflib.get_close_matches(name, known, n=1)
+    if close:
+        return f"Did you mean {quoted(close[0])}?"
+    return f"Choose from {listed([quoted(choice) for choice in known], most=15)}."
+
+
+def figure(value: float, digits: int = 3, *, up: bool = False) -> str:
+    """A number to `digits` significant digits. Limits are printed with `up`.
+
+    >>> figure(0.55512), figure(0.55512, up=True), figure(12345.6, up=True), figure(0.25, up=True)
+    ('0.555', '0.556', '12,346', '0.25')
+    """
+    if value == 0 or not math.isfinite(value):
+        return f"{value:g}"
+    places = digits - 1 - math.floor(math.log10(abs(value)))
+    plain = 1e-5 <= abs(value) < 1e15
+    if plain:
+        places = max(places, 0)
+    shown = round(value, places)
+    if up and shown < value:
+        shown = round(shown + 10.0**-places, places)
+    if not plain:
+        return f"{shown:.{digits}g}"
+    text = f"{shown:,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def percent(share: float, *, up: bool = False) -> str:
+    """A share in percent, to one decimal, or to two significant digits below 1%.
+
+    >>> percent(0.1765, up=True), percent(0.13768), percent(0.000312, up=True), percent(0.95)
+    ('17.7%', '13.8%', '0.032%', '95%')
+    """
+    value = float(f"{100 * share:.14g}")
+    return figure(value, 2 if abs(value) < 10 else 3, up=up) + "%"

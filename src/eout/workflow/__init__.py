@@ -1,0 +1,1 @@
+"""The only layer that sees both the development rows and the hold-out."""
