@@ -1,0 +1,86 @@
+"""Centred first and second moments, which merge without a second look at the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from eout.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The weight (...), mean (..., p) and scatter about the mean (..., p, p) of some rows.
+
+    Leading axes, such as fold or class, are batches.
+
+    >>> rows = np.array([[1.0], [2.0], [6.0]])
+    >>> merged = Moments.of(rows[:1]) + Moments.of(rows[1:])
+    >>> merged.mean, merged.scatter
+    (array([3.]), array([[14.]]))
+    """
+
+    weight: Floats
+    mean: Floats
+    scatter: Floats
+
+    @classmethod
+    def of(cls, rows: Floats, weights: Floats | None = None) -> Self:
+        n, p = rows.shape
+        shares = np.ones(n) if weights is None else weights
+        total = shares.sum()
+        if total == 0:
+            return cls(np.zeros(()), np.zeros(p), np.zeros((p, p)))
+        # Measuring from one of the rows makes the scatter of a constant column exactly zero.
+        origin = rows[shares.argmax()].astype(np.float64)
+        centred = rows - origin
+        shift = shares @ centred / total
+        centred -= shift
+        if weights is not None:
+            centred *= np.sqrt(weights)[:, None]
+        return cls(np.asarray(total, np.float64), origin + shift, centred.T @ centred)
+
+    @classmethod
+    def stack(cls, parts: Sequence["Moments"]) -> Self:
+        """The parts along a new leading axis."""
+        return cls(
+            np.array([part.weight for part in parts]),
+            np.array([part.mean for part in parts]),
+            np.array([part.scatter for part in parts]),
+        )
+
+    def __getitem__(self, index: Any) -> "Moments":
+        return Moments(self.weight[index], self.mean[index], self.scatter[index])
+
+    def __add__(self, other: "Moments") -> "Moments":
+        # Chan, Golub and LeVeque's update: only sums of squares are added, so nothing cancels.
+        weight = self.weight + other.weight
+        share = other.weight / np.where(weight > 0, weight, 1)
+        gap = other.mean - self.mean
+        scatter = gap[..., :, None] * (gap * (self.weight * share)[..., None])[..., None, :]
+        scatter += self.scatter
+        scatter += other.scatter
+        return Moments(weight, self.mean + gap * share[..., None], scatter)
+
+
+class Mergeable(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+
+
+Part = TypeVar("Part", bound=Mergeable)
+
+
+def merge_others(parts: Sequence[Part]) -> list[Part]:
+    """For each of two or more parts, all the others merged.
+
+    Subtracting a part from the total would be quicker, but one outlier in that part leaves
+    nothing but rounding error. Prefix and suffix sums never subtract.
+
+    >>> merge_others([1, 10, 100])
+    [110, 101, 11]
+    """
+    before = list(accumulate(parts[:-1]))
+    after = list(accumulate(parts[:0:-1]))[::-1]
+    return [after[0], *(a + b for a, b in zip(before, after[1:], strict=False)), before[-1]]
