@@ -1,0 +1,128 @@
+"""The one split into development rows and hold-out. It reads keys and times, never a label."""
+
+import hashlib
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eout.arrays import Array, Bools, Ints
+from eout.errors import InputError
+from eout.text import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Keys = NDArray[np.uint64]
+
+BLOCK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Split:
+    """Positions in the array of keys, in key order (or time order), a group's rows side by side."""
+
+    development: Ints
+    holdout: Ints
+
+
+def _digest(text: str, seed: int) -> bytes:
+    return hashlib.blake2b(f"{seed}:{text}".encode(), digest_size=8).digest()
+
+
+def row_keys(positions: Array, seed: int) -> Keys:
+    """A key for each row: the output of SplitMix64 at its position. No two rows share one."""
+    start = np.frombuffer(_digest("", seed), dtype="<u8")[0]
+    keys = np.array(positions, dtype=np.uint64)
+    for first in range(0, len(keys), BLOCK):
+        z = keys[first : first + BLOCK]
+        z *= np.uint64(0x9E3779B97F4A7C15)
+        z += start
+        z ^= z >> np.uint64(30)
+        z *= np.uint64(0xBF58476D1CE4E5B9)
+        z ^= z >> np.uint64(27)
+        z *= np.uint64(0x94D049BB133111EB)
+        z ^= z >> np.uint64(31)
+    return keys
+
+
+def group_keys(values: "pl.Series", seed: int) -> Keys:
+    """A key for each row from its group's name, by BLAKE2, so it is the same in every version.
+
+    Spaces around a name do not count. Rows without a name may belong together, so they do.
+    """
+    names = values.cast(str).fill_null("").str.strip_chars()
+    if names.is_empty():
+        return np.empty(0, dtype=np.uint64)
+    distinct = names.unique()
+    keys = np.frombuffer(b"".join(_digest(name, seed) for name in distinct), dtype="<u8")
+    return names.replace_strict(distinct, keys).to_numpy().astype(np.uint64, copy=False)
+
+
+def holdout_size(n: int, share: float | None = None) -> int:
+    """How many of `n` rows or groups to hold out.
+
+    >>> holdout_size(690), holdout_size(50_000), holdout_size(1_000_000), holdout_size(100, 0.29)
+    (276, 10000, 100000, 29)
+    """
+    if share is None:
+        return min(2 * n // 5, max(10_000, n // 10))
+    if not isinstance(share, Real) or not 0 <= float(share) < 1:
+        raise InputError(f"--holdout must be a share from 0 to below 1, like 0.3, not {share!r}.")
+    return int(Fraction(repr(float(share))) * n)
+
+
+def _starts(ordered: Array) -> Bools:
+    """Where a run of equal values begins."""
+    starts = np.ones(len(ordered), dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def split_rows(keys: Keys, share: float | None = None, *, times: Array | None = None) -> Split:
+    """Hold out the rows or groups with the smallest keys, or else with the latest `times`.
+
+    Rows with equal keys are one group. A group's time is that of its latest row.
+    """
+    if times is not None:
+        return _split_by_time(keys, share, times)
+    starts = _starts(np.sort(keys))
+    groups = int(np.count_nonzero(starts))
+    cut = holdout_size(groups, share)
+    if groups < len(keys):
+        cut = int(np.flatnonzero(starts)[cut])
+    del starts
+    order = np.argsort(keys, kind="stable" if groups < len(keys) else None)
+    return Split(development=order[cut:], holdout=order[:cut])
+
+
+def _split_by_time(keys: Keys, share: float | None, times: Array) -> Split:
+    undated = int(np.count_nonzero(times != times))
+    if undated:
+        raise InputError(
+            f"the --time column is empty or unreadable in {counted(undated, 'row')}. "
+            "Give every row a time, or leave those rows out."
+        )
+    order = np.lexsort((times, keys))
+    starts = _starts(keys[order])
+    groups = int(np.count_nonzero(starts))
+    wanted = holdout_size(groups, share)
+    latest = times[order]
+    if groups < len(keys):
+        latest = latest[np.roll(starts, -1)][np.cumsum(starts) - 1]
+    by_time = np.argsort(latest, kind="stable")
+    order = order[by_time]
+    if wanted == 0:
+        return Split(development=order, holdout=order[:0])
+    cuts = np.flatnonzero(_starts(latest[by_time]))[1:]
+    if len(cuts) == 0:
+        raise InputError(
+            "the --time column cannot tell earlier from later: every row (or every group's last "
+            "row) has the same time. Name another column, or leave --time out."
+        )
+    ideal = np.flatnonzero(starts[by_time])[groups - wanted]
+    cut = cuts[np.argmin(np.abs(cuts - ideal))]
+    return Split(development=order[:cut], holdout=order[cut:])
