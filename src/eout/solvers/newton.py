@@ -1,0 +1,102 @@
+"""Damped Newton's method for the penalised log loss, in few passes over the rows."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from eout.arrays import Floats
+from eout.errors import InputError
+from eout.solvers.spectrum import reciprocal, significant
+
+# Parameters (C, d) -> the loss, its gradient (C, d) and its Hessian (C d, C d).
+Evaluate = Callable[[Floats], tuple[float, Floats, Floats]]
+
+_MOST_PASSES = 500
+# A loss is trusted to this relative precision when two are compared.
+LOSS_NOISE = 1e-12
+
+
+def inverse_hessian(hessian: Floats, penalty: Floats) -> Floats:
+    """The inverse of the Hessian plus the penalty (d,), blind to directions that change nothing."""
+    size, d = len(hessian), len(penalty)
+    C = size // d
+    matrix = hessian + np.diag(np.tile(penalty, C))
+    if C > 1:
+        # Adding one vector to every class changes no probability. The gradient has no part in
+        # those directions, so giving them curvature changes no step and makes the matrix regular.
+        stiffness = matrix.diagonal().reshape(C, d).min(axis=0) / C
+        matrix.reshape(C, d, C, d)[:, np.arange(d), :, np.arange(d)] += stiffness[:, None, None]
+    scale = reciprocal(np.sqrt(matrix.diagonal()))
+    matrix *= scale
+    matrix *= scale[:, None]
+    np.fill_diagonal(matrix, 1)
+    try:
+        inverse = np.linalg.inv(matrix)
+        regular = inverse.diagonal().min() > 0.5 and inverse.diagonal().max() < 1e10
+    except np.linalg.LinAlgError:
+        regular = False
+    if not regular:
+        values, vectors = significant(matrix)
+        inverse = (vectors / values) @ vectors.T
+    result: Floats = inverse * scale * scale[:, None]
+    return result
+
+
+def minimise(evaluate: Evaluate, theta: Floats, penalty: Floats, lightest: float = 1.0) -> Floats:
+    """The parameters (C, d) that minimise loss + sum(penalty * theta^2) / 2, from `theta`.
+
+    `lightest` is the least weight of a row: a loss below log(2) times that proves separation.
+    """
+    free = not penalty.any()
+    objective = previous = decrement = np.inf
+    step, length = np.zeros_like(theta), 0.0
+    for _ in range(_MOST_PASSES):
+        trial = theta - length * step
+        loss, gradient, hessian = evaluate(trial)
+        value = loss + 0.5 * (penalty * trial**2).sum()
+        if length and not value <= objective * (1 + LOSS_NOISE) - 1e-4 * length * decrement:
+            length = shortened(length, decrement, value - objective)
+            if length * decrement <= LOSS_NOISE**2 * objective:
+                return theta
+            continue
+        if free and loss < np.log(2) * lightest * (1 - 1e-9):
+            raise separable()
+        theta, objective, previous, length = trial, value, decrement, 1.0
+        gradient = gradient + penalty * theta
+        step = (inverse_hessian(hessian, penalty) @ gradient.ravel()).reshape(theta.shape)
+        if len(step) > 1:
+            step -= step.mean(axis=0)
+        decrement = float(np.vdot(gradient, step))
+        # Near the minimum the decrement is squared at each step. While it only shrinks by a
+        # factor e, some rows are being pushed out toward probability 1 and more may follow.
+        small = decrement <= 1e-11 * objective
+        if decrement <= 1e-20 * objective or (small and decrement <= 1e-4 * previous < np.inf):
+            return theta - step
+        if small and free and 0.3 < decrement / previous < 0.45:
+            warnings.warn(_PARTLY_SEPARABLE, RuntimeWarning, stacklevel=2)
+            return theta - step
+        if decrement <= 1e-16 * objective and decrement >= previous:
+            return theta
+    warnings.warn(NOT_CONVERGED, RuntimeWarning, stacklevel=2)
+    return theta
+
+
+def shortened(length: float, slope: float, rise: float) -> float:
+    """The next step length after one failed: the least of a parabola, within safe limits."""
+    best = 0.5 * slope * length / (rise + slope * length) if np.isfinite(rise) else 0.0
+    return length * min(max(best, 0.1), 0.5)
+
+
+def separable() -> InputError:
+    return InputError(
+        "The classes are linearly separable, so at alpha=0 the likelihood has no maximum: the "
+        "coefficients would grow without limit. Give a positive alpha."
+    )
+
+
+_PARTLY_SEPARABLE = (
+    "Some rows are linearly separable from the rest, so at alpha=0 some coefficients grow without "
+    "limit; the probabilities have settled. A positive alpha gives finite coefficients."
+)
+NOT_CONVERGED = "Logistic regression stopped short of its minimum. A larger alpha would help."

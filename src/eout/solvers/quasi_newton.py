@@ -1,0 +1,133 @@
+"""Many logistic regressions on one table at once, each under its own row weights.
+
+A Hessian costs as much as dozens of gradients, and the gradients of all problems come from one
+matrix product. So each problem runs L-BFGS from a Hessian that is seldom refreshed and, where the
+problems are alike, shared.
+"""
+
+import numpy as np
+
+from eout.arrays import Bools, Floats, Ints
+from eout.solvers.newton import LOSS_NOISE, inverse_hessian, shortened
+from eout.solvers.softmax import hessian, loss_and_gradient, probabilities, weighted_gram
+from eout.solvers.spectrum import reciprocal
+
+# With more parameters than this, the Hessian is cut down to one block for each class ...
+_FULL_SIZE = 1200
+# ... and where those blocks would hold more numbers than this, to its diagonal.
+_BLOCK_CELLS = 3e7
+_MEMORY = 12
+_TOLERANCE = 1e-16
+
+
+class Batch:
+    """Problems with weights (B, n) and parameters (B, C, d), which move along a penalty path."""
+
+    def __init__(self, A: Floats, codes: Ints, weights: Floats, theta: Floats) -> None:
+        self.A, self.codes, self.weights = A, codes, weights
+        _, C, d = theta.shape
+        self.full = C * d <= _FULL_SIZE
+        totals = weights.sum(axis=1)
+        self.shares = totals / totals.mean()
+        # Hessians differ little between problems that share most of their many rows.
+        alike = np.count_nonzero(weights, axis=1).min() >= max(len(A) / 2, 20 * C * d)
+        self.shared = bool(alike) or not self.full
+        self.curvatures: list[Floats] = []
+        self.stale = True
+        self.restart(theta)
+
+    def restart(self, theta: Floats) -> None:
+        self.theta = theta.copy()
+        self.loss, self.gradient = loss_and_gradient(self.A, self.codes, theta, self.weights)
+
+    def solve(self, penalty: Floats) -> tuple[Floats, Bools]:
+        """The minimisers under this penalty (d,), and which of them were reached."""
+        answer = self.theta.copy()
+        done = np.zeros(len(answer), bool)
+        for attempt in range(12 if self.full else 40):
+            if self.stale:
+                self._refresh()
+            # A first Hessian from far away is not worth many steps.
+            patience = (5 if attempt == 0 else 12) if self.full else 10 * min(attempt + 1, 10)
+            self._descend(penalty, answer, done, patience)
+            self.stale = not done.all()
+            if done.all():
+                break
+        answer[~done] = self.theta[~done]
+        return answer, done
+
+    def _refresh(self) -> None:
+        if self.shared:
+            self.curvatures = [self._curvature(self.theta.mean(axis=0), self.weights.mean(axis=0))]
+        else:
+            pairs = zip(self.theta, self.weights, strict=True)
+            self.curvatures = [self._curvature(theta, weights) for theta, weights in pairs]
+
+    def _curvature(self, theta: Floats, weights: Floats) -> Floats:
+        """The Hessian in blocks: (1, C d, C d), (C, d, d) or (C d, 1, 1)."""
+        if self.full:
+            return hessian(self.A, theta, weights)[None]
+        C, d = theta.shape
+        chances = probabilities(theta @ self.A.T)[-C:]
+        spreads = weights * chances * np.maximum(1 - chances, 1e-16)
+        if C * d * d <= _BLOCK_CELLS:
+            return np.array([weighted_gram(self.A, spread) for spread in spreads])
+        diagonal: Floats = np.einsum("kn,nd,nd->kd", spreads, self.A, self.A)
+        return diagonal.reshape(-1, 1, 1)
+
+    def _invert(self, blocks: Floats, penalty: Floats) -> Floats:
+        if blocks.shape[-1] == 1:
+            return reciprocal(blocks + np.tile(penalty, len(blocks) // len(penalty))[:, None, None])
+        return np.array([inverse_hessian(block, penalty) for block in blocks])
+
+    def _descend(self, penalty: Floats, answer: Floats, done: Bools, steps: int) -> None:
+        inverses = np.array([self._invert(blocks, penalty) for blocks in self.curvatures])
+        history: list[tuple[Floats, Floats, Floats]] = []
+        lengths = np.ones(len(done))
+        for count in range(steps + 1):
+            slope = self.gradient + penalty * self.theta
+            objective = self.loss + 0.5 * _dot(penalty * self.theta, self.theta)
+            step = self._direction(slope, inverses, history)
+            decrement = _dot(slope, step)
+            arrived = ~done & (np.abs(decrement) <= _TOLERANCE * objective)
+            answer[arrived] = (self.theta - step)[arrived]
+            done |= arrived
+            if done.all() or count == steps:
+                return
+            live = np.flatnonzero(~done)
+            trial = (self.theta - lengths[:, None, None] * step)[live]
+            weights = self.weights if len(live) == len(done) else self.weights[live]
+            loss, gradient = loss_and_gradient(self.A, self.codes, trial, weights)
+            rise = loss + 0.5 * _dot(penalty * trial, trial) - objective[live]
+            good = rise <= (LOSS_NOISE * objective - 1e-4 * lengths * np.abs(decrement))[live]
+            for b, excess in zip(live[~good], rise[~good], strict=True):
+                lengths[b] = shortened(lengths[b], abs(decrement[b]), excess)
+            moved = live[good]
+            shift, change = np.zeros((2, *step.shape))
+            shift[moved] = trial[good] - self.theta[moved]
+            change[moved] = gradient[good] - self.gradient[moved] + penalty * shift[moved]
+            history = [*history[1 - _MEMORY :], (shift, change, reciprocal(_dot(shift, change)))]
+            self.theta[moved], self.loss[moved] = trial[good], loss[good]
+            self.gradient[moved], lengths[moved] = gradient[good], 1
+
+    def _direction(
+        self, slope: Floats, inverses: Floats, history: list[tuple[Floats, Floats, Floats]]
+    ) -> Floats:
+        """The two-loop recursion of L-BFGS."""
+        step, parts = slope.copy(), []
+        for shift, change, rho in reversed(history):
+            parts.append(rho * _dot(shift, step))
+            step -= parts[-1][:, None, None] * change
+        step = (inverses @ step.reshape(len(step), inverses.shape[1], -1, 1)).reshape(step.shape)
+        if self.shared:
+            step /= self.shares[:, None, None]
+        if step.shape[1] > 1:
+            step -= step.mean(axis=1, keepdims=True)
+        for (shift, change, rho), part in zip(history, reversed(parts), strict=True):
+            step += (part - rho * _dot(change, step))[:, None, None] * shift
+        return step
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    products: Floats = np.vecdot(a.reshape(len(a), -1), b.reshape(len(b), -1))
+    return products

@@ -1,0 +1,103 @@
+"""The log loss of linear scores, with its slope and curvature.
+
+Scores are (..., C, n): one row of log odds for two classes, else one row for each class. A
+design matrix A (n, d) holds any column of ones itself, and parameters are (..., C, d).
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+
+# The log odds given to a class that has no rows: a probability of 4e-18.
+ABSENT = -40.0
+# Beyond this, exp overflows or gives subnormal numbers, which are slow.
+_EXP_LIMIT = 300.0
+_BLOCK_CELLS = 1 << 16
+
+
+def row_blocks(n: int, width: int) -> Iterator[slice]:
+    """Slices of rows that stay in the processor's cache."""
+    step = max(_BLOCK_CELLS // max(width, 1), 256)
+    return (slice(start, start + step) for start in range(0, n, step))
+
+
+def probabilities(scores: Floats) -> Floats:
+    """The probability of every class, (..., K, n)."""
+    if scores.shape[-2] == 1:
+        scores = np.concatenate([np.zeros_like(scores), scores], axis=-2)
+    odds = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -_EXP_LIMIT))
+    odds /= odds.sum(axis=-2, keepdims=True)
+    return odds
+
+
+def losses_and_slopes(scores: Floats, codes: Ints) -> tuple[Floats, Floats]:
+    """Each row's loss (..., n), and its derivative in the scores, which it overwrites.
+
+    Both keep their relative accuracy for rows that are predicted almost perfectly.
+    """
+    if scores.shape[-2] == 1:
+        signs = 1.0 - 2.0 * codes
+        scores *= signs
+        odds = np.clip(scores, -_EXP_LIMIT, _EXP_LIMIT)
+        np.exp(odds, out=odds)
+        losses = np.log1p(odds)
+        np.maximum(losses, scores, out=losses)
+        np.divide(odds, np.add(odds, 1, out=scores), out=scores)
+        scores *= signs
+        return losses[..., 0, :], scores
+    truth = (codes == np.arange(scores.shape[-2])[:, None]).astype(np.float64)
+    scores -= scores.max(axis=-2, keepdims=True)
+    deficit = np.einsum("...kn,kn->...n", scores, truth)
+    odds = np.exp(np.maximum(scores, -_EXP_LIMIT, out=scores), out=scores)
+    own = np.einsum("...kn,kn->...n", odds, truth)
+    odds *= 1 - truth
+    others = odds.sum(axis=-2)
+    odds -= truth * others[..., None, :]
+    odds *= (1 / (own + others))[..., None, :]
+    return np.log1p(others + (own - 1)) - deficit, odds
+
+
+def loss_and_gradient(
+    A: Floats, codes: Ints, theta: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """Losses (B,) and gradients of parameters (B, C, d), each under its own weights (B, n)."""
+    B, C, d = theta.shape
+    flat = theta.reshape(B * C, d)
+    loss, gradient = np.zeros(B), np.zeros((B * C, d))
+    for rows in row_blocks(len(A), max(d, B * C)):
+        block, shares = A[rows], weights[:, rows]
+        losses, slopes = losses_and_slopes((flat @ block.T).reshape(B, C, -1), codes[rows])
+        loss += np.vecdot(losses, shares)
+        slopes *= shares[:, None, :]
+        gradient += slopes.reshape(B * C, -1) @ block
+    return loss, gradient.reshape(theta.shape)
+
+
+def hessian(A: Floats, theta: Floats, weights: Floats) -> Floats:
+    """The Hessian (C d, C d) of the loss at parameters (C, d)."""
+    C, d = theta.shape
+    chances = probabilities(theta @ A.T)
+    if C == 1:
+        return weighted_gram(A, weights * chances[0] * chances[1])
+    # A sum over pairs of classes of p_k p_l (e_k - e_l)(e_k - e_l)', in which nothing cancels.
+    result = np.zeros((C, d, C, d))
+    for j, k in combinations(range(C), 2):
+        gram = weighted_gram(A, weights * chances[j] * chances[k])
+        result[j, :, k] = result[k, :, j] = -gram
+        result[j, :, j] += gram
+        result[k, :, k] += gram
+    return result.reshape(C * d, C * d)
+
+
+def weighted_gram(A: Floats, weights: Floats) -> Floats:
+    """A' diag(weights) A."""
+    d = A.shape[1]
+    roots = np.sqrt(weights)[:, None]
+    gram = np.zeros((d, d))
+    for rows in row_blocks(len(A), min(d, 64)):
+        block = A[rows] * roots[rows]
+        gram += block.T @ block
+    return gram
