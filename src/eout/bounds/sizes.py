@@ -10,8 +10,9 @@ from eout.bounds.binomial import at_least, at_most, least_integer
 
 # Beyond any real test set, and near where floats stop counting whole rows.
 MOST_ROWS = 10**14
-# Above this many expected errors or disagreements, exact tails are slow and add nothing.
-MOST_EXACT_EVENTS = 10**7
+# Above this many expected errors or disagreements, exact sums are slow and change little.
+MOST_EXACT_ERRORS = 10**7
+MOST_EXACT_DISAGREEMENTS = 20_000
 
 
 def _rows_that_allow(errors: Array, target: float, delta: float) -> Floats:
@@ -54,7 +55,7 @@ def rows_to_certify(expected: float, target: float, delta: float, assurance: flo
     rough = _normal_rows(target, expected, delta, assurance)
     if rough > MOST_ROWS:
         return None
-    if rough * target > MOST_EXACT_EVENTS:
+    if rough * target > MOST_EXACT_ERRORS:
         return math.ceil(rough)
 
     def tooth_is_safe(k: int) -> bool:
@@ -96,7 +97,7 @@ def rows_to_compare(
     events = _normal_rows(0.5, win_rate, delta / 2, assurance) if win_rate > 0.5 else math.inf
     if events / disagreement > MOST_ROWS:
         return None
-    if events > MOST_EXACT_EVENTS / 100:
+    if events > MOST_EXACT_DISAGREEMENTS:
         return math.ceil(events / disagreement)
     known: dict[int, float] = {}
 

@@ -1,15 +1,17 @@
 """A forecast of the test rows that would give a tighter limit, if the loss stays as observed."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtri
 
 from eout.arrays import Floats
-from eout.bounds.binomial import least_integer
+from eout.bounds.betting import mean_upper_in_any_order
+from eout.bounds.binomial import least_integer, stepped_limit
 from eout.bounds.sizes import MOST_ROWS, rows_to_certify
 from eout.holdout import wording
-from eout.holdout.limits import upper_limit
+from eout.holdout.limits import method_for, shares
 from eout.losses import QUANTILE, Loss
 from eout.results import Certificate
 
@@ -71,21 +73,25 @@ def _draws_needed(losses: Floats, loss: Loss, unit: str, target: float, delta: f
         return rows_to_certify(mean, target, delta, ASSURANCE)
     if mean >= target:
         return None
-    # Repeat the sample, and leave room for a new one to come out worse.
-    bad_luck = float(ndtri(ASSURANCE) * np.std(losses / loss.ceiling)) * loss.ceiling
-    if len(losses) > SKETCH and (unit == "groups" or not loss.levels):
-        losses = np.array([part.mean() for part in np.array_split(np.sort(losses), SKETCH)])
-        losses = np.minimum(losses * (mean / (losses.mean() or 1.0)), loss.ceiling)
+    forecast = _forecaster(losses, loss, unit, delta)
 
     def size(step: int) -> int:
         return math.ceil(1.02**step)
 
-    def enough(step: int) -> bool:
-        n = size(step)
-        if n > MOST_ROWS:
-            return True
-        limit = upper_limit(losses, loss, unit, delta, copies=n / len(losses))
-        return limit + bad_luck / math.sqrt(n) <= target
-
-    needed = size(least_integer(enough))
+    needed = size(least_integer(lambda s: size(s) > MOST_ROWS or forecast(size(s)) <= target))
     return needed if needed <= MOST_ROWS else None
+
+
+def _forecaster(losses: Floats, loss: Loss, unit: str, delta: float) -> Callable[[int], float]:
+    """The limit that n draws like these would usually reach: repeat them, and leave a margin."""
+    scaled = shares(losses, loss)
+    if method_for(loss, unit) != "betting":
+        bad_luck = float(ndtri(ASSURANCE) * np.std(scaled)) * loss.ceiling
+        return lambda n: (
+            stepped_limit(losses, loss.levels, delta, copies=n / len(losses)) + bad_luck / n**0.5
+        )
+    if len(scaled) > SKETCH:
+        sketch = np.array([part.mean() for part in np.array_split(np.sort(scaled), SKETCH)])
+        scaled = np.minimum(sketch * (scaled.mean() / (sketch.mean() or 1.0)), 1.0)
+    # The limit for any order is wider than a certificate's by about the margin needed.
+    return lambda n: loss.ceiling * mean_upper_in_any_order(scaled, delta, n / len(scaled))

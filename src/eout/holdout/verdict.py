@@ -81,8 +81,7 @@ def judge_numbers(
     rng = np.random.default_rng(seed % 2**64)
     p_value = association_p_value(x[np.isfinite(y)], y[np.isfinite(y)], delta, rng)
     sample = draws_counted(draws.n, draws.unit, "held-out")
-    # A permutation p-value is often the least that its number of shuffles allows.
-    evidence = p_text(p_value).replace("=", "<=") if p_value <= delta else p_text(p_value)
+    evidence = p_text(p_value)
     if p_value > delta:
         return False, f"On {sample} predictions do not clearly rise with the target ({evidence})."
     ours, constant = (
