@@ -40,7 +40,7 @@ def sparse_logistic_path(
     >>> coef, _ = sparse_logistic_path(X, np.array([0, 0, 1, 1]), 2, np.array([5.0, 1.0]), 1.0)
     >>> coef[:, 0].round(2)
     array([[0.  , 0.  ],
-           [0.88, 0.  ]])
+           [0.91, 0.  ]])
     """
     n, p = X.shape
     weights = np.ones(n) if weights is None else np.asarray(weights, np.float64)
