@@ -1,0 +1,72 @@
+"""Telling a file's format by its content, and handing it to the right reader."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from eout.errors import InputError
+from eout.table.cells import Cells
+from eout.table.columnar import PARQUET_MARK, json_cells, parquet_cells
+from eout.table.encodings import to_utf8
+from eout.table.layout import Expected
+from eout.table.options import ReadOptions
+from eout.table.sheets import SHEET_MARKS, sheet_cells
+from eout.table.sources import read_bytes, unpack
+from eout.table.sparse import arff_cells, is_arff, is_libsvm, libsvm_cells
+from eout.table.text_tables import delimited_cells
+
+_NOT_TABLES = {
+    rb"%PDF-": "a PDF document",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
+    rb"SQLite format 3\x00": "an SQLite database",
+    rb"ARROW1\x00": "an Arrow file",
+    rb"\x93NUMPY": "a NumPy file",
+    rb"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+    rb"(?i)\s*<(?:!doctype|html|\?xml|table)": "a web page or XML",
+    rb"version https://git-lfs": "a Git LFS pointer",
+}
+
+
+def file_cells(path: Path, options: ReadOptions, expected: Expected | None) -> Cells:
+    """The cells of one file."""
+    if path.is_file() and read_bytes(path, 5).startswith(PARQUET_MARK):
+        return parquet_cells(path, str(path), options)
+    return bytes_cells(read_bytes(path), str(path), options, expected)
+
+
+def bytes_cells(data: bytes, name: str, options: ReadOptions, expected: Expected | None) -> Cells:
+    """The cells of a file's content, in any format."""
+    data = unpack(data, name)
+    if data.startswith(PARQUET_MARK):
+        return parquet_cells(data, name, options)
+    if data.startswith(SHEET_MARKS):
+        return sheet_cells(data, name, options, expected)
+    for mark, what in _NOT_TABLES.items():
+        if re.match(mark, data[:1000]):
+            raise InputError(
+                f"{name} is {what}, which eout does not read. "
+                "Save the table as CSV, Excel, Parquet or JSON Lines."
+            )
+    text, encoding, findings = to_utf8(data, name, options.encoding)
+    match text_format(text, options):
+        case "json":
+            cells = json_cells(text, name, options)
+        case "arff":
+            cells = arff_cells(text, name, options)
+        case "libsvm":
+            cells = libsvm_cells(text, name, options, expected)
+        case _:
+            cells = delimited_cells(text, name, options, expected)
+    form = cells.form | {"encoding": encoding}
+    return replace(cells, form=form, findings=(*findings, *cells.findings))
+
+
+def text_format(text: bytes, options: ReadOptions) -> str:
+    """Which of `json`, `arff`, `libsvm` and `delimited` some UTF-8 text starts like."""
+    if options.separator is not None:
+        return "delimited"
+    if re.match(rb'\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})', text[:10_000]):
+        return "json"
+    if is_arff(text):
+        return "arff"
+    return "libsvm" if is_libsvm(text) else "delimited"

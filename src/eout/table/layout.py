@@ -1,0 +1,253 @@
+"""Where the table starts among the first rows of a file or a sheet, and which row names it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from eout.errors import InputError
+from eout.results import Finding
+from eout.table.dates import DATE_SHAPE
+from eout.table.missing import MISSING_AMONG_NUMBERS
+from eout.table.names import name_key
+from eout.text import counted, quoted
+
+SAMPLE_ROWS = 200
+MOST_TITLE_ROWS = 60
+MOST_JUDGED_COLUMNS = 200
+COMMENT_MARKS = ("#", "%", "//", "```")
+
+_VALUE = re.compile(
+    r"[-+−(]*(?:[$€£¥₹] ?)?[-−]?[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?\s?[%$€£¥]?[-)]?"
+    r"|[-+]?inf|true|false|\d\d?:\d\d(?::\d\d)?",
+    re.IGNORECASE,
+)
+_DATE = re.compile(DATE_SHAPE)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A record that is not blank, with the lines where it starts and ends."""
+
+    line: int
+    end: int
+    cells: list[str]
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith(COMMENT_MARKS)
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def reach(self) -> int:
+        """The number of cells up to the last one that is filled."""
+        return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1]), 0)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model knows of the table it was trained on, which helps with a file of few rows."""
+
+    names: frozenset[str]
+    has_header: bool
+    width: int
+    decimal_comma: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The header, if there is one, and the line where the data starts."""
+
+    header: list[str] | None
+    first_line: int
+    findings: tuple[Finding, ...]
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number, a date or a truth value rather than a name."""
+    return bool(_VALUE.fullmatch(cell) or _DATE.match(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in MISSING_AMONG_NUMBERS and not is_value(cell)
+
+
+def find_layout(
+    rows: Sequence[Row],
+    width: int,
+    name: str,
+    *,
+    header: bool | None,
+    pinned: bool,
+    expected: Expected | None,
+) -> Layout:
+    """Tell titles, header and units from data. If `pinned`, the user has skipped the titles."""
+    if not rows:
+        raise InputError(f"{name} is empty: it holds no rows. Check how it was saved.")
+    grid = _Grid(rows, width)
+    start = 0 if pinned else grid.first_of_table()
+    top = None
+    findings = []
+    if header is not False:
+        most = 1 if pinned else MOST_TITLE_ROWS
+        top = grid.row_of_names(expected, most) if expected else None
+        top = grid.row_of_words(most) if top is None else top
+        if top is None and (header or grid.stands_apart(start, expected)):
+            top = start
+        if top is None and grid.is_numbered(start):
+            top = start
+            message = (
+                f"Line {rows[start].line} of {name} holds numbers in order, and was taken for the "
+                "header. If it is data, give --no-header."
+            )
+            findings.append(Finding("header_guessed", None, message))
+    first = start if top is None else top + 1
+    titles = [row for row in rows[: start if top is None else top] if not row.is_comment]
+    if titles:
+        message = (
+            f"Skipped {counted(len(titles), 'row')} above the table in {name}, starting with "
+            f"{quoted(next(filter(None, titles[0].cells)), 40)}. "
+            "To say where the table starts, give --skip-rows."
+        )
+        findings.append(Finding("skipped_rows", None, message))
+    if top is None:
+        return Layout(None, rows[first].line, tuple(findings))
+    if not pinned and grid.is_units(first):
+        message = (
+            f"Skipped line {rows[first].line} of {name}, which has units or notes where the rows "
+            f"below have numbers. To read it as data, give --skip-rows {rows[top].line - 1}."
+        )
+        findings.append(Finding("skipped_rows", None, message))
+        first += 1
+    names = list(rows[top].cells)
+    names[0] = names[0].removeprefix("# ") or names[0]
+    return Layout(names, rows[first - 1].end + 1, tuple(findings))
+
+
+class _Grid:
+    """The first rows, and which columns hold values further down."""
+
+    def __init__(self, rows: Sequence[Row], width: int) -> None:
+        self.rows, self.width = rows, width
+        half = MOST_JUDGED_COLUMNS // 2
+        self.judged = sorted({*range(min(half, width)), *range(max(0, width - half), width)})
+        body = [row for row in rows if self.fits(row)]
+        body = body[min(len(body) // 2, MOST_TITLE_ROWS) :]
+        self.reach = max((row.reach for row in body), default=width)
+        self.usual = sorted(row.filled for row in body)[len(body) // 2] if body else width
+        self.typed = []
+        for column in self.judged:
+            cells = [row.cells[column] for row in body if column < len(row.cells)]
+            if sum(map(is_value, cells)) > sum(map(_is_word, cells)):
+                self.typed.append(column)
+
+    def fits(self, row: Row) -> bool:
+        return row.reach <= self.width <= len(row.cells)
+
+    def _could_head(self, row: Row) -> bool:
+        if row.is_comment:
+            return row.filled > 1 and row.reach == self.reach
+        return self.fits(row) or (row.filled > 1 and 2 * row.filled > self.reach)
+
+    def _tally(self, row: Row) -> tuple[int, int]:
+        """How many words, and how many values, a row has in the columns of values."""
+        cells = [row.cells[column] for column in self.typed if column < len(row.cells)]
+        return sum(map(_is_word, cells)), sum(map(is_value, cells))
+
+    def first_of_table(self) -> int:
+        """The first row that is no title or comment, going by its shape alone."""
+        for index, row in enumerate(self.rows[:MOST_TITLE_ROWS]):
+            if row.is_comment and (not self.fits(row) or row.cells[0].startswith("# ")):
+                continue
+            words, values = self._tally(row)
+            full = row.filled >= min(self.usual, max(2, 0.6 * self.usual))
+            if (values and not words) or (full and self._could_head(row)):
+                return index
+        return 0
+
+    def row_of_names(self, expected: Expected, most: int) -> int | None:
+        """The row that holds most of the names that a model knows."""
+        counts = [
+            len(expected.names.intersection(name_key(c) for c in row.cells if not is_value(c)))
+            for row in self.rows[: min(most, 3 if self.width > 1000 else most)]
+        ]
+        best = counts.index(max(counts))
+        if expected.has_header and 2 * counts[best] > len(expected.names):
+            return best if best == 0 or self._could_head(self.rows[best]) else None
+        return None
+
+    def row_of_words(self, most: int) -> int | None:
+        """The row that best names the columns of values, with no data above it."""
+        best, top, fullest = None, None, 0
+        for index, row in enumerate(self.rows[:most]):
+            words, values = self._tally(row)
+            if words and self._could_head(row) and (row.filled > fullest or not values):
+                if row.filled == 1 < self.usual and (len(self.typed) > 1 or self.usual > 2):
+                    continue
+                score = (
+                    self.fits(row),
+                    len(set(row.cells) - {""}) - 2 * values,
+                    not row.is_comment,
+                )
+                if (best is None or score > best) and not self._recurs(index, share=0.99):
+                    best, top = score, index
+            elif values and self.fits(row) and not row.is_comment:
+                fullest = max(fullest, row.filled)
+                if row.filled >= self.usual and (self.usual > 2 or not self._is_setting(row)):
+                    break
+        return top
+
+    def _is_setting(self, row: Row) -> bool:
+        """Such as `Exported:,2024-05-01`, which a table of two columns could take for data."""
+        following = next((other for other in self.rows if other.line > row.end), row)
+        return row.cells[0].endswith(":") or following.line > row.end + 1
+
+    def _recurs(self, index: int, share: float) -> bool:
+        """Whether more than a share of a row's words come again further down their columns."""
+        row, below = self.rows[index], self.rows[index + 1 :]
+        below = [other for other in below if other.cells != row.cells and self.fits(other)]
+        columns = [c for c in self.judged if c < len(row.cells) and _is_word(row.cells[c])]
+        again = sum(any(other.cells[c] == row.cells[c] for other in below) for c in columns)
+        return again > share * len(columns)
+
+    def stands_apart(self, index: int, expected: Expected | None) -> bool:
+        """Whether a row with no values to judge by is a header: its words do not come again."""
+        row = self.rows[index]
+        if any(map(is_value, row.cells)) or (expected and not expected.has_header):
+            return False
+        return any(map(_is_word, row.cells)) and not self._recurs(index, share=0.3)
+
+    def is_numbered(self, index: int) -> bool:
+        """Whether a row names columns by numbers in order: 0, 1, 2, or years, or wavelengths."""
+        rows = [self._numbers(row) for row in self.rows[index : index + 20]]
+        names, below = rows[0], rows[1:]
+        if len(names) < 2 or not below or not _rises(names):
+            return False
+        if sum(map(_rises, below)) > len(below) / 2 and len(names) > 2:
+            return False
+        steps = {after - before for before, after in pairwise(names)}
+        if steps == {1} and 1900 < names[0] < 2100:
+            return not any(1900 < row[0] < 2100 for row in below if row)
+        if steps == {1} and names[0] == 0:
+            return len(names) > 3 or all(any(value % 1 for value in row) for row in below)
+        return len(names) >= 10
+
+    def _numbers(self, row: Row) -> list[float]:
+        cells = [row.cells[column] for column in self.typed if column < len(row.cells)]
+        return [float(cell) for cell in cells if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell)]
+
+    def is_units(self, index: int) -> bool:
+        """Whether the row below the header has words, and no values, in the columns of values."""
+        if index + 1 >= len(self.rows) or self.rows[index].is_comment:
+            return False
+        row = self.rows[index]
+        words, values = self._tally(row)
+        alone = words == row.filled < self.usual
+        return not values and (words > 1 or alone) and not self._recurs(index, share=0)
+
+
+def _rises(numbers: Sequence[float]) -> bool:
+    return all(before < after for before, after in pairwise(numbers))

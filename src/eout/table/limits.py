@@ -1,0 +1,46 @@
+"""The sizes past which a table is refused, so that a bad file cannot exhaust the machine."""
+
+from eout.errors import InputError
+
+MAX_COLUMNS = 100_000
+MAX_CELL_LENGTH = 1_000_000
+MAX_LINE_BYTES = 32 * 2**20
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_CELLS = 500_000_000
+MAX_SHEET_CELLS = 100_000_000
+MAX_CLASSES = 1_000
+
+
+def check_columns(count: int, name: str) -> None:
+    """Refuse a table that is too wide."""
+    if count > MAX_COLUMNS:
+        raise InputError(
+            f"{name} has {count:,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer columns, with one example in each row."
+        )
+
+
+def check_cells(rows: int, columns: int, name: str, limit: int = MAX_CELLS) -> None:
+    """Refuse a sparse or packed table that would be too large with every cell written out."""
+    check_columns(columns, name)
+    if rows * columns > limit:
+        raise InputError(
+            f"{name} unpacks to {rows:,} rows of {columns:,} columns; the limit is {limit:,} "
+            "cells. Split it into several files, or keep fewer columns."
+        )
+
+
+def cell_too_long(place: str) -> InputError:
+    """The refusal of an overlong cell."""
+    return InputError(
+        f"{place}: a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters. "
+        "Shorten it, or look for a quote that is never closed."
+    )
+
+
+def unpacks_too_large(name: str) -> InputError:
+    """The refusal of a compressed file that holds too much."""
+    return InputError(
+        f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**30} GB. "
+        "Unpack it first, or save the table as CSV or Parquet."
+    )

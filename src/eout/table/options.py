@@ -1,0 +1,77 @@
+"""What a user may say about a table's form. None of it is needed for an ordinary file."""
+
+import codecs
+import os
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, TypeAlias
+
+from eout.errors import InputError
+from eout.text import quoted
+
+
+class Shaped(Protocol):
+    """A pandas or Polars frame, or a NumPy array of rows."""
+
+    @property
+    def shape(self) -> tuple[Any, ...]: ...
+
+
+TableSource: TypeAlias = str | os.PathLike[str] | Shaped
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
+
+SPACES = " "
+"""The separator that stands for any run of spaces and tabs."""
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": SPACES}
+_ALIASES = {"\\t": "\t", "pipe": "|", "spaces": SPACES, "whitespace": SPACES, "point": "."}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a table. Whatever is left at its default is worked out from the table."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | int | None = None
+    missing: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    date_order: DateOrder | None = None
+
+    def __post_init__(self) -> None:
+        for field in ("separator", "decimal"):
+            mark = getattr(self, field)
+            object.__setattr__(self, field, (SEPARATORS | _ALIASES).get(mark, mark))
+        for field in ("missing", "categorical"):
+            given = getattr(self, field)
+            items = [given] if isinstance(given, str | int | float) else given
+            object.__setattr__(self, field, () if items is None else tuple(map(str, items)))
+        self._check()
+
+    def _check(self) -> None:
+        mark = self.separator
+        if mark is not None and not (len(str(mark)) == 1 == len(mark.encode(errors="replace"))):
+            raise InputError(
+                f"--separator takes one ASCII character or one of {', '.join(SEPARATORS)}, "
+                f"not {quoted(mark)}."
+            )
+        if mark in ('"', "\n", "\r"):
+            raise InputError(f"--separator cannot be {quoted(mark)}. Try comma, semicolon or tab.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'--decimal takes "." or ",", not {quoted(self.decimal)}.')
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"--date-order takes dmy or mdy, not {quoted(self.date_order)}.")
+        if not isinstance(self.header, bool | None):
+            raise InputError(f"header takes True, False or None, not {quoted(self.header)}.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise InputError(f"--skip-rows takes 0 or more, not {self.skip_rows}.")
+        if self.encoding is not None:
+            try:
+                "a".encode(codecs.lookup(self.encoding).name)
+            except (LookupError, ValueError):
+                raise InputError(
+                    f"--encoding {quoted(self.encoding)} is not a known text encoding. "
+                    "Try utf-8, utf-16, cp1252, gbk or big5."
+                ) from None

@@ -1,0 +1,158 @@
+"""What a model remembers of its table, and reading new rows in any form to match."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import msgspec
+import polars as pl
+
+from eout.errors import InputError
+from eout.results import Finding
+from eout.table.cells import Cells
+from eout.table.evidence import Evidence
+from eout.table.inference import Styles
+from eout.table.labels import FALSE_KEYS, TRUE_KEYS, canonical
+from eout.table.layout import Expected
+from eout.table.missing import MISSING_AMONG_NUMBERS
+from eout.table.names import match_names, name_key
+from eout.table.options import ReadOptions, TableSource
+from eout.table.reading import DEFAULTS, read_cells
+from eout.table.types import ColumnType, Typed, convert, evidence_of
+from eout.text import did_you_mean, listed, quoted
+
+
+class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The columns that a model needs, its target, and where they stood in the training table."""
+
+    columns: tuple[ColumnType, ...]
+    target: ColumnType
+    has_header: bool = True
+    width: int = 0
+    positions: tuple[int, ...] = ()
+    """Where each of `columns`, and then the target, stood among `width` columns, from 0."""
+
+
+def make_schema(
+    cells: Cells, types: Mapping[str, ColumnType], features: Sequence[str], target: str
+) -> Schema:
+    """The schema of a model of `target` on `features`. `cells` has all the table's columns."""
+    position = {name: index for index, name in enumerate(cells.columns)}
+    return Schema(
+        tuple(types[name] for name in features),
+        types[target],
+        cells.has_header,
+        len(position),
+        tuple(position[name] for name in (*features, target)),
+    )
+
+
+def read_with_schema(
+    source: TableSource | Cells,
+    schema: Schema,
+    options: ReadOptions = DEFAULTS,
+    *,
+    with_target: bool = False,
+) -> Typed:
+    """New rows under a model's names and kinds, however their numbers and dates are written."""
+    wanted = (*schema.columns, schema.target) if with_target else schema.columns
+    cells = source if isinstance(source, Cells) else read_cells(source, options, _expected(schema))
+    found, notes = _locate(cells, schema, [type_.name for type_ in wanted])
+    evidence = evidence_of(cells)
+    styles = Styles(cells, evidence)
+    types = {}
+    for trained in wanted:
+        name = found[trained.name]
+        types[trained.name] = _restyled(trained, name, cells, styles, evidence.get(name))
+        notes += _check_style(trained, types[trained.name], cells)
+    columns = [cells.frame.get_column(found[name]).alias(name) for name in types]
+    typed = convert(replace(cells, frame=pl.DataFrame(columns)), types)
+    # How the model's own table was read has been said before.
+    news = [f for f in typed.findings if f.code not in ("unit_in_cells", "level_like_missing")]
+    return Typed(typed.frame, (*cells.findings, *notes, *news))
+
+
+def _expected(schema: Schema) -> Expected:
+    names = frozenset(name_key(type_.name) for type_ in schema.columns or (schema.target,))
+    comma = any(type_.decimal == "," for type_ in (*schema.columns, schema.target))
+    return Expected(names, schema.has_header, schema.width, comma)
+
+
+def _locate(
+    cells: Cells, schema: Schema, wanted: Sequence[str]
+) -> tuple[dict[str, str], list[Finding]]:
+    """The new table's column for each wanted name."""
+    columns = cells.columns
+    found = match_names(wanted, columns)
+    if not wanted or (cells.has_header and len(found) == len(wanted)):
+        return found, []
+    names = [type_.name for type_ in (*schema.columns, schema.target)]
+    stood = dict(zip(names, schema.positions, strict=False))
+    by_position = len(stood) == len(names) and not (
+        cells.has_header and (schema.has_header or found)
+    )
+    if not by_position:
+        lacking = [name for name in wanted if name not in found]
+        if not lacking:
+            return found, []
+        spare = [column for column in columns if column not in found.values()]
+        advice = did_you_mean(lacking[0], spare) if spare else ""
+        raise InputError(
+            f"{cells.name} has no column {listed([quoted(name) for name in lacking])}, which the "
+            f"model needs. {advice if advice.startswith('Did') else 'Add it, or check the header.'}"
+        )
+    target = stood[schema.target.name]
+    if len(columns) == schema.width - 1 and schema.target.name not in wanted:
+        stood = {name: position - (position > target) for name, position in stood.items()}
+    elif len(columns) != schema.width:
+        other = (
+            "" if schema.target.name in wanted else f", or {schema.width - 1:,} without the target"
+        )
+        raise InputError(
+            f"{cells.name} has {len(columns):,} columns and no names that the model knows, so it "
+            f"needs the training table's {schema.width:,} in their order{other}. "
+            f"Or add a header that names {listed([quoted(name) for name in wanted])}."
+        )
+    if any(not 0 <= stood[name] < len(columns) for name in wanted):
+        raise InputError("the model file is damaged: its column positions do not fit its table.")
+    notes = []
+    if cells.has_header != schema.has_header:
+        message = (
+            f"Only one of {cells.name} and the training table has a header, "
+            "so columns were matched by their position."
+        )
+        notes.append(Finding("matched_by_position", None, message))
+    return {name: columns[stood[name]] for name in wanted}, notes
+
+
+def _restyled(
+    trained: ColumnType, name: str, cells: Cells, styles: Styles, seen: Evidence | None
+) -> ColumnType:
+    """The trained kind, with the new column's way of writing it."""
+    tokens = dict.fromkeys((*trained.missing, *map(canonical, cells.options.missing)))
+    type_ = msgspec.structs.replace(trained, missing=tuple(tokens))
+    if trained.kind == "date":
+        return msgspec.structs.replace(type_, **styles.date(name, trained.order))
+    if trained.kind != "number":
+        return type_
+    words = set(seen.keys if seen else ()) - MISSING_AMONG_NUMBERS
+    yes_or_no = words - {"0", "1"} and words <= FALSE_KEYS | TRUE_KEYS
+    truth = ("0", "1") if yes_or_no else ()
+    return msgspec.structs.replace(type_, truth=truth, **styles.number(name, trained.decimal))
+
+
+def _check_style(trained: ColumnType, new: ColumnType, cells: Cells) -> list[Finding]:
+    if new.kind == "date" and new.guessed and trained.order is None:
+        raise InputError(
+            f"{cells.name}, column {quoted(new.name)}: no cell shows whether the day or the month "
+            "comes first. Give --date-order dmy or --date-order mdy."
+        )
+    if new.unit == trained.unit or not (
+        (new.unit and trained.unit) or "%" in new.unit + trained.unit
+    ):
+        return []
+    now, before = (quoted(unit) if unit else "no unit" for unit in (new.unit, trained.unit))
+    message = (
+        f"{quoted(new.name)} has {now} in {cells.name}, but had {before} in training. Check that "
+        "the numbers are on the same scale; 5% is read as 0.05, and other units are not converted."
+    )
+    return [Finding("unit_changed", new.name, message)]

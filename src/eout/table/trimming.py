@@ -1,0 +1,101 @@
+"""Rows and columns of a file or a sheet that are no part of its table."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Bools, Ints
+from eout.results import Finding
+from eout.table.layout import is_value
+from eout.text import counted, quoted
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|[合总總][计計]|итого):?", re.IGNORECASE)
+
+
+def blank(column: pl.Series) -> Bools:
+    """Which cells hold nothing but spaces."""
+    if column.dtype == pl.String:
+        return np.asarray((column.str.strip_chars() == "").fill_null(True).to_numpy())
+    return np.asarray(column.is_null().to_numpy())
+
+
+def used_columns(frame: pl.DataFrame, header: Sequence[str] | None, least: int = 1) -> list[int]:
+    """All but the empty columns with no name; without a header, only those at the end go."""
+    if header is not None:
+        return [i for i, name in enumerate(header) if name or not blank(frame.to_series(i)).all()]
+    width = frame.width
+    while width > least and blank(frame.to_series(width - 1)).all():
+        width -= 1
+    return list(range(width))
+
+
+def data_rows(
+    frame: pl.DataFrame, lines: Ints, header: Sequence[str] | None, name: str, *, last: bool = True
+) -> tuple[Bools, list[Finding]]:
+    """Which rows are data: not empty, a comment, the header again, or (if `last`) a total."""
+    keep = np.ones(frame.height, bool)
+    findings = []
+
+    def skip(rows: Ints, what: str) -> None:
+        keep[rows] = False
+        if len(rows):
+            where = f"line {lines[rows[0]]}" + (" is the first" if len(rows) > 1 else "")
+            message = f"Skipped {counted(len(rows), 'row')} of {name} ({where}): {what}."
+            findings.append(Finding("skipped_rows", None, message))
+
+    if frame.is_empty():
+        return keep, findings
+    empty = _rows_where(frame, [""] * frame.width)
+    # In a table of one column, an empty row is a missing value.
+    if frame.width > 1:
+        keep[empty] = False
+        if keep.any():
+            skip(empty[empty < np.flatnonzero(keep)[-1]], "every cell is empty")
+    if header is not None and frame.width > 1 and not any(map(is_value, header)):
+        skip(_rows_where(frame, header), "the header comes again")
+    first = frame.to_series(0)
+    if first.dtype == pl.String:
+        comments = np.flatnonzero(
+            first.str.contains(r"^(?:# \D|#$|```)").fill_null(False).to_numpy()
+        )
+        if len(comments) < frame.height / 4 and frame.width > 1:
+            skip(comments, 'a comment, which starts with "#"')
+    if last and keep.sum() > 2:
+        row = np.flatnonzero(keep)[-1:]
+        if label := _total_label(frame, int(row[0])):
+            skip(row, f"{quoted(label)} is a total, not an example")
+    return keep, findings
+
+
+def _rows_where(frame: pl.DataFrame, cells: Sequence[str]) -> Ints:
+    """The rows that hold exactly these cells, spaces aside."""
+    pairs = sorted(
+        zip(frame.get_columns(), cells, strict=True), key=lambda p: p[0].dtype == pl.String
+    )
+    rows = np.arange(frame.height)
+    for column, cell in pairs:
+        if column.dtype != pl.String and (cell or not column.has_nulls()):
+            return rows[:0]
+        column = column if len(rows) == frame.height else column.gather(rows)
+        same = (
+            (column.str.strip_chars() == cell).fill_null(False).to_numpy()
+            if cell
+            else blank(column)
+        )
+        rows = rows[same]
+        if not len(rows):
+            break
+    return rows
+
+
+def _total_label(frame: pl.DataFrame, row: int) -> str | None:
+    """The word, such as Total, that starts a row of nothing but numbers and no other row."""
+    cells = [(i, str(cell).strip()) for i, cell in enumerate(frame.row(row)) if cell is not None]
+    cells = [(i, cell) for i, cell in cells if cell]
+    if len(cells) < 2 or not _TOTAL.fullmatch(cells[0][1]):
+        return None
+    position, label = cells[0]
+    alone = (frame.to_series(position).str.strip_chars() == label).sum() == 1
+    return label if alone and all(is_value(cell) for _, cell in cells[1:]) else None
