@@ -19,7 +19,7 @@ def _rows_that_allow(errors: Array, target: float, delta: float) -> Floats:
     """The real n at which so many errors have an upper limit of exactly `target`."""
     low = errors.astype(float)
     # By Chernoff's bound, a mean of 2 (k + ln(1 / delta)) + 1 is always enough.
-    high = (2 * (low - math.log(delta)) + 1) / target
+    high: Floats = (2 * (low - math.log(delta)) + 1) / target
     for _ in range(60):
         middle = (low + high) / 2
         enough = at_most(errors, middle, target) <= delta
@@ -117,7 +117,8 @@ def rows_to_compare(
     start = int(near) if near > 1 and not enough(int(near)) else 1
     n = least_integer(enough, start)
     # The test's steps make the power ripple, over about sqrt(events) disagreements.
-    stride = max(1, int(0.25 / disagreement))
-    later = range(n + int((4 * math.sqrt(events) + 10) / disagreement), n, -stride)
+    # Where their number varies about as much, the longer ripples average out.
+    span = 4 * math.sqrt(events) * disagreement + 10
+    later = range(n + int(span / disagreement), n, -max(1, int(0.25 / disagreement)))
     dip = next((rows for rows in later if not enough(rows)), None)
     return n if dip is None else least_integer(enough, dip)

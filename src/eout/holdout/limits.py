@@ -1,6 +1,7 @@
 """From independent losses to a limit: the one place that picks the method for a loss."""
 
 import math
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from eout.holdout.split import row_keys
 from eout.losses import QUANTILE, Loss
 
 
-def finite(value: float) -> float | None:
+def finite(value: SupportsFloat) -> float | None:
     """A plain float for a result, which holds None where JSON could not hold the number."""
     return float(value) if math.isfinite(value) else None
 
@@ -36,7 +37,8 @@ def observed_loss(losses: Floats, loss: Loss) -> float | None:
 
 def shares(losses: Floats, loss: Loss) -> Floats:
     """Bounded losses, scaled to [0, 1]."""
-    return np.minimum(losses / loss.ceiling, 1.0)
+    scaled: Floats = np.minimum(losses / loss.ceiling, 1.0)
+    return scaled
 
 
 def _looks_sorted(values: Floats) -> bool:

@@ -9,18 +9,9 @@ from eout.bounds.betting import gain_p_value
 from eout.bounds.paired import association_p_value, sign_p_value
 from eout.holdout.draws import Draws
 from eout.holdout.estimates import root_mean_square
-from eout.holdout.wording import draws_counted
+from eout.holdout.wording import draws_counted, p_text
 from eout.losses import Loss
-from eout.text import figure, quoted
-
-
-def p_text(p_value: float) -> str:
-    """A p-value for a sentence.
-
-    >>> p_text(0.04321), p_text(1e-30)
-    ('p = 0.044', 'p < 0.0001')
-    """
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {figure(p_value, 2, up=True)}"
+from eout.text import quoted
 
 
 def _against_constant(constant: int, right: Ints, wrong: Ints, costs: Floats, known: int) -> float:

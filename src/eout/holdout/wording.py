@@ -25,6 +25,15 @@ def amount(value: float | None, kind: str, *, up: bool = False) -> str:
     return percent(value, up=up) if is_share(kind) else figure(value, up=up)
 
 
+def p_text(p_value: float) -> str:
+    """A p-value for a sentence.
+
+    >>> p_text(0.04321), p_text(1e-30)
+    ('p = 0.044', 'p < 0.0001')
+    """
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {figure(p_value, 2, up=True)}"
+
+
 def draws_counted(n: int, unit: str, adjective: str = "") -> str:
     """A number of rows or groups.
 
