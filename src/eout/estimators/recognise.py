@@ -20,7 +20,7 @@ class Recognised:
     `own` is False for scikit-learn's estimators. Those differ from the solvers on nearly collinear
     columns, where `LinearRegression` and `LinearDiscriminantAnalysis` drop every direction whose
     singular value is below `cutoff`. `var_smoothing` is GaussianNB's, and None for `NaiveBayes`,
-    whose categorical columns depend on its `categorical` and on the types of a frame's columns.
+    which takes text, category and boolean columns as levels: see `MixedColumns`.
     """
 
     learner: Literal["ridge", "logistic", "lda", "naive_bayes"]
@@ -124,7 +124,7 @@ def _own_gda(s: Settings) -> Recognised | None:
 
 
 def _own_naive_bayes(s: Settings) -> Recognised | None:
-    valid = _number(s["smoothing"]) and s["smoothing"] > 0
+    valid = _number(s["smoothing"]) and s["smoothing"] > 0 and s["categorical"] is None
     return Recognised("naive_bayes", own=True) if valid else None
 
 

@@ -1,6 +1,6 @@
 """From a `cv` argument to the rows that train and the rows that validate."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -18,8 +18,9 @@ from sklearn.model_selection import (
 )
 from sklearn.utils.multiclass import type_of_target
 
-from eout.arrays import Ints
+from eout.arrays import Floats, Ints
 from eout.errors import InputError
+from eout.stats.moments import Part, merge_others
 
 Split = tuple[Ints, Ints]
 
@@ -90,6 +91,24 @@ def is_partition(splits: list[Split], n: int) -> bool:
         return bool((np.bincount(np.concatenate(parts), minlength=n) == 1).all())
 
     return once(*(test for _, test in splits)) and all(once(*split) for split in splits)
+
+
+def training_summaries(
+    summarise: Callable[[Ints], Part], splits: list[Split], n: int
+) -> list[Part]:
+    """A summary of each split's training rows; for a partition, from one pass over the rows."""
+    if is_partition(splits, n):
+        return merge_others([summarise(test) for _, test in splits])
+    return [summarise(train) for train, _ in splits]
+
+
+def weighted_splits(splits: list[Split], weights: Floats | None) -> list[Split]:
+    """The splits that have weight on both sides."""
+    if weights is not None:
+        splits = [split for split in splits if all(weights[rows].any() for rows in split)]
+    if not splits:
+        raise InputError("cv gave no split with sample_weight on both sides. Use other folds.")
+    return splits
 
 
 def _rows(rows: Ints, chosen: Any) -> Ints:

@@ -8,12 +8,23 @@ for each of the r directions: s = r / (r + rows).
 
 import numpy as np
 
-from eout.arrays import Floats
+from eout.arrays import Floats, Ints
 from eout.solvers.softmax import ABSENT
 from eout.solvers.spectrum import RANK_TOLERANCE, reciprocal, significant
 from eout.stats.moments import Moments
 
 _ROUNDING = 4 * np.finfo(np.float64).eps
+
+
+def class_moments(X: Floats, codes: Ints, n_classes: int, weights: Floats | None = None) -> Moments:
+    """The moments of each class, along a leading axis."""
+    members = (np.flatnonzero(codes == k) for k in range(n_classes))
+    return Moments.stack(
+        [
+            Moments.of(X.take(rows, 0), None if weights is None else weights[rows])
+            for rows in members
+        ]
+    )
 
 
 def shared_discriminant(

@@ -78,10 +78,10 @@ def newton(
     present, d = first.sizes > 0, theta.shape[1]
     unused = [first] if present.all() else []
     # The rows of the smaller model's parameters among those of the model of all classes.
-    spread = _embed(np.eye(_score_rows(present.sum())), present, absent=0)
+    spread = embed(np.eye(_score_rows(present.sum())), present, absent=0)
 
     def reduced(part: Floats) -> tuple[float, Floats, Floats]:
-        whole = _embed(part, present)
+        whole = embed(part, present)
         found = unused.pop() if unused else evaluate(whole[:, :-1], whole[:, -1])
         if present.all():
             return found.loss, found.gradient, found.hessian
@@ -92,7 +92,7 @@ def newton(
     theta = _restrict(theta, present)
     if present.sum() > 1:
         theta = minimise(reduced, theta, np.append(np.full(d - 1, alpha), 0), first.lightest)
-    theta = _embed(theta, present)
+    theta = embed(theta, present)
     return theta[:, :-1], theta[:, -1]
 
 
@@ -212,11 +212,11 @@ def design_path(
     present = np.bincount(codes, weights, n_classes) > 0
     if present.sum() < 2:
         d = design.A.shape[1] + (not design.fit_intercept)
-        return np.array([_embed(np.zeros((1, d)), present)] * len(alphas))
+        return np.array([embed(np.zeros((1, d)), present)] * len(alphas))
     ranks = np.maximum(np.cumsum(present) - 1, 0)[codes]
     start = None if start is None else _restrict(start, present)
     path = _paths(design, ranks, int(present.sum()), alphas, weights[None], start)[0]
-    return np.array([_embed(theta, present) for theta in path])
+    return np.array([embed(theta, present) for theta in path])
 
 
 def _paths(
@@ -233,7 +233,7 @@ def _paths(
     paths = np.zeros((len(weights), len(alphas), C, d + (not design.fit_intercept)))
     if d == 0:
         return paths
-    theta = np.zeros((len(weights), C, d))
+    theta: Floats = np.zeros((len(weights), C, d))
     if start is not None:
         theta[:] = start[:, :d]
     elif design.fit_intercept:
@@ -293,8 +293,8 @@ def _restrict(theta: Floats, present: Bools) -> Floats:
     return part[1:] - part[:1] if len(part) == 2 else part - part.mean(axis=0)
 
 
-def _embed(theta: Floats, present: Bools, absent: float = ABSENT) -> Floats:
-    """Parameters for the classes present as parameters for all; the last column is the intercept."""
+def embed(theta: Floats, present: Bools, absent: float = ABSENT) -> Floats:
+    """Parameters for the classes present as parameters for all, with the intercept last."""
     if present.all():
         return theta
     whole = np.zeros((len(present), theta.shape[1]))

@@ -42,18 +42,16 @@ class Tallies:
     ) -> Self:
         """Tally `numbers` (NaN if missing) and `levels` (below `widths`; -1 if missing)."""
         shares = np.ones(len(codes)) if weights is None else weights
-        sizes = np.bincount(codes, shares, n_classes)
+        sizes = np.bincount(codes, shares, n_classes).astype(np.float64)
         counts, means, squares = np.zeros((3, n_classes, numbers.shape[1]))
         for k in np.flatnonzero(sizes):
             rows = np.flatnonzero((codes == k) & (shares > 0))
             counts[k], means[k], squares[k] = _column_moments(numbers[rows], shares[rows])
-        tables = tuple(
-            np.bincount(codes * (width + 1) + column + 1, shares, n_classes * (width + 1)).reshape(
-                n_classes, width + 1
-            )[:, 1:]
-            for column, width in zip(levels.T, widths, strict=True)
-        )
-        return cls(sizes, counts, means, squares, tables)
+        tables = []
+        for column, width in zip(levels.T, widths, strict=True):
+            flat = np.bincount(codes * (width + 1) + column + 1, shares, n_classes * (width + 1))
+            tables.append(flat.reshape(n_classes, width + 1)[:, 1:].astype(np.float64))
+        return cls(sizes, counts, means, squares, tuple(tables))
 
     def __add__(self, other: "Tallies") -> "Tallies":
         counts = self.counts + other.counts

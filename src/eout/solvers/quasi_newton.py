@@ -114,7 +114,8 @@ class Batch:
         self, slope: Floats, inverses: Floats, history: list[tuple[Floats, Floats, Floats]]
     ) -> Floats:
         """The two-loop recursion of L-BFGS."""
-        step, parts = slope.copy(), []
+        step: Floats = slope.copy()
+        parts = []
         for shift, change, rho in reversed(history):
             parts.append(rho * _dot(shift, step))
             step -= parts[-1][:, None, None] * change

@@ -34,5 +34,5 @@ def shrunk(values: Floats, vectors: Floats, loadings: Floats, alphas: Alphas) ->
     """vectors @ (loadings / (values + alpha)) for each alpha, in one product."""
     (r, m), p = loadings.shape, len(vectors)
     scaled = loadings[:, None, :] / (values[:, None] + np.asarray(alphas))[:, :, None]
-    product = vectors @ scaled.reshape(r, len(alphas) * m)
+    product: Floats = vectors @ scaled.reshape(r, len(alphas) * m)
     return product.reshape(p, len(alphas), m).transpose(1, 0, 2)

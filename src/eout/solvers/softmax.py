@@ -28,7 +28,7 @@ def probabilities(scores: Floats) -> Floats:
     """The probability of every class, (..., K, n)."""
     if scores.shape[-2] == 1:
         scores = np.concatenate([np.zeros_like(scores), scores], axis=-2)
-    odds = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -_EXP_LIMIT))
+    odds: Floats = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -_EXP_LIMIT))
     odds /= odds.sum(axis=-2, keepdims=True)
     return odds
 

@@ -17,7 +17,7 @@ def reciprocal(values: Floats) -> Floats:
 
 
 def significant(matrix: Floats) -> tuple[Floats, Floats]:
-    """The eigenvalues of a well-scaled symmetric matrix that are not rounding, and their vectors."""
+    """The eigenpairs of a well-scaled symmetric matrix, but for those that are rounding."""
     values, vectors = np.linalg.eigh(matrix)
     kept = values > RANK_TOLERANCE * values.max(initial=0)
     return values[kept], vectors[:, kept]
@@ -34,7 +34,7 @@ def spectrum(scatter: Floats) -> tuple[Floats, Floats]:
     live = squares > 0
     if not live.all():
         values, part = spectrum(scatter[np.ix_(live, live)])
-        vectors = np.zeros((len(live), len(values)))
+        vectors: Floats = np.zeros((len(live), len(values)))
         vectors[live] = part
         return values, vectors
     if len(squares) == 0:

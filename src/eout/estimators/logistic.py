@@ -1,0 +1,184 @@
+"""Logistic regression as a scikit-learn estimator."""
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from eout.arrays import Floats, Ints
+from eout.errors import InputError
+from eout.estimators.base import (
+    LinearClassifier,
+    class_row_weights,
+    code_labels,
+    linear_scores,
+    penalties,
+)
+from eout.estimators.dense import dense
+from eout.estimators.probabilities import ProbabilityMixin
+from eout.estimators.scoring import ReplayedDecider, best_penalty, check_scoring, path_scores
+from eout.estimators.splits import is_leave_one_out, make_splits, weighted_splits
+from eout.solvers.logistic import embed, logistic_fold_paths, logistic_path
+from eout.solvers.logistic_loo import logistic_left_out
+from eout.solvers.softmax import losses_and_slopes
+
+
+class Logistic(ProbabilityMixin, LinearClassifier):
+    """Logistic regression with an L2, L1 or mixed penalty, solved to convergence.
+
+    Minimises `sum(weight * log loss) + alpha (l1_ratio |coef|_1 + (1 - l1_ratio) |coef|^2 / 2)`,
+    which is scikit-learn's objective with `alpha = 1 / C`. More than two classes are multinomial.
+    This is the MAP estimate under a Gaussian prior of variance 1 / alpha (`l1_ratio=0`) or a
+    Laplace prior of scale 1 / alpha (`l1_ratio=1`). `alpha=0` is maximum likelihood, which does
+    not exist for separable classes: those raise `InputError`.
+
+    Parameters
+    ----------
+    alpha : a number of 0 or more, or a sequence to choose among.
+    l1_ratio : the L1 share of the penalty, from 0 to 1.
+    fit_intercept : whether to fit an intercept, which is not penalised.
+    class_weight : None, "balanced", or a dict from label to weight.
+    cv : how a sequence is judged: a number of stratified folds, "loo", a validation share, a
+        splitter, or (train, test) pairs.
+    scoring : a scorer's name or a `make_scorer`; None for log loss. Leave-one-out scores all its
+        predictions together.
+
+    Attributes
+    ----------
+    coef_, intercept_ : (1, p) and (1,) for two classes, else (K, p) and (K,).
+    classes_ : the sorted labels.
+    alpha_ : the penalty used. Of equal scores, the largest alpha wins.
+    cv_scores_ : the score of each alpha, higher being better; only for a sequence.
+
+    Examples
+    --------
+    >>> X, y = [[0], [0], [1], [1], [1], [1]], ["no", "yes", "no", "yes", "yes", "yes"]
+    >>> Logistic(alpha=0).fit(X, y).predict_proba([[0], [1]])
+    array([[0.5 , 0.5 ],
+           [0.25, 0.75]])
+    """
+
+    def __init__(
+        self,
+        alpha: Any = 1.0,
+        l1_ratio: float = 0.0,
+        *,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        cv: Any = 5,
+        scoring: Any = None,
+    ) -> None:
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.cv = cv
+        self.scoring = scoring
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit to the rows. `groups` are kept whole by the folds that choose among alphas."""
+        alphas = penalties(self.alpha)
+        check_scoring(self.scoring)
+        if not (isinstance(self.l1_ratio, Real) and 0 <= self.l1_ratio <= 1):
+            raise InputError(f"l1_ratio={self.l1_ratio!r} is not a share. Give one from 0 to 1.")
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
+        X = dense(X)
+        self.classes_, codes = code_labels(y)
+        weights = class_row_weights(self.class_weight, sample_weight, self.classes_, codes)
+        self.__dict__.pop("cv_scores_", None)
+        self.alpha_ = float(alphas[0])
+        if np.ndim(self.alpha):
+            self.cv_scores_ = self._cv_scores(alphas, X, codes, weights, groups)
+            self.alpha_ = best_penalty(alphas, self.cv_scores_)
+        (self.coef_,), (self.intercept_,) = self._path(np.array([self.alpha_]), X, codes, weights)
+        return self
+
+    def _class_scores(self, X: Any) -> Floats:
+        return linear_scores(self, X)
+
+    def _path(
+        self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None
+    ) -> tuple[Floats, Floats]:
+        K, intercept = len(self.classes_), bool(self.fit_intercept)
+        present = np.bincount(codes, weights, K) > 0
+        sparse = (alphas > 0) & (self.l1_ratio > 0) & (present.sum() > 1)
+        path = np.zeros((len(alphas), K if K > 2 else 1, X.shape[1] + 1))
+        if not sparse.all():
+            path[~sparse, :, :-1], path[~sparse, :, -1] = logistic_path(
+                X, codes, K, alphas[~sparse], weights=weights, fit_intercept=intercept
+            )
+        if sparse.any():
+            from eout.solvers.sparse_logistic import sparse_logistic_path
+
+            ranks = np.maximum(np.cumsum(present) - 1, 0)[codes]
+            found = sparse_logistic_path(
+                X,
+                ranks,
+                int(present.sum()),
+                alphas[sparse],
+                self.l1_ratio,
+                weights=weights,
+                fit_intercept=intercept,
+            )
+            path[sparse] = [
+                embed(np.column_stack(one), present) for one in zip(*found, strict=True)
+            ]
+        return path[..., :-1].copy(), path[..., -1].copy()
+
+    def _cv_scores(
+        self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None, groups: Any
+    ) -> Floats:
+        folds = (
+            (outputs, codes[test], None if weights is None else weights[test])
+            for test, outputs in self._held_out(alphas, X, codes, weights, groups)
+        )
+        if self.scoring is not None:
+            labelled = [(outputs, self.classes_[truth], w) for outputs, truth, w in folds]
+            return path_scores(ReplayedDecider(self.classes_), self.scoring, labelled)
+        losses = [
+            np.average(losses_and_slopes(outputs.transpose(1, 2, 0), truth)[0], 1, shares)
+            for outputs, truth, shares in folds
+        ]
+        scores: Floats = -np.mean(losses, axis=0)
+        return scores
+
+    def _held_out(
+        self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None, groups: Any
+    ) -> Iterator[tuple[Ints, Floats]]:
+        """Each fold's rows and their scores (rows, A, C); leave-one-out is one fold."""
+        n, K, intercept = len(X), len(self.classes_), bool(self.fit_intercept)
+
+        def refit(train: Ints) -> tuple[Floats, Floats]:
+            shares = None if weights is None else weights[train]
+            return self._path(alphas, X[train], codes[train], shares)
+
+        def scores(test: Ints, coef: Floats, offset: Floats) -> Floats:
+            return np.tensordot(X[test], coef, (1, 2)) + offset
+
+        if is_leave_one_out(self.cv, groups):
+            rows = np.arange(n)
+            if self.l1_ratio > 0:
+                each = [scores(rows[i : i + 1], *refit(np.delete(rows, i))) for i in range(n)]
+                yield rows, np.vstack(each)
+            else:
+                found = logistic_left_out(
+                    X, codes, K, alphas, weights=weights, fit_intercept=intercept
+                )
+                yield rows, found
+            return
+        splits = weighted_splits(make_splits(self.cv, X, codes, groups, classifier=True), weights)
+        if self.l1_ratio > 0:
+            yield from ((test, scores(test, *refit(train))) for train, test in splits)
+            return
+        paths = logistic_fold_paths(
+            X, codes, K, alphas, splits, weights=weights, fit_intercept=intercept
+        )
+        for (_, test), coef, offset in zip(splits, *paths, strict=True):
+            yield test, scores(test, coef, offset)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,152 @@
+"""Ridge regression as a scikit-learn estimator."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from eout.arrays import Floats, Ints
+from eout.errors import InputError
+from eout.estimators.base import LinearRegressor, penalties, row_weights
+from eout.estimators.dense import dense
+from eout.estimators.scoring import ReplayedRegressor, best_penalty, check_scoring, path_scores
+from eout.estimators.splits import (
+    Split,
+    is_leave_one_out,
+    make_splits,
+    training_summaries,
+    weighted_splits,
+)
+from eout.solvers.ridge_loo import RidgeFit, joint_moments
+from eout.stats.moments import Moments
+
+# The most numbers that the moments of all folds may hold at once.
+MOST_FOLD_CELLS = 3e7
+
+
+class Ridge(LinearRegressor):
+    """Least squares with an L2 penalty.
+
+    Minimises `sum(weight * (y - X coef - intercept)^2) + alpha |coef|^2`. This is the MAP estimate
+    under Gaussian noise of variance s^2 and a Gaussian prior of variance s^2 / alpha on each
+    coefficient; `alpha=0` is maximum likelihood, of least norm if columns are collinear.
+
+    Parameters
+    ----------
+    alpha : a number of 0 or more, or a sequence to choose among.
+    fit_intercept : whether to fit an intercept, which is not penalised.
+    cv : how a sequence is judged: "loo" (exact, at about the cost of one fit), a number of folds,
+        a validation share, a splitter, or (train, test) pairs.
+    scoring : a scorer's name or a `make_scorer`; None for squared error. Leave-one-out scores all
+        its predictions together.
+
+    Attributes
+    ----------
+    coef_, intercept_ : (p,) and a number, or (m, p) and (m,) for a target of m columns.
+    alpha_ : the penalty used. Of equal scores, the largest alpha wins.
+    cv_scores_ : the score of each alpha, higher being better; only for a sequence.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]], [1, 3, 5, 7]
+    >>> Ridge(alpha=5).fit(X, y).coef_
+    array([1.])
+    >>> Ridge(alpha=[0.01, 1, 100]).fit(X, y).alpha_
+    0.01
+    """
+
+    def __init__(
+        self, alpha: Any = 1.0, *, fit_intercept: bool = True, cv: Any = "loo", scoring: Any = None
+    ) -> None:
+        self.alpha = alpha
+        self.fit_intercept = fit_intercept
+        self.cv = cv
+        self.scoring = scoring
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit to the rows. `groups` are kept whole by the folds that choose among alphas."""
+        alphas = penalties(self.alpha)
+        check_scoring(self.scoring)
+        X, y = validate_data(
+            self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True, multi_output=True
+        )
+        X, Y = dense(X), np.asarray(dense(y), np.float64).reshape(X.shape[0], -1)
+        weights = row_weights(sample_weight, len(X))
+        kept = slice(None) if weights is None or weights.all() else weights > 0
+        rows = X[kept], Y[kept], None if weights is None else weights[kept]
+        fit = RidgeFit.of(*rows, bool(self.fit_intercept))
+        self.__dict__.pop("cv_scores_", None)
+        self.alpha_ = float(alphas[0])
+        if np.ndim(self.alpha):
+            if is_leave_one_out(self.cv, groups):
+                self.cv_scores_ = self._left_out_scores(fit, alphas, *rows)
+            else:
+                splits = weighted_splits(make_splits(self.cv, X, y, groups), weights)
+                self.cv_scores_ = self._fold_scores(splits, alphas, X, Y, weights)
+            self.alpha_ = best_penalty(alphas, self.cv_scores_)
+        (coef,), (intercept,) = fit.path([self.alpha_])
+        self.coef_ = coef[:, 0] if y.ndim == 1 else coef.T
+        self.intercept_ = float(intercept[0]) if y.ndim == 1 else intercept
+        return self
+
+    def _left_out_scores(
+        self, fit: RidgeFit, alphas: Floats, X: Floats, Y: Floats, weights: Floats | None
+    ) -> Floats:
+        if len(X) < 2:
+            raise InputError("X has one sample, so none can be left out. Give one alpha.")
+        blocks = fit.every_left_out(X, Y, alphas, weights)
+        if self.scoring is not None:
+            outputs = np.concatenate([Y[rows, None] - residuals for rows, residuals in blocks])
+            return self._scored([(outputs, Y, weights)])
+        shares = np.ones(len(X)) if weights is None else weights
+        total = np.zeros((len(alphas), Y.shape[1]))
+        for rows, residuals in blocks:
+            total += np.tensordot(shares[rows], np.square(residuals, out=residuals), 1)
+        scores: Floats = -total.mean(axis=1) / shares.sum()
+        return scores
+
+    def _fold_scores(
+        self, splits: list[Split], alphas: Floats, X: Floats, Y: Floats, weights: Floats | None
+    ) -> Floats:
+        fits = fold_fits(X, Y, splits, weights, bool(self.fit_intercept))
+        folds = (
+            (fit.predict(X[test], alphas), Y[test], None if weights is None else weights[test])
+            for fit, (_, test) in zip(fits, splits, strict=True)
+        )
+        if self.scoring is not None:
+            return self._scored(list(folds))
+        errors = [
+            np.average(((outputs - truth[:, None]) ** 2).mean(axis=2), axis=0, weights=shares)
+            for outputs, truth, shares in folds
+        ]
+        scores: Floats = -np.mean(errors, axis=0)
+        return scores
+
+    def _scored(self, folds: list[tuple[Floats, Floats, Floats | None]]) -> Floats:
+        if folds[0][1].shape[1] == 1:
+            folds = [(outputs[..., 0], truth[:, 0], shares) for outputs, truth, shares in folds]
+        return path_scores(ReplayedRegressor(), self.scoring, folds)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.multi_output = True
+        return tags
+
+
+def fold_fits(
+    X: Floats, Y: Floats, splits: list[Split], weights: Floats | None, fit_intercept: bool
+) -> Iterator[RidgeFit]:
+    """The fit to each split's training rows, from merged moments unless the table is wide."""
+    n, p = X.shape
+
+    def part(rows: Ints) -> tuple[Floats, Floats, Floats | None]:
+        return X[rows], Y[rows], None if weights is None else weights[rows]
+
+    def summarise(rows: Ints) -> Moments:
+        return joint_moments(*part(rows))
+
+    if p >= n or len(splits) * p**2 > MOST_FOLD_CELLS:
+        return (RidgeFit.of(*part(train), fit_intercept) for train, _ in splits)
+    summaries = training_summaries(summarise, splits, n)
+    return (RidgeFit.from_moments(joint, p, fit_intercept) for joint in summaries)

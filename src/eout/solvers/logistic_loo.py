@@ -1,0 +1,125 @@
+"""Exact leave-one-out for logistic regression, from the fit to all rows.
+
+Each row's problem is solved by Newton steps that keep the Hessian of the full fit, less that
+row's own part. The gradients are exact, so the steps end at the exact minimum, and those of many
+rows come from one matrix product. Rows whose steps do not shrink fast enough are refitted.
+"""
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+from eout.solvers.logistic import LARGEST_HESSIAN, Design, design_path
+from eout.solvers.newton import inverse_hessian
+from eout.solvers.ridge import Alphas
+from eout.solvers.softmax import hessian, probabilities
+
+# On the error of a row's log odds.
+_TOLERANCE = 1e-8
+_MOST_STEPS = 40
+_LEAST_SLACK = 1e-3
+_BLOCK_CELLS = 1 << 16
+
+
+def logistic_left_out(
+    X: Floats,
+    codes: Ints,
+    n_classes: int,
+    alphas: Alphas,
+    *,
+    weights: Floats | None = None,
+    fit_intercept: bool = True,
+) -> Floats:
+    """Each row's scores (n, A, C) under the model of the other rows."""
+    design = Design.of(X, fit_intercept)
+    A, shares = design.A, np.ones(len(X)) if weights is None else weights
+    path = design_path(design, codes, n_classes, alphas, shares)
+    (n, d), C = A.shape, path.shape[1]
+    scores = np.full((n, len(alphas), C), np.nan)
+    members = np.bincount(codes[shares > 0], minlength=n_classes)
+    rows = np.flatnonzero(members[codes] > 1)
+    step = min(max(_BLOCK_CELLS // (n * C), 32), 256)
+    for a, alpha in enumerate(alphas):
+        if members.all() and 0 < C * d <= LARGEST_HESSIAN:
+            fit = _FullFit(A, codes, shares, path[a, :, :d], design.penalty(alpha))
+            for start in range(0, len(rows), step):
+                scores[rows[start : start + step], a] = fit.without(rows[start : start + step])
+        for row in np.flatnonzero(np.isnan(scores[:, a, 0])):
+            others = shares.copy()
+            others[row] = 0
+            # Unpenalised, a coefficient that only this row determines would keep its start.
+            warm = path[a] if alpha > 0 and not design.wild else None
+            theta = design_path(design, codes, n_classes, [alpha], others, warm)[0]
+            scores[row, a] = theta[:, :d] @ A[row] + theta[:, d:].sum(axis=1)
+    return scores
+
+
+class _FullFit:
+    def __init__(
+        self, A: Floats, codes: Ints, weights: Floats, theta: Floats, penalty: Floats
+    ) -> None:
+        self.A, self.weights, self.theta, self.penalty = A, weights, theta, penalty
+        C = len(theta)
+        self.inverse = inverse_hessian(hessian(A, theta, weights), penalty)
+        self.chances = probabilities(theta @ A.T)[-C:]
+        self.truth = (codes == np.arange(max(C, 2))[-C:, None]).astype(np.float64)
+        self.columns = np.ascontiguousarray(A.T)
+        self.weighted = A * weights[:, None]
+        self.observed = self.truth @ self.weighted
+        self.gradient = self.chances @ self.weighted - self.observed + penalty * theta
+
+    def without(self, rows: Ints) -> Floats:
+        """The scores (rows, C) of each row in the fit without it; NaN where that was not found."""
+        x, B, (C, d) = self.A[rows], len(rows), self.theta.shape
+        chances = self.chances[:, rows].T
+        # The row's part of the Hessian is U W U', with U = I (x) x. Woodbury's identity gives
+        # the inverse without it: H^-1 + G (I - W M)^-1 W G', with G = H^-1 U and M = U' G.
+        W = chances[:, :, None] * (np.eye(C) - chances[:, None, :]) * self.weights[rows, None, None]
+        G = (x @ self.inverse.reshape(C, d, C * d)).transpose(1, 0, 2)
+        M = np.einsum("bjkd,bd->bjk", G.reshape(B, C, C, d), x)
+        slack = np.eye(C) - W @ M
+        live = np.flatnonzero(np.linalg.det(slack) > _LEAST_SLACK)
+        correction = np.zeros((B, C, C))
+        correction[live] = np.linalg.solve(slack[live], W[live])
+        # How far a step of unit decrement can move the row's own scores, squared.
+        reach = np.einsum("bkk->b", M + M @ correction @ M)
+        theta = np.repeat(self.theta[None], B, axis=0)
+        own = (chances - self.truth[:, rows].T)[:, :, None] * self.weighted[rows, None, :]
+        gradient = (self.gradient - own)[live].reshape(-1, C * d)
+        scores, previous = np.full((B, C), np.nan), np.full(B, np.inf)
+        for count in range(_MOST_STEPS):
+            pull = correction[live] @ (G[live] @ gradient[:, :, None])
+            step = gradient @ self.inverse + (pull.transpose(0, 2, 1) @ G[live])[:, 0]
+            theta[live] -= step.reshape(-1, C, d)
+            size = np.sqrt(np.abs(np.vecdot(step, gradient) * reach[live]))
+            # Steps shrink geometrically, so the rest of the way is about size * rate. The first
+            # rate is half of the later ones, and they vary with direction: hence the margin.
+            rate = size / previous[live] if count else np.full(len(live), 0.25)
+            arrived = size * np.minimum(4 * rate, 1) <= _TOLERANCE
+            scores[live[arrived]] = np.vecdot(theta[live[arrived]], x[live[arrived], None, :])
+            previous[live] = size
+            live = live[~arrived & (rate < 0.7)]
+            if not len(live):
+                break
+            gradient = self._gradients(theta[live], rows[live]).reshape(-1, C * d)
+        return scores
+
+    def _gradients(self, theta: Floats, rows: Ints) -> Floats:
+        """The gradient of each problem at its own parameters (B, C, d)."""
+        B, C, d = theta.shape
+        flat = theta.reshape(B * C, d)
+        if C == 1:
+            chances = -flat @ self.columns
+            with np.errstate(over="ignore"):
+                np.exp(chances, out=chances)
+            chances += 1
+            chances = np.reciprocal(chances, out=chances)[:, None, :]
+        else:
+            chances = (flat @ self.columns).reshape(B, C, -1)
+            chances -= chances.max(axis=1, keepdims=True)
+            np.exp(chances, out=chances)
+            chances *= 1 / chances.sum(axis=1, keepdims=True)
+        # A row that is predicted perfectly adds nothing to the gradient.
+        chances[np.arange(B), :, rows] = self.truth[:, rows].T
+        expected = (chances.reshape(B * C, -1) @ self.weighted).reshape(theta.shape)
+        gradient: Floats = expected - self.observed + self.penalty * theta
+        return gradient

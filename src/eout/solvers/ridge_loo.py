@@ -1,0 +1,143 @@
+"""Ridge regression with an intercept and row weights, and its exact leave-one-out residuals.
+
+Leaving out row i divides its residual by the slack 1 - h_i, where h_i is its leverage. One
+decomposition gives the leverages at every penalty.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Self
+
+import numpy as np
+
+from eout.arrays import Floats
+from eout.solvers.ridge import Alphas, shrunk
+from eout.solvers.spectrum import row_spectrum, spectrum
+from eout.stats.moments import Moments
+
+# Dividing by a smaller slack would magnify rounding error too much, so such a row is refitted.
+LEAST_SLACK = 1e-5
+_BLOCK_ROWS = 2048
+
+
+def joint_moments(X: Floats, Y: Floats, weights: Floats | None = None) -> Moments:
+    """The moments of the columns of X and then Y, without a copy of either."""
+    parts = (
+        Moments.of(np.hstack([X[rows], Y[rows]]), None if weights is None else weights[rows])
+        for rows in _blocks(len(X))
+    )
+    return reduce(add, parts)
+
+
+@dataclass(frozen=True)
+class RidgeFit:
+    """Ridge regression of some rows at every penalty.
+
+    `loadings` is vectors' X'Y. `left` holds the left singular vectors of a wide table.
+    """
+
+    x_mean: Floats
+    y_mean: Floats
+    values: Floats
+    vectors: Floats
+    loadings: Floats
+    fit_intercept: bool
+    left: Floats | None = None
+
+    @classmethod
+    def from_moments(cls, joint: Moments, p: int, fit_intercept: bool = True) -> Self:
+        mean, scatter = joint.mean, joint.scatter
+        if not fit_intercept:
+            mean, scatter = np.zeros_like(mean), scatter + joint.weight * np.outer(mean, mean)
+        values, vectors = spectrum(scatter[:p, :p])
+        return cls(mean[:p], mean[p:], values, vectors, vectors.T @ scatter[:p, p:], fit_intercept)
+
+    @classmethod
+    def of(
+        cls, X: Floats, Y: Floats, weights: Floats | None = None, fit_intercept: bool = True
+    ) -> Self:
+        n, p = X.shape
+        if p + fit_intercept < n:
+            return cls.from_moments(joint_moments(X, Y, weights), p, fit_intercept)
+        shares = np.ones(n) if weights is None else weights
+        (x_mean, X), (y_mean, Y) = (_centred(part, shares, fit_intercept) for part in (X, Y))
+        left, values, vectors = row_spectrum(X)
+        loadings = np.sqrt(values)[:, None] * (left.T @ Y)
+        return cls(x_mean, y_mean, values, vectors, loadings, fit_intercept, left)
+
+    def path(self, alphas: Alphas) -> tuple[Floats, Floats]:
+        """`coef` (A, p, m) and `intercept` (A, m)."""
+        coef = shrunk(self.values, self.vectors, self.loadings, alphas)
+        return coef, self.y_mean - self.x_mean @ coef
+
+    def predict(self, X: Floats, alphas: Alphas) -> Floats:
+        """Predictions (n, A, m)."""
+        coef = shrunk(self.values, self.vectors, self.loadings, alphas)
+        predictions: Floats = np.tensordot(X - self.x_mean, coef, (1, 1)) + self.y_mean
+        return predictions
+
+    def left_out(
+        self,
+        X: Floats,
+        Y: Floats,
+        alphas: Alphas,
+        weights: Floats | None = None,
+        least_slack: float = LEAST_SLACK,
+    ) -> Iterator[tuple[slice, Floats]]:
+        """For blocks of the fitted rows, each one's residual (rows, A, m) in a fit without it.
+
+        NaN marks a row that must be refitted. Weights must be positive.
+        """
+        (n, m), shares = Y.shape, np.ones(len(Y)) if weights is None else weights
+        inverses = 1 / (self.values[:, None] + np.asarray(alphas))
+        scaled = (inverses[:, :, None] * self.loadings[:, None, :]).reshape(-1, len(alphas) * m)
+        if self.left is not None and len(self.values) + self.fit_intercept == n:
+            # The columns can fit every row, so residual and slack share the factor alpha.
+            # Cancelling it keeps the formula exact down to alpha = 0.
+            residuals = (self.left @ (scaled / np.sqrt(self.values)[:, None])).reshape(n, -1, m)
+            residuals /= (self.left**2 @ inverses * np.sqrt(shares)[:, None])[:, :, None]
+            yield slice(0, n), residuals
+            return
+        unexplained = 1 - self.fit_intercept * shares / shares.sum()
+        for rows in _blocks(n):
+            rotated = (X[rows] - self.x_mean) @ self.vectors
+            residuals = (rotated @ scaled).reshape(len(rotated), -1, m)
+            np.subtract((Y[rows] - self.y_mean)[:, None, :], residuals, out=residuals)
+            slack = np.square(rotated, out=rotated) @ inverses
+            if weights is not None:
+                slack *= weights[rows, None]
+            np.subtract(unexplained[rows, None], slack, out=slack)
+            slack[slack < least_slack] = np.nan
+            residuals /= slack[:, :, None]
+            yield rows, residuals
+
+    def every_left_out(
+        self, X: Floats, Y: Floats, alphas: Alphas, weights: Floats | None = None
+    ) -> Iterator[tuple[slice, Floats]]:
+        """As `left_out`, with the rows that it cannot do refitted."""
+        for rows, residuals in self.left_out(X, Y, alphas, weights):
+            for at in np.flatnonzero(np.isnan(residuals.sum(axis=(1, 2)))):
+                row, others = (
+                    rows.start + at,
+                    np.ones(len(X)) if weights is None else weights.copy(),
+                )
+                others[row] = 0
+                fit = self.of(X, Y, others, self.fit_intercept)
+                residuals[at] = Y[row] - fit.predict(X[row, None], alphas)[0]
+            yield rows, residuals
+
+
+def _blocks(n: int) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK_ROWS) for start in range(0, n, _BLOCK_ROWS))
+
+
+def _centred(rows: Floats, weights: Floats, centre: bool) -> tuple[Floats, Floats]:
+    """The mean, and the rows about it times the roots of their weights."""
+    origin = rows[weights.argmax()] * centre
+    centred = rows - origin
+    shift = weights @ centred / weights.sum() * centre
+    centred -= shift
+    centred *= np.sqrt(weights)[:, None]
+    return origin + shift, centred
