@@ -1,0 +1,226 @@
+"""Which columns are fit to learn from, and why the others are not."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Ints
+from eout.errors import InputError
+from eout.findings.codes import missing_codes
+from eout.findings.identifiers import numeric_roles, word_role
+from eout.findings.leaks import Giveaway, class_giveaways, number_giveaways
+from eout.findings.profiles import Block, blocks
+from eout.findings.target import rare_classes
+from eout.results import Finding
+from eout.table.notices import about_columns, per_column
+from eout.table.types import ColumnType
+from eout.text import percent, quoted
+
+MOST_ROWS = 20_000
+"""Ids, leaks and codes are judged on at most this many rows, spread over the table."""
+
+# A reason to leave a column out: its code, what is said of one column, and of several more.
+_REASONS = {
+    "row_number": ("id_column", "numbers the rows", "number the rows"),
+    "id": ("id_column", "is an id, with nearly a value for each row", "are ids"),
+    "repeating_id": ("id_column", "is an id that a few rows share", "are ids that rows share"),
+    "free_text": ("free_text", "is free text, or has too many values to learn from", "are text"),
+    "date": ("date_column", "holds dates", "hold dates"),
+}
+
+
+@dataclass(frozen=True)
+class Screening:
+    """The columns to learn from, in the table's order, and what was noticed on the way."""
+
+    usable: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass
+class _Survey:
+    roles: dict[str, str] = field(default_factory=dict)
+    giveaways: dict[str, Giveaway] = field(default_factory=dict)
+    codes: dict[float, list[str]] = field(default_factory=dict)
+    mixed: dict[str, str] = field(default_factory=dict)
+
+
+def screen_columns(
+    frame: pl.DataFrame,
+    types: Mapping[str, ColumnType],
+    target: str | None,
+    *,
+    task: str | None,
+    positions: Ints,
+    keep: Collection[str] = (),
+    groups: str | None = None,
+    time: str | None = None,
+) -> Screening:
+    """Screen typed rows, which stand at `positions` in their file. `keep` overrules everything."""
+    for name in (*keep, time):
+        if name in types and types[name].kind == "date" and types[name].guessed:
+            raise InputError(
+                f"column {quoted(name)}: no cell shows whether the day or the month comes first. "
+                "Give --date-order dmy or --date-order mdy."
+            )
+    names = [name for name in frame.columns if name not in (target, groups, time)]
+    survey = _survey(frame, types, names, target, task, np.asarray(positions))
+    roles = {name: survey.roles[name] for name in names if name in survey.roles}
+    gone = {name: role for name, role in roles.items() if role != "grouping" and name not in keep}
+    giveaways = [survey.giveaways[n] for n in names if n in survey.giveaways and n not in gone]
+    leaks = {g.column for g in giveaways if g.verdict == "leak" and g.column not in keep}
+    findings = [
+        *_giveaway_findings(giveaways, keep),
+        *_role_findings(gone, suggest_time=time is None),
+        *(_group_findings(roles) if groups is None else ()),
+        *per_column("mixed_column", survey.mixed, "mix numbers with words, and are categories."),
+        *_code_findings(survey.codes),
+    ]
+    if target is not None and task == "classification":
+        findings += rare_classes(frame.get_column(target), target)
+    usable = tuple(name for name in names if name not in gone and name not in leaks)
+    return Screening(usable, tuple(findings))
+
+
+def _survey(
+    frame: pl.DataFrame,
+    types: Mapping[str, ColumnType],
+    names: list[str],
+    target: str | None,
+    task: str | None,
+    positions: Ints,
+) -> _Survey:
+    survey = _Survey()
+    rows = np.argsort(positions, kind="stable")
+    if target is not None:
+        rows = rows[frame.get_column(target).is_not_null().to_numpy()[rows]]
+    if len(rows) > MOST_ROWS:
+        rows = rows[np.sort(np.random.default_rng(0).choice(len(rows), MOST_ROWS, replace=False))]
+    if not len(rows):
+        return survey
+    sample = frame[rows]
+    answers = None if target is None else next(blocks([sample.get_column(target)]))
+    for kinds in (("number",), ("date",), ("category", "text")):
+        for block in blocks([sample.get_column(n) for n in names if types[n].kind in kinds]):
+            if kinds == ("number",):
+                survey.roles.update(numeric_roles(block, positions[rows]))
+                _note_codes(survey, block)
+            elif kinds == ("date",):
+                survey.roles |= dict.fromkeys(block.names, "date")
+            else:
+                _note_words(survey, block, sample, types)
+            _note_idle(survey, block, frame)
+            if answers is None:
+                continue
+            ordered = "text" not in kinds
+            if task == "classification":
+                found = class_giveaways(block, answers.ranks[0] - 1, len(names), ordered=ordered)
+            else:
+                found = number_giveaways(block, answers.values[0], ordered=ordered)
+            survey.giveaways |= {giveaway.column: giveaway for giveaway in found}
+    if answers is not None and task == "regression":
+        _note_codes(survey, answers)
+    return survey
+
+
+def _note_codes(survey: _Survey, block: Block) -> None:
+    for name, code in missing_codes(block):
+        survey.codes.setdefault(code, []).append(name)
+
+
+def _note_idle(survey: _Survey, block: Block, frame: pl.DataFrame) -> None:
+    """Empty and constant columns, confirmed on all rows. One value among blanks is a flag."""
+    sampled = block.values.shape[1]
+    for index in np.flatnonzero((block.distinct <= 1) & (block.filled % sampled == 0)):
+        column = frame.get_column(block.names[index])
+        if column.null_count() == len(column):
+            survey.roles[column.name] = "empty"
+        elif sampled == len(column) or column.n_unique() == 1:
+            survey.roles[column.name] = "constant"
+
+
+def _note_words(
+    survey: _Survey, block: Block, sample: pl.DataFrame, types: Mapping[str, ColumnType]
+) -> None:
+    for name, distinct, filled in zip(block.names, block.distinct, block.filled, strict=True):
+        is_text = types[name].kind == "text"
+        if distinct < 5 and not is_text:
+            continue
+        column = sample.get_column(name)
+        if role := word_role(column, int(distinct), int(filled), is_text=is_text):
+            survey.roles[name] = role
+        if distinct > 10:
+            words = column.filter(column.cast(pl.Float64, strict=False).is_null()).drop_nulls()
+            if 0 < len(words) <= filled / 2:
+                survey.mixed[name] = (
+                    f"{quoted(name)} is not read as numbers, since {percent(len(words) / filled)} "
+                    f"of its cells are not, such as {quoted(words[0], 30)}. "
+                    "If such a cell means no value, name it with --missing."
+                )
+
+
+def _giveaway_findings(giveaways: list[Giveaway], keep: Collection[str]) -> list[Finding]:
+    leaks, perfect = {}, {}
+    for giveaway in giveaways:
+        name, shown = giveaway.column, quoted(giveaway.column)
+        if giveaway.verdict == "perfect":
+            perfect[name] = (
+                f"{shown} alone all but decides the target: {giveaway.how}. It stays in use. "
+                f"If it is known only after the outcome, give --drop {shown}."
+            )
+            continue
+        done = f"It is left out. If it really is known beforehand, give --keep {shown}."
+        if name in keep:
+            done = "It is used, as --keep asks; the result holds only if it is known beforehand."
+        leaks[name] = f"{shown} gives the target away: {giveaway.how}. {done}"
+    return [
+        *per_column("target_leak", leaks, "give the target away; all but --keep's are left out."),
+        *per_column("perfect_predictor", perfect, "each decide the target, and stay in use."),
+    ]
+
+
+def _role_findings(gone: Mapping[str, str], *, suggest_time: bool) -> list[Finding]:
+    findings = []
+    for role, (code, one, several) in _REASONS.items():
+        messages = {}
+        for name in (name for name in gone if gone[name] == role):
+            shown = quoted(name)
+            advice = f"To use it, give --keep {shown}."
+            if role == "date":
+                advice = f"To use it as a number of days, give --keep {shown}."
+                if suggest_time:
+                    advice = f"If the model is to predict later rows, give --time {shown}. {advice}"
+            messages[name] = f"{shown} {one}, and is left out. {advice}"
+        findings += per_column(code, messages, f"{several}, and are left out; --keep overrules.")
+    for role, what in (("constant", "one value throughout"), ("empty", "no values")):
+        messages = {
+            name: f"{quoted(name)} has {what}, so nothing can be learned from it; it is left out."
+            for name in gone
+            if gone[name] == role
+        }
+        findings += per_column(f"{role}_column", messages, f"have {what}, and are left out.")
+    return findings
+
+
+def _group_findings(roles: Mapping[str, str]) -> list[Finding]:
+    messages = {
+        name: f"{quoted(name)} looks like an id that repeats. If its rows belong together and the "
+        f"model is meant for new ones, the result is too good unless you give --groups "
+        f"{quoted(name)}."
+        for name, role in roles.items()
+        if role in ("repeating_id", "grouping")
+    }
+    return per_column("repeated_id", messages, "look like ids that repeat; see --groups.")
+
+
+def _code_findings(codes: Mapping[float, list[str]]) -> list[Finding]:
+    findings = []
+    for code, names in codes.items():
+        message = (
+            f"{code:.12g} stands apart from the other numbers in {{}}, like a code for no value. "
+            f"It is read as a number; if it is such a code, give --missing {code:.12g}."
+        )
+        findings += about_columns("missing_code", names, message)
+    return findings

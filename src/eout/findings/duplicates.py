@@ -1,0 +1,58 @@
+"""Repeated rows. They are never dropped, since true repeats are part of the distribution."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from eout.arrays import Bools, Floats
+from eout.results import Finding
+from eout.text import counted, figure, percent
+
+
+def row_hashes(frame: pl.DataFrame, columns: Sequence[str]) -> NDArray[np.uint64]:
+    """Equal for rows that are equal in `columns`. They may change between versions of Polars."""
+    if not columns:
+        return np.zeros(frame.height, np.uint64)
+    return pl.DataFrame([frame.get_column(name) for name in columns]).hash_rows().to_numpy()
+
+
+def duplicate_rows(
+    twins: Bools, losses: Floats | Bools | None, measure: str = "error"
+) -> list[Finding]:
+    """A finding if held-out rows have `twins` among the development rows.
+
+    `measure` names the mean of `losses`; an "error" is a share, and is shown in percent.
+    """
+    count, rest = int(twins.sum()), int((~twins).sum())
+    if count == 0:
+        return []
+    message = f"{count:,} of {counted(len(twins), 'held-out row')} also "
+    message += f"{'stands' if count == 1 else 'stand'} among the development rows. "
+    if rest == 0:
+        message += "No row without a twin is left to test on. "
+    elif losses is not None:
+        show = percent if measure == "error" else figure
+        message += (
+            f"On the {counted(rest, 'row')} with no twin the {measure} is "
+            f"{show(float(losses[~twins].mean()))}, against {show(float(losses.mean()))} on all. "
+        )
+    message += (
+        "Repeats stay, since new rows may repeat too. If they are copies, the result is too "
+        "good: remove them, or name what ties them together with --groups."
+    )
+    return [Finding("duplicate_rows", None, message)]
+
+
+def repeated_rows(hashes: NDArray[np.uint64]) -> list[Finding]:
+    """The same finding for a table that has not been split."""
+    count = len(hashes) - len(np.unique(hashes))
+    if count == 0:
+        return []
+    message = (
+        f"{count:,} of {counted(len(hashes), 'row')} {'repeats' if count == 1 else 'repeat'} an "
+        "earlier row, ids aside. Repeats stay, since new rows may repeat too. If they are copies, "
+        "remove them, or name what ties them together with --groups."
+    )
+    return [Finding("duplicate_rows", None, message)]
