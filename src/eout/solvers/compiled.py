@@ -3,6 +3,9 @@
 Kernels are serial. Numba's own thread pools die under fork and inside other pools, so callers
 spread independent work over threads instead. A kernel may call the kernels of its own file only:
 Numba's cache does not notice a change in any other.
+
+Kernels allocate nothing: the caller passes every array, scratch space included. That lets Numba's
+reference counting be switched off, whose atomic operations cost more than a short row's arithmetic.
 """
 
 from collections.abc import Callable
@@ -26,8 +29,15 @@ class Kernel(Generic[Arguments, Result]):
 
         # Given even when off: a kernel would otherwise inherit its caller's setting.
         fastmath = {"reassoc", "contract", "nsz"} if self._reorder else False
-        options: dict[str, Any] = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
-        return njit(cache=cache, no_cfunc_wrapper=True, **options)(self._function)
+        options: dict[str, Any] = {
+            "nogil": True,
+            "fastmath": fastmath,
+            "error_model": "numpy",
+            "forceinline": True,
+            "no_cfunc_wrapper": True,
+            "_nrt": False,
+        }
+        return njit(cache=cache, **options)(self._function)
 
     @cached_property
     def _compiled(self) -> Any:

@@ -157,10 +157,7 @@ def _count(X: Any, columns: Any, lows: Any, codes: Any, counts: Any, offset: Any
 
 
 def _by_neighbours(values: Floats, labels: Ints, psi: Floats) -> Floats:
-    out = np.empty(len(values))
-    labels = np.ascontiguousarray(labels, np.intp)
-    against_classes(np.ascontiguousarray(values), labels, int(labels.max()) + 1, psi, out)
-    return np.maximum(out, 0)
+    return np.maximum(against_classes(values, labels, psi), 0)
 
 
 def _numbers_and_classes(block: Floats, codes: Ints, psi: Floats) -> Floats:
@@ -193,12 +190,11 @@ def _numbers_and_number(block: Floats, target: Floats, psi: Floats) -> Floats:
 
 
 def _complete_pairs(block: Floats, target: Floats, psi: Floats) -> Floats:
-    out = np.zeros(len(block))
-    if len(target) > 1 and target[0] < target[-1]:
-        block, target = _unit_spread(block), _unit_spread(target)
-        ranks = np.argsort(block, axis=1, kind="stable")
-        between_numbers(np.sort(block, axis=1), ranks, target, psi, out)
-    return np.maximum(out, 0)
+    if len(target) < 2 or target[0] == target[-1]:
+        return np.zeros(len(block))
+    block, target = _unit_spread(block), _unit_spread(target)
+    ranks = np.argsort(block, axis=1, kind="stable")
+    return np.maximum(between_numbers(np.sort(block, axis=1), ranks, target, psi), 0)
 
 
 def _unit_spread(values: Floats) -> Floats:

@@ -5,18 +5,48 @@ and Grassberger. Both assume that no two distances are equal, which is usually a
 noise. Here equal distances are instead averaged over the ways of ordering them, so the answer
 depends on neither a seed nor the order of the rows.
 
-The kernels take a block of columns at once, one to a row, sorted, with any NaN last and left
-out. `psi[m]` is the digamma function at m.
+Both take a block of columns at once, one to a row, each sorted. `psi[m]` is the digamma function
+at m.
 """
 
 from typing import Any
 
 import numpy as np
 
+from eout.arrays import Floats, Ints
 from eout.solvers.compiled import kernel
 
 NEIGHBOURS = 3
 ROUNDING = 1e-15  # Distances closer than this share of the values are equal: 0.3 - 0.2 = 0.1.
+
+
+def against_classes(values: Floats, labels: Ints, psi: Floats) -> Floats:
+    """The mean of `psi(n) - psi(n of the class) + psi(k) - psi(m)`, for each column.
+
+    The k-th neighbour of a row within its class is its m-th among all rows. A row that is alone
+    in its class has no such neighbour, and is left out; so are NaN cells, which sort last.
+    """
+    (count, n), classes = values.shape, labels.max() + 1
+    out = np.empty(count)
+    scratch = (*np.empty((2, classes), np.intp), np.empty(n, np.intp), *np.empty((2, n)))
+    _against_classes(np.ascontiguousarray(values), np.ascontiguousarray(labels), psi, out, scratch)
+    return out
+
+
+def between_numbers(xs: Floats, ranks: Ints, y: Floats, psi: Floats) -> Floats:
+    """The mean of `psi(n) + psi(k) - psi(n_x) - psi(n_y)`, for each column; no NaN here.
+
+    The smallest square about a row that reaches its k-th neighbour spans n_x rows along x and n_y
+    along y. `y` is sorted, `y[ranks]` goes with `xs`, and equal values of x are in order of y.
+    """
+    (count, n), width = xs.shape, int(2 * np.sqrt(len(y))) + 1
+    out, nearest = np.empty(count), np.empty(min(NEIGHBOURS, n - 1))
+    points, edges = np.empty((n, 5)), np.empty((n // width + 1, 2))
+    scratch = (points, edges, nearest, np.empty((n, 3)), tuple(np.empty((4, n), np.intp)))
+    _between_numbers(
+        np.ascontiguousarray(xs), np.ascontiguousarray(ranks), y, width, psi, out, scratch
+    )
+    return out
 
 
 @kernel
@@ -38,19 +68,14 @@ def _within(values: Any, low: int, high: int, at: int, radius: float) -> int:
 
 
 @kernel
-def against_classes(values: Any, labels: Any, n_labels: int, psi: Any, out: Any) -> None:
-    """The mean of `psi(n) - psi(n of the class) + psi(k) - psi(m)`, for each column.
-
-    The k-th neighbour of a row within its class is its m-th among all rows. A row that is alone
-    in its class has no such neighbour, and is left out.
-    """
-    sizes, ends = np.empty(n_labels, np.intp), np.empty(n_labels, np.intp)
-    places = np.empty(values.shape[1], np.intp)
-    every, grouped = np.empty(values.shape[1]), np.empty(values.shape[1])
+def _against_classes(values: Any, labels: Any, psi: Any, out: Any, scratch: Any) -> None:
+    sizes, ends, places, every, grouped = scratch
+    n_labels = len(sizes)
     for column in range(len(values)):
         x, label = values[column], labels[column]
         present = n = 0
-        sizes[:] = 0
+        for c in range(n_labels):
+            sizes[c] = 0
         while present < len(x) and x[present] == x[present]:
             sizes[label[present]] += 1
             present += 1
@@ -116,14 +141,15 @@ def _digamma(x: float) -> float:
 
 
 @kernel
-def _cut_into_strips(x: Any, ranks: Any, y: Any, width: int, points: Any, edges: Any) -> int:
+def _cut_into_strips(
+    x: Any, ranks: Any, y: Any, width: int, points: Any, edges: Any, lists: Any
+) -> int:
     """Lay out the distinct points in strips of `width` along x, each sorted by y; count them.
 
     `x` is sorted, equal values by y, and `y[ranks[i]]` goes with `x[i]`. A point is (x, y, copies,
     place in x, place in y); `edges` gets the least and greatest x of each strip.
     """
-    rows, copies = np.empty(len(y), np.intp), np.empty(len(y), np.intp)
-    strips, filled = np.empty(len(y), np.intp), np.empty(len(edges), np.intp)
+    rows, copies, strips, filled = lists
     count = first = 0
     for i in range(len(y)):
         rows[ranks[i]], copies[i] = i, 0
@@ -144,19 +170,14 @@ def _cut_into_strips(x: Any, ranks: Any, y: Any, width: int, points: Any, edges:
 
 
 @kernel
-def between_numbers(xs: Any, ranks: Any, y: Any, psi: Any, out: Any) -> None:
-    """The mean of `psi(n) + psi(k) - psi(n_x) - psi(n_y)`, for each column; no NaN here.
-
-    The smallest square about a row that reaches its k-th neighbour spans n_x rows along x and n_y
-    along y. `y` is sorted, and `ranks` gives the place in it of each cell's row.
-    """
-    n = len(y)
-    k, width = min(NEIGHBOURS, n - 1), int(2 * np.sqrt(n)) + 1
-    points, edges = np.empty((n, 5)), np.empty((n // width + 1, 2))
-    nearest, met = np.empty(k), np.empty((n, 3))
+def _between_numbers(
+    xs: Any, ranks: Any, y: Any, width: int, psi: Any, out: Any, scratch: Any
+) -> None:
+    points, edges, nearest, met, lists = scratch
+    n, k = len(y), len(nearest)
     for column in range(len(xs)):
         x, total = xs[column], 0.0
-        count = _cut_into_strips(x, ranks[column], y, width, points, edges)
+        count = _cut_into_strips(x, ranks[column], y, width, points, edges, lists)
         for i in range(count):
             px, py, copies = points[i, 0], points[i, 1], int(points[i, 2])
             at_x, at_y = int(points[i, 3]), int(points[i, 4])

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from eout.arrays import Array, Bools, Floats, Ints
+from eout.solvers.compiled import kernel
 from eout.solvers.perceptron import Seed, fit_perceptron, weight_path_pieces
 
 PATH_CELLS = 2**22  # Weights held at once.
 BLOCK_CELLS = 2**17  # Scores held at once: they stay in the processor's cache.
+FEW = 8  # So few candidates cost less to score than their rows cost to fetch.
 TIE = 1e-12  # Weighted errors closer than this share of the total weight differ only by rounding.
 
 
@@ -91,20 +93,65 @@ def _errors(
     margins = _margins(X, codes, coef.mean(axis=0), intercept.mean(axis=0))
     hardest = np.argsort(margins)
     sample = np.arange(0, n, max(n // 512, 1))
-    guesses = np.argsort(costs[sample] @ _wrong(X[sample], codes[sample], coef, intercept))[:8]
+    guesses = np.argsort(costs[sample] @ _wrong(X[sample], codes[sample], coef, intercept))[:FEW]
     guessed = costs @ _wrong(X, codes, coef[guesses], intercept[guesses])
     limit = min(to_beat, guessed.min()) + 2 * TIE * costs.sum()
-    alive, so_far, done = np.arange(count), np.zeros(count), 0
+    alive = np.arange(count)
+    if width == 1 and isinstance(X, np.ndarray):
+        alive = _screen(X, codes, costs, coef[:, 0], intercept[:, 0], hardest, limit)
+    coef, intercept, so_far, done = coef[alive], intercept[alive], np.zeros(len(alive)), 0
     while done < n and len(alive):
-        rows = hardest[done : done + min(max(BLOCK_CELLS // (len(alive) * width), 64), 4096)]
+        rows = hardest[done : done + _block_rows(len(alive) * width)]
         so_far += costs[rows] @ _wrong(X[rows], codes[rows], coef, intercept)
         done += len(rows)
-        keep = so_far <= limit
-        if not keep.all():
+        if not (keep := so_far <= limit).all():
             alive, so_far, coef, intercept = alive[keep], so_far[keep], coef[keep], intercept[keep]
     errors = np.full(count, np.inf)
     errors[alive] = so_far
     return errors
+
+
+def _block_rows(scores_a_row: int) -> int:
+    return min(max(BLOCK_CELLS // scores_a_row, 256), 4096)
+
+
+def _screen(
+    X: Floats, codes: Ints, costs: Floats, coef: Floats, bias: Floats, rows: Ints, limit: float
+) -> Ints:
+    """The two-class candidates that a count in float32, twice as fast, cannot rule out.
+
+    Rows and candidates are scaled to length 1, which bounds the rounding of their product; only a
+    score that is wrong by more than that counts, so the best candidate is never lost.
+    """
+    doubt = np.float32((X.shape[1] + 8) * np.finfo(np.float32).eps)
+    units = _unit_rows(coef, bias, 1.0)
+    alive, so_far, done = np.arange(len(coef)), np.zeros(len(coef)), 0
+    while done < len(rows) and len(alive) > FEW:
+        block = rows[done : done + _block_rows(len(alive))]
+        signed = _unit_rows(X[block], np.ones(len(block)), 2.0 * codes[block] - 1)
+        _add_sure_errors(signed @ units.T, costs[block], doubt, so_far)
+        done += len(block)
+        if not (keep := so_far <= limit).all():
+            alive, so_far, units = alive[keep], so_far[keep], units[keep]
+    return alive
+
+
+def _unit_rows(rows: Floats, last: Floats, signs: Floats | float) -> Floats:
+    """`sign * (row, last)` at length 1 in float32, or shorter if its length cannot be squared."""
+    squares = np.einsum("ij,ij->i", rows, rows, dtype=np.float64) + last**2
+    scale = signs / np.sqrt(np.maximum(squares, 1e-300))
+    units = np.empty((len(rows), rows.shape[1] + 1), np.float32)
+    np.multiply(rows, scale[:, None], out=units[:, :-1])
+    units[:, -1] = last * scale
+    return units
+
+
+@kernel
+def _add_sure_errors(margins: Any, costs: Any, doubt: Any, errors: Any) -> None:
+    for i in range(len(costs)):
+        cost = costs[i]
+        for j in range(len(errors)):
+            errors[j] += cost if margins[i, j] < -doubt else 0.0
 
 
 def _margins(X: Any, codes: Ints, coef: Floats, intercept: Floats) -> Floats:
