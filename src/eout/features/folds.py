@@ -1,0 +1,212 @@
+"""The development rows in folds, with the statistics that cross-validation runs on."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Generic
+
+import numpy as np
+
+from eout.arrays import Array, Floats, Ints
+from eout.features.basis import Layout
+from eout.features.rows import Batch, Rows
+from eout.features.scaling import Scaling
+from eout.features.schemes import Dealt, Scheme
+from eout.stats.moments import Moments, Part, merge_others
+
+MOST_DENSE_COLUMNS = 1000
+MOST_CELLS = 2**25  # of one array of per-fold statistics: 256 MB
+ROWS_AT_ONCE = 8192  # small folds share each NumPy call; large ones keep to the cache
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """Rows of each fold under that fold's scaling, padded to one length: `Z` is (fold, column,
+    row), and `y` and `mask` (1 for a row, 0 for padding) are (fold, row)."""
+
+    Z: Floats
+    y: Array
+    mask: Floats
+
+    @classmethod
+    def of(cls, batch: Batch, rows: Sequence[Ints], scaling: Scaling) -> "Stacked":
+        shape = len(rows), max(map(len, rows))
+        Z = np.zeros((shape[0], batch.X.shape[1], shape[1]))
+        y, mask = np.zeros(shape, batch.y.dtype), np.zeros(shape)
+        for fold, own in enumerate(rows):
+            Z[fold, :, : len(own)] = scaling[fold].rows(batch.X[own]).T
+            y[fold, : len(own)], mask[fold, : len(own)] = batch.y[own], 1
+        return cls(Z, y, mask)
+
+
+@dataclass(frozen=True)
+class Sides(Generic[Part]):
+    """A summary of each fold's training rows, of its validation rows, and of all rows."""
+
+    training: list[Part]
+    validation: list[Part]
+    whole: Part
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Rows, what their columns are, and how they are split. `n_classes` is 0 for regression.
+
+    Moments are of the columns followed, in regression, by the target. Each is computed when first
+    asked for, in one pass.
+    """
+
+    rows: Rows
+    layout: Layout
+    scheme: Scheme
+    n_classes: int
+    costs: tuple[float, ...] | None = None
+    seed: int = 0
+
+    def __len__(self) -> int:
+        return len(self.scheme)
+
+    @property
+    def width(self) -> int:
+        return len(self.layout.flag)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.layout.blocks)
+
+    @property
+    def streamed(self) -> bool:
+        return not isinstance(self.rows, Batch)
+
+    @property
+    def dense(self) -> bool:
+        """Whether each fold can afford a full matrix of moments."""
+        if self.streamed:
+            return True
+        wide = self.width > min(MOST_DENSE_COLUMNS, max(len(self.rows.sample.y), 200))
+        return not wide and len(self) * self.width**2 <= MOST_CELLS
+
+    def training_rows(self, fold: int) -> Ints:
+        """Row numbers in the sample."""
+        return self.scheme.training(fold, self.rows.sample.fold)
+
+    def validation_rows(self, fold: int) -> Ints:
+        """Row numbers in the sample."""
+        return self.scheme.validation(fold, self.rows.sample.fold)
+
+    def summaries(self, summarise: Callable[[Floats, Array], Part]) -> Sides[Part]:
+        """One pass that gives `summarise(X, y)` of both sides of every fold, and of all rows."""
+        pieces = self.rows.map_merge(partial(_pieces, self.scheme, summarise)).parts
+        n = len(self)
+        if not _shares_rows(self.scheme):
+            return Sides(pieces[n:-1], pieces[:n], pieces[-1])
+        others = merge_others(pieces)
+        return Sides(others[:n], pieces[:n], others[n] + pieces[n])
+
+    @cached_property
+    def _moments(self) -> Sides[Moments]:
+        return self.summaries(partial(summarise_rows, self.n_classes, False))
+
+    @cached_property
+    def _class_moments(self) -> Sides[Moments]:
+        return self.summaries(partial(summarise_rows, self.n_classes, True))
+
+    def raw_moments(self, fold: int | None, *, by_class: bool = False) -> Moments:
+        """Unscaled moments of a fold's training rows, or of all rows."""
+        sides = self._class_moments if by_class else self._moments
+        return sides.whole if fold is None else sides.training[fold]
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        if self.dense:
+            return Scaling.of_moments(Moments.stack(self._moments.training), self.layout)
+        X, folds = self.rows.sample.X, range(len(self))
+        return Scaling.stack([Scaling.of_rows(X[self.training_rows(f)], self.layout) for f in folds])
+
+    @cached_property
+    def training_moments(self) -> Moments:
+        """Standardised, by fold."""
+        return self.scaling.moments(Moments.stack(self._moments.training))
+
+    @cached_property
+    def validation_moments(self) -> Moments:
+        """Standardised as the fold's training rows are, by fold."""
+        return self.scaling.moments(Moments.stack(self._moments.validation))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The number of validation rows in each fold."""
+        if self.streamed:
+            return np.array([moments.weight for moments in self._moments.validation])
+        return np.array([len(self.validation_rows(f)) for f in range(len(self))], float)
+
+    def training_stacks(self) -> Iterable[tuple[slice, Stacked]]:
+        """The sample's training rows, a few folds at a time; kept, where memory allows."""
+        affordable = len(self) * self.rows.sample.X.size <= MOST_CELLS
+        return self._kept_stacks if affordable else self._stacks()
+
+    @cached_property
+    def _kept_stacks(self) -> list[tuple[slice, Stacked]]:
+        return list(self._stacks())
+
+    def _stacks(self) -> Iterator[tuple[slice, Stacked]]:
+        sample = self.rows.sample
+        together = max(ROWS_AT_ONCE // len(sample.y), 1)
+        for first in range(0, len(self), together):
+            folds = slice(first, first + together)
+            rows = [self.training_rows(fold) for fold in range(len(self))[folds]]
+            yield folds, Stacked.of(sample, rows, self.scaling[folds])
+
+    @cached_property
+    def _stacked_validation(self) -> Stacked:
+        return _stack_validation(self.scheme, self.scaling, self.rows.sample)
+
+    def over_validation(self, summarise: Callable[[Stacked], Part]) -> Part:
+        """One pass over the validation rows of all folds."""
+        if not self.streamed:
+            return summarise(self._stacked_validation)
+        return self.rows.map_merge(partial(_on_validation, self.scheme, self.scaling, summarise))
+
+
+@dataclass(frozen=True)
+class _Each(Generic[Part]):
+    parts: list[Part]
+
+    def __add__(self, other: "_Each[Part]") -> "_Each[Part]":
+        return _Each([a + b for a, b in zip(self.parts, other.parts, strict=True)])
+
+
+def _shares_rows(scheme: Scheme) -> bool:
+    return isinstance(scheme, Dealt) and not scheme.forward
+
+
+def _pieces(scheme: Scheme, summarise: Callable[[Floats, Array], Part], batch: Batch) -> _Each[Part]:
+    """Each fold's validation rows; then the rows that are left over, or else each fold's training
+    rows and all rows."""
+    folds = range(len(scheme))
+    pieces = [scheme.validation(fold, batch.fold) for fold in folds]
+    if _shares_rows(scheme):
+        left = np.ones(len(batch.y), bool)
+        left[np.concatenate(pieces)] = False
+        pieces.append(np.flatnonzero(left))
+    else:
+        pieces += [*(scheme.training(fold, batch.fold) for fold in folds), np.arange(len(batch.y))]
+    return _Each([summarise(batch.X.take(rows, axis=0), batch.y[rows]) for rows in pieces])
+
+
+def summarise_rows(n_classes: int, by_class: bool, X: Floats, y: Array) -> Moments:
+    """The moments that folds keep, straight from rows."""
+    if by_class:
+        return Moments.stack([Moments.of(X[y == code]) for code in range(n_classes)])
+    return Moments.of(X if n_classes else np.column_stack([X, y]))
+
+
+def _stack_validation(scheme: Scheme, scaling: Scaling, batch: Batch) -> Stacked:
+    rows = [scheme.validation(fold, batch.fold) for fold in range(len(scheme))]
+    return Stacked.of(batch, rows, scaling)
+
+
+def _on_validation(
+    scheme: Scheme, scaling: Scaling, summarise: Callable[[Stacked], Part], batch: Batch
+) -> Part:
+    return summarise(_stack_validation(scheme, scaling, batch))

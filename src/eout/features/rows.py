@@ -1,0 +1,40 @@
+"""Development rows, and the one call through which every pass over them goes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from eout.arrays import Array, Floats, Ints
+from eout.stats.moments import Part
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows: the matrix, the target (class codes or numbers), and each row's fold."""
+
+    X: Floats
+    y: Array
+    fold: Ints
+
+    def take(self, rows: Ints) -> "Batch":
+        return Batch(self.X[rows], self.y[rows], self.fold[rows])
+
+    def map_merge(self, summarise: Callable[["Batch"], Part]) -> Part:
+        return summarise(self)
+
+    @property
+    def sample(self) -> "Batch":
+        return self
+
+
+class Rows(Protocol):
+    """Rows in memory (one `Batch`), in files or on a cluster."""
+
+    def map_merge(self, summarise: Callable[[Batch], Part]) -> Part:
+        """The summaries of all batches, merged with `+`. `summarise` may be sent to a worker."""
+        ...
+
+    @property
+    def sample(self) -> Batch:
+        """As many of the rows as memory holds: a seeded sample, or all of them."""
+        ...

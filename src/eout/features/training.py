@@ -1,0 +1,125 @@
+"""What a learner is fitted on: some features of one fold's training rows, or of all rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from eout.arrays import Array, Floats, Ints
+from eout.features.basis import Layout
+from eout.features.folds import MOST_CELLS, Folds, summarise_rows
+from eout.features.rows import Batch
+from eout.features.scaling import Scaling
+from eout.features.schemes import Scheme
+from eout.stats.moments import Moments, Part
+
+
+@dataclass(frozen=True)
+class Training:
+    """`fold` is None for all rows. Moments and `map_merge` cover every row; `X`, `Z` and `y` are
+    those of the sample, which is every row unless the folds are streamed."""
+
+    folds: Folds
+    fold: int | None
+    features: tuple[int, ...]
+
+    @property
+    def n_classes(self) -> int:
+        return self.folds.n_classes
+
+    @cached_property
+    def columns(self) -> Ints:
+        return self.folds.layout.columns(self.features)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.folds.layout.take(self.features)
+
+    @cached_property
+    def _sample(self) -> tuple[Floats, Array]:
+        return _select(self.folds.scheme, self.fold, self.columns, self.folds.rows.sample)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        if self.folds.dense:
+            return Scaling.of_moments(self._raw_moments(by_class=False), self.layout)
+        return Scaling.of_rows(self._sample[0], self.layout)
+
+    @cached_property
+    def X(self) -> Floats:
+        """Imputed rows, in the user's units."""
+        return self.scaling.imputed(self._sample[0])
+
+    @cached_property
+    def Z(self) -> Floats:
+        """Imputed and standardised rows."""
+        return self.scaling.rows(self._sample[0])
+
+    @property
+    def y(self) -> Array:
+        return self._sample[1]
+
+    @property
+    def weights(self) -> Floats | None:
+        """What getting each row wrong costs, for learners that have no probabilities to weigh."""
+        costs = self.folds.costs
+        return None if costs is None else np.array(costs)[self.y]
+
+    @property
+    def wide(self) -> bool:
+        """Whether to work from rows, because moments would be the larger."""
+        return not self.folds.dense and len(self.columns) > len(self.y)
+
+    def moments(self, *, by_class: bool = False) -> Moments:
+        """Of the standardised columns, followed in regression by the target."""
+        return self.scaling.moments(self._raw_moments(by_class=by_class))
+
+    def _raw_moments(self, *, by_class: bool) -> Moments:
+        folds = self.folds
+        cells = len(folds) * folds.width**2 * (folds.n_classes if by_class else 1)
+        if not folds.streamed and (not folds.dense or cells > MOST_CELLS):
+            return summarise_rows(self.n_classes, by_class, *self._sample)
+        every = folds.raw_moments(self.fold, by_class=by_class)
+        own = self.columns if self.n_classes else np.append(self.columns, folds.width)
+        return Moments(every.weight, every.mean[..., own], every.scatter[..., own[:, None], own])
+
+    def map_merge(self, summarise: Callable[[Floats, Array], Part]) -> Part:
+        """One pass: `summarise(Z, y)` on every batch, merged."""
+        return self.map_merge_raw(partial(_standardised, self.scaling, summarise))
+
+    def map_merge_raw(self, summarise: Callable[[Floats, Array], Part]) -> Part:
+        """The same on rows as the basis gives them, before imputation and scaling."""
+        select = partial(_select, self.folds.scheme, self.fold, self.columns)
+        return self.folds.rows.map_merge(partial(_on_batch, select, summarise))
+
+    def validation(self) -> tuple[Floats, Array]:
+        """The fold's validation rows in the sample, as a model would be given them."""
+        assert self.fold is not None
+        sample, rows = self.folds.rows.sample, self.folds.validation_rows(self.fold)
+        X = sample.X[rows].take(self.columns, axis=1)
+        holed = np.flatnonzero(self.layout.flag >= 0)
+        X[:, holed] = np.where(X[:, self.layout.flag[holed]] == 1, np.nan, X[:, holed])
+        return X, sample.y[rows]
+
+
+def _select(scheme: Scheme, fold: int | None, columns: Ints, batch: Batch) -> tuple[Floats, Array]:
+    X = batch.X.take(columns, axis=1)
+    if fold is None:
+        return X, batch.y
+    rows = scheme.training(fold, batch.fold)
+    return X.take(rows, axis=0), batch.y[rows]
+
+
+def _on_batch(
+    select: Callable[[Batch], tuple[Floats, Array]],
+    summarise: Callable[[Floats, Array], Part],
+    batch: Batch,
+) -> Part:
+    return summarise(*select(batch))
+
+
+def _standardised(
+    scaling: Scaling, summarise: Callable[[Floats, Array], Part], X: Floats, y: Array
+) -> Part:
+    return summarise(scaling.rows(X), y)

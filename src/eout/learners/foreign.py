@@ -1,0 +1,70 @@
+"""Any scikit-learn estimator as a learner. It sees the imputed and standardised matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from eout.arrays import Floats
+from eout.errors import InputError
+from eout.features.training import Training
+from eout.learners.learner import Learner, Setting
+from eout.model.predictors import Link, Predictor, offsets
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """A fitted estimator. It is code and not plain arrays, so no model file can hold it."""
+
+    link: Link
+    estimator: Any
+    centre: Floats
+    scale: Floats
+    n_classes: int
+
+    def scores(self, X: Floats) -> Floats:
+        Z = offsets(X, self.centre) / self.scale
+        if not self.n_classes:
+            return np.asarray(self.estimator.predict(Z), float).reshape(len(Z), 1)
+        if self.link == "sign":
+            return np.eye(self.n_classes)[np.asarray(self.estimator.predict(Z), int)]
+        probabilities = np.zeros((len(Z), self.n_classes))
+        probabilities[:, self.estimator.classes_] = self.estimator.predict_proba(Z)
+        return probabilities
+
+
+def foreign(estimator: Any) -> Learner:
+    from sklearn.base import BaseEstimator, is_classifier, is_regressor
+
+    known = isinstance(estimator, BaseEstimator)
+    if not (known and (is_classifier(estimator) or is_regressor(estimator))):
+        raise InputError(
+            f"models holds {estimator!r}, which is neither a learner's name nor an instance of "
+            "a scikit-learn classifier or regressor."
+        )
+    return Learner(
+        type(estimator).__name__,
+        partial(_fit, estimator),
+        classifies=is_classifier(estimator),
+        regresses=is_regressor(estimator),
+        readable=False,
+        probabilities=is_regressor(estimator) or hasattr(estimator, "predict_proba"),
+    )
+
+
+def _fit(estimator: Any, training: Training, settings: Sequence[Setting]) -> list[Predictor]:
+    from sklearn.base import clone
+
+    fresh = clone(estimator)
+    unseeded = [
+        name
+        for name, value in fresh.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    fresh.set_params(**dict.fromkeys(unseeded, training.folds.seed % 2**32))
+    fresh.fit(training.Z, training.y)
+    hard = training.n_classes and not hasattr(fresh, "predict_proba")
+    centre, scale = training.scaling.centre, training.scaling.scale
+    return [Foreign("sign" if hard else "identity", fresh, centre, scale, training.n_classes)]

@@ -1,0 +1,43 @@
+"""Linear and logistic regression under a Laplace prior, which sets some weights to exactly 0."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eout.features.folds import Folds
+from eout.features.training import Training
+from eout.learners.learner import Learner, Setting, linear
+from eout.model.predictors import Predictor
+
+
+def settings(folds: Folds) -> Sequence[Setting]:
+    """From the penalty at which no standardised column can have weight, down by a factor of 1000."""
+    y = folds.rows.sample.y
+    if folds.n_classes:
+        top = len(y) / 2
+    else:
+        moments = Training(folds, None, ()).moments()
+        top = float(np.sqrt(moments.scatter[-1, -1] / moments.weight))
+    return [{"alpha": float(f"{top * share:.2g}")} for share in np.logspace(-0.25, -3, 12)]
+
+
+def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
+    from eout.solvers.lasso import lasso_path, lasso_path_rows
+    from eout.solvers.sparse_logistic import sparse_logistic_path
+
+    alphas = np.array([setting["alpha"] for setting in settings])
+    if training.n_classes:
+        fitted = sparse_logistic_path(training.Z, training.y, training.n_classes, alphas, 1.0)
+        return [linear(training, "logit", *pair) for pair in zip(*fitted, strict=True)]
+    if training.wide:
+        mean = training.y.mean(keepdims=True)
+        path = lasso_path_rows(training.Z, training.y - mean, alphas)
+    else:
+        moments = training.moments()
+        mean, gram = moments.mean[-1:], moments.scatter / moments.weight
+        path = lasso_path(gram[:-1, :-1], gram[:-1, -1], alphas)
+    return [linear(training, "identity", coef[None], mean) for coef in path]
+
+
+LASSO = Learner("lasso", fit, settings, classifies=False, streams=True)
+SPARSE_LOGISTIC = Learner("lasso", fit, settings, regresses=False)

@@ -1,0 +1,92 @@
+"""Logistic regression under a Gaussian prior, for two classes and more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from eout.arrays import Array, Floats
+from eout.features.folds import Folds
+from eout.features.training import Training
+from eout.learners.criterion import Criterion
+from eout.learners.learner import Learner, Setting, linear
+from eout.learners.newton import NewtonFits
+from eout.learners.state import State
+from eout.learners.updated import Updated
+from eout.model.predictors import Predictor
+from eout.solvers.logistic import Derivatives, derivatives, logistic_path, newton
+
+ALPHAS = (1000.0, 100.0, 20.0, 5.0, 1.0, 0.1, 0.01)
+SEARCH_ALPHA = 1.0
+SOLVED_IN_FULL = 3
+
+
+def settings(folds: Folds) -> Sequence[Setting]:
+    return [{"alpha": alpha} for alpha in ALPHAS]
+
+
+def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
+    alphas = [setting["alpha"] for setting in settings]
+    path = list(zip(*logistic_path(training.Z, training.y, training.n_classes, alphas), strict=True))
+    if training.folds.streamed:
+        # The sample's answer is close, so few passes over all rows finish it.
+        one_pass = partial(_one_pass, training)
+        path = [newton(one_pass, *near, alpha) for near, alpha in zip(path, alphas, strict=True)]
+    return [linear(training, "logit", coef, intercept) for coef, intercept in path]
+
+
+def _one_pass(training: Training, coef: Floats, intercept: Floats) -> Derivatives:
+    return training.map_merge(partial(_derivatives, coef, intercept))
+
+
+def _derivatives(coef: Floats, intercept: Floats, Z: Floats, y: Array) -> Derivatives:
+    return derivatives(Z, y, coef, intercept)
+
+
+def start(
+    folds: Folds, criterion: Criterion, features: tuple[int, ...], alpha: float = SEARCH_ALPHA
+) -> Updated:
+    """The state that solves every candidate in full."""
+    fits = NewtonFits.of(folds, folds.layout.columns(features), alpha)
+    return Updated(folds, criterion, features, fits)
+
+
+@dataclass(frozen=True)
+class Screened:
+    """Gives every candidate one Newton step, and solves only the most promising in full.
+
+    The others are reported as worse than those, in the order of their one-step errors.
+    """
+
+    exact: Updated
+
+    @property
+    def features(self) -> tuple[int, ...]:
+        return self.exact.features
+
+    def errors(self) -> Floats:
+        return self.exact.errors()
+
+    def peek(self, features: Sequence[int]) -> Floats:
+        if len(features) <= SOLVED_IN_FULL:
+            return self.exact.peek(features)
+        exact = self.exact
+        assert isinstance(exact.fits, NewtonFits)
+        rough = Updated(exact.folds, exact.criterion, exact.features, exact.fits.one_step())
+        errors = rough.peek(features)
+        best = np.argsort(errors[:, 0], kind="stable")[:SOLVED_IN_FULL]
+        solved = exact.peek([features[i] for i in best])
+        errors += max(solved.max() - errors[best].max(), 0) + 1e-9 * solved.max()
+        errors[best] = solved
+        return errors
+
+    def toggle(self, feature: int) -> State:
+        return Screened(self.exact.toggle(feature))
+
+
+def start_screened(folds: Folds, criterion: Criterion, features: tuple[int, ...]) -> State:
+    return Screened(start(folds, criterion, features))
+
+
+LOGISTIC = Learner("logistic", fit, settings, start_screened, regresses=False, streams=True)

@@ -1,0 +1,120 @@
+"""Naive Bayes over Gaussian and categorical columns. A missing number is no evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+from eout.features.basis import Layout
+from eout.features.folds import Folds
+from eout.features.training import Training
+from eout.learners.criterion import Criterion
+from eout.learners.learner import Learner, Setting
+from eout.learners.state import State
+from eout.learners.tallies import ClassColumns, tally
+from eout.learners.updated import NO_COLUMNS, Candidates, Updated
+from eout.model.predictors import Linear, Predictor
+from eout.solvers.naive_bayes import (
+    gaussian_terms,
+    level_terms,
+    pooled,
+    prior_terms,
+    variance_floor,
+)
+
+
+def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
+    layout, scaling = training.layout, training.scaling
+    tallies = training.map_merge_raw(partial(tally, training.n_classes, layout.flag))
+    classes = ClassColumns.of([tallies], scaling)
+    terms = _terms(classes, layout, scaling.centre)[:, 0]
+    constant, slope, curve = (_contrast(term).T for term in terms)
+    intercept = _contrast(prior_terms(classes.sizes[0])[:, None])[:, 0] + constant.sum(axis=0)
+    scale = scaling.scale[:, None]
+    return [Linear("logit", intercept, scaling.centre, slope / scale, curve / scale**2, -constant)]
+
+
+def _terms(classes: ClassColumns, layout: Layout, centre: Floats) -> Floats:
+    """(constant, slope, curve) of each standardised column's log-likelihood, by fold and class."""
+    summary = classes.counts, classes.means, classes.variances
+    terms = np.array(gaussian_terms(*summary, variance_floor(*summary)))
+    terms[..., layout.flag[layout.flag >= 0]] = 0
+    for block in layout.blocks:
+        if layout.levels[block[0]]:
+            share = centre[..., None, block]
+            counts = np.rint(classes.counts[..., block] * (classes.means[..., block] + share))
+            slope = level_terms(counts)
+            terms[..., block] = slope * share, slope, np.zeros_like(slope)
+    return terms
+
+
+def _contrast(terms: Floats) -> Floats:
+    """Terms by (..., class, column), as the second class's lead over the first if there are two."""
+    return np.diff(terms, axis=-2) if terms.shape[-2] == 2 else terms
+
+
+@dataclass(frozen=True)
+class _Additive:
+    """Columns do not interact, so nothing needs solving. The exception is scikit-learn's
+    `var_smoothing`, which ties every variance to the largest among the chosen columns."""
+
+    classes: ClassColumns
+    terms: Floats
+    var_smoothing: float | None
+    columns: Ints
+
+    def current(self) -> Candidates:
+        return self.adding(NO_COLUMNS)
+
+    def adding(self, blocks: Ints) -> Candidates:
+        every = np.hstack([np.tile(self.columns, (len(blocks), 1)), blocks])
+        return self._candidates(every, np.ones(every.shape), blocks)
+
+    def removing(self, positions: Ints) -> Candidates:
+        every = np.tile(self.columns, (len(positions), 1))
+        kept = np.ones(every.shape)
+        np.put_along_axis(kept, positions, 0, axis=1)
+        return self._candidates(every, kept, every[:, :0])
+
+    def added(self, block: Ints) -> Self:
+        return replace(self, columns=np.concatenate([self.columns, block]))
+
+    def removed(self, positions: Ints) -> Self:
+        return replace(self, columns=np.delete(self.columns, positions))
+
+    def _candidates(self, every: Ints, kept: Floats, own: Ints) -> Candidates:
+        def gather(by_column: Floats) -> Floats:
+            return by_column[..., every].swapaxes(-2, -3)
+
+        classes = self.classes
+        if self.var_smoothing is None:
+            terms = gather(self.terms)
+        else:
+            summary = classes.counts, classes.means, classes.variances
+            largest = (gather(pooled(*summary)[1]) * kept[:, None]).max(-1, keepdims=True, initial=0)
+            terms = np.array(gaussian_terms(*map(gather, summary), self.var_smoothing * largest))
+        constant, slope, curve = _contrast(terms * kept[:, None])[:, :, None]
+        priors = _contrast(prior_terms(classes.sizes)[:, None, None, :, None])[..., 0]
+        return Candidates(self.columns, own, slope, priors + constant.sum(axis=-1), curve)
+
+
+def start(
+    folds: Folds,
+    criterion: Criterion,
+    features: tuple[int, ...],
+    var_smoothing: float | None = None,
+) -> State:
+    classes, layout, centre = ClassColumns.by_fold(folds), folds.layout, folds.scaling.centre
+    terms = _terms(classes, layout, centre)
+    # A missing number is standardised to 0, which leaves its constant; its flag takes that back.
+    holed = np.flatnonzero(layout.flag >= 0)
+    flag, constant = layout.flag[holed], terms[0][..., holed]
+    terms[0][..., flag], terms[1][..., flag] = -constant * centre[:, None, flag], -constant
+    fits = _Additive(classes, terms, var_smoothing, layout.columns(features))
+    return Updated(folds, criterion, features, fits)
+
+
+NAIVE_BAYES = Learner("naive_bayes", fit, start=start, regresses=False, merges=True, streams=True)

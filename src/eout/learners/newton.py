@@ -1,0 +1,268 @@
+"""Logistic fits in every fold, updated for many candidate features at once.
+
+Each candidate starts from the current fit. The current Hessian, bordered by the candidate's block
+or with it cut out, gives the first Newton step and then seeds L-BFGS, so that a further step costs
+one pass over the rows and no new Hessian. Parameters are flat: the intercept's outputs, then each
+column's. Padding rows are zero in every column, the intercept's too, and so add nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from eout.arrays import Bools, Floats, Ints
+from eout.errors import InputError
+from eout.features.folds import Folds, Stacked
+from eout.learners.updated import NO_COLUMNS, Candidates
+from eout.solvers.logistic import logistic_path
+from eout.stats.sweep import Cut, Joined, inverse_root, times
+
+TOLERANCE = 1e-8  # twice the loss that a further step would still save
+MOST_STEPS = 40
+CACHED_CELLS = 2**16
+# Adding a constant to every class's score changes nothing; this keeps the Hessian invertible.
+JITTER = 1e-9
+
+
+@dataclass(frozen=True)
+class NewtonFits:
+    folds: Folds
+    alpha: float
+    columns: Ints
+    theta: Floats  # (fold, parameters)
+    exact: bool = True
+    _solved: dict[bytes, Floats] = field(default_factory=dict)
+    _roots: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, folds: Folds, columns: Ints, alpha: float) -> Self:
+        theta = [_refit(folds, fold, columns, alpha) for fold in range(len(folds))]
+        return cls(folds, alpha, columns, np.array(theta))
+
+    def one_step(self) -> Self:
+        """The same fits, whose candidates get a single Newton step."""
+        return replace(self, exact=False, _solved={})
+
+    @cached_property
+    def _outputs(self) -> int:
+        return self.theta.shape[1] // (len(self.columns) + 1)
+
+    def current(self) -> Candidates:
+        return self._candidates(self.theta[:, None], NO_COLUMNS)
+
+    def adding(self, blocks: Ints) -> Candidates:
+        return self._candidates(self._solve(blocks, adding=True), blocks)
+
+    def removing(self, positions: Ints) -> Candidates:
+        none = np.empty((len(positions), 0), int)
+        return self._candidates(self._solve(positions, adding=False), none)
+
+    def added(self, block: Ints) -> Self:
+        return self._moved(np.concatenate([self.columns, block]), self._recall(block, adding=True))
+
+    def removed(self, positions: Ints) -> Self:
+        theta = np.delete(self._recall(positions, adding=False), self._parameters(positions), 1)
+        return self._moved(np.delete(self.columns, positions), theta)
+
+    def _moved(self, columns: Ints, theta: Floats) -> Self:
+        return type(self)(self.folds, self.alpha, columns, theta)
+
+    def _recall(self, change: Ints, *, adding: bool) -> Floats:
+        known = self._solved.get(bytes([adding]) + change.tobytes())
+        return self._solve(change[None], adding=adding)[:, 0] if known is None else known
+
+    def _parameters(self, positions: Ints) -> Ints:
+        flat = (positions[..., None] + 1) * self._outputs + np.arange(self._outputs)
+        return flat.reshape(*positions.shape[:-1], -1)
+
+    def _candidates(self, theta: Floats, own: Ints) -> Candidates:
+        table = theta.reshape(len(theta), 1, len(own), -1, self._outputs).mT
+        return Candidates(self.columns, own, table[..., 1:], table[..., 0])
+
+    def _solve(self, changes: Ints, *, adding: bool) -> Floats:
+        """(fold, candidate, parameters)."""
+        solved = [
+            self._solve_stack(some, rows, changes, adding)
+            for some, rows in self.folds.training_stacks()
+        ]
+        theta, settled = (np.concatenate(arrays) for arrays in zip(*solved, strict=True))
+        if self.exact:
+            # Near separability a stale Hessian can stall: those few get damped Newton.
+            for fold, candidate in np.argwhere(~settled):
+                theta[fold, candidate] = self._refit(fold, changes[candidate], adding)
+            for change, solution in zip(changes, theta.swapaxes(0, 1), strict=True):
+                self._solved[bytes([adding]) + change.tobytes()] = solution
+        return theta
+
+    def _refit(self, fold: int, change: Ints, adding: bool) -> Floats:
+        if adding:
+            return _refit(self.folds, fold, np.concatenate([self.columns, change]), self.alpha)
+        theta = np.zeros(self.theta.shape[1])
+        kept = np.delete(np.arange(len(theta)), self._parameters(change))
+        theta[kept] = _refit(self.folds, fold, np.delete(self.columns, change), self.alpha)
+        return theta
+
+    def _solve_stack(
+        self, some: slice, rows: Stacked, changes: Ints, adding: bool
+    ) -> tuple[Floats, Bools]:
+        m, theta = self._outputs, self.theta[some]
+        base = np.concatenate([rows.mask[:, None], rows.Z[:, self.columns]], axis=1)
+        truth = rows.y[:, None] == (np.arange(m) if m > 1 else np.ones(1))[:, None]
+        targets = truth * rows.mask[:, None]
+        chances = _chances(theta.reshape(len(theta), -1, m).mT @ base)
+        if some.start not in self._roots:
+            hessian = self._penalised(_curvature(base, base, chances), intercept=True)
+            self._roots[some.start] = hessian, inverse_root(hessian)
+        hessian, root = self._roots[some.start]
+        # A fold that lacks a class has a smaller model, which only a refit finds.
+        counts = targets.sum(axis=-1)
+        complete = ((counts > 0) & (counts < rows.mask.sum(axis=-1, keepdims=True))).all(axis=1)
+
+        thetas, settled = [], []
+        step = max(CACHED_CELLS * 2 // (chances.size * (changes.shape[1] if adding else 1)), 4)
+        for first in range(0, len(changes), step):
+            chosen = changes[first : first + step]
+            system: Joined | Cut
+            if adding:
+                own = rows.Z[:, chosen]
+                system, guess = self._bordered(theta, root, base, own, chances, targets)
+            else:
+                own = np.empty((len(theta), len(chosen), 0, base.shape[-1]))
+                system = Cut.of(root, self._parameters(chosen))
+                guess = system.solve(theta[:, None, None] @ hessian[:, None])[:, :, 0]
+            done = np.ones(guess.shape[:2], bool)
+            if self.exact:
+                gradient = partial(_gradient, base, targets, self.alpha)
+                guess, done = _descend(gradient, own, system, guess)
+            thetas.append(guess)
+            settled.append(done & complete[:, None])
+        return np.concatenate(thetas, axis=1), np.concatenate(settled, axis=1)
+
+    def _bordered(
+        self, theta: Floats, root: Floats, base: Floats, own: Floats, chances: Floats, Y: Floats
+    ) -> tuple[Joined, Floats]:
+        """The Hessians with each block of `own` added, and their Newton steps from `theta`."""
+        folds, count, b, n = own.shape
+        flat, size = own.reshape(folds, count * b, n), b * self._outputs
+        cross = _curvature(flat, base, chances).reshape(folds, count, size, -1)
+        corner = self._penalised(_curvature(own, own, chances[:, None]), intercept=False)
+        system = Joined.of(root, cross, corner)
+        downhill = np.zeros((folds, count, 1, theta.shape[1] + size))
+        downhill[..., -size:] = (flat @ (Y - chances).mT).reshape(folds, count, 1, size)
+        guess = system.solve(downhill)[:, :, 0]
+        guess[..., :-size] += theta[:, None]
+        return system, guess
+
+    def _penalised(self, hessian: Floats, *, intercept: bool) -> Floats:
+        own = np.arange(hessian.shape[-1])
+        penalty = np.where(intercept & (own < self._outputs), JITTER, self.alpha)
+        hessian[..., own, own] += JITTER * hessian[..., own, own] + penalty
+        return hessian
+
+
+def _refit(folds: Folds, fold: int, columns: Ints, alpha: float) -> Floats:
+    sample, rows = folds.rows.sample, folds.training_rows(fold)
+    Z = np.empty((len(rows), 0))
+    if len(columns):
+        Z = folds.scaling[fold].rows(sample.X[rows])[:, columns]
+    try:
+        coef, intercept = logistic_path(Z, sample.y[rows], folds.n_classes, [alpha])
+    except InputError:  # separable, with no penalty
+        return np.full((len(columns) + 1) * (folds.n_classes if folds.n_classes > 2 else 1), np.nan)
+    return np.vstack([intercept[0], coef[0].T]).ravel()
+
+
+def _chances(scores: Floats) -> Floats:
+    """Probabilities from scores (..., outputs, rows), in place."""
+    if scores.shape[-2] == 1:
+        with np.errstate(over="ignore"):
+            np.exp(np.negative(scores, out=scores), out=scores)
+        scores += 1
+        return np.reciprocal(scores, out=scores)
+    scores -= scores.max(axis=-2, keepdims=True)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=-2, keepdims=True)
+    return scores
+
+
+def _curvature(left: Floats, right: Floats, chances: Floats) -> Floats:
+    """The Hessian's block between two sets of columns: sum of `l r' (diag(p) - p p')` over rows."""
+    *batch, a, n = left.shape
+    m, c = chances.shape[-2], right.shape[-2]
+    if m == 1:
+        if left is right:
+            weighted = left * np.sqrt(chances * (1 - chances))
+            return weighted @ weighted.mT
+        return (left * (chances * (1 - chances))) @ right.mT
+    by_left = (left[..., None, :] * chances[..., None, :, :]).reshape(*batch, a * m, n)
+    by_right = by_left
+    if left is not right:
+        by_right = (right[..., None, :] * chances[..., None, :, :]).reshape(*batch, c * m, n)
+    block = -(by_left @ by_right.mT).reshape(*batch, a, m, c, m)
+    same = (by_left @ right.mT).reshape(*batch, a, m, c)
+    for k in range(m):
+        block[..., k, :, k] += same[..., k, :]
+    return block.reshape(*batch, a * m, c * m)
+
+
+def _gradient(base: Floats, Y: Floats, alpha: float, own: Floats, theta: Floats) -> Floats:
+    (folds, count, b, n), d, m = own.shape, base.shape[1], Y.shape[1]
+    table = theta.reshape(folds, count, d + b, m).mT
+    scores = (table[..., :d].reshape(folds, count * m, d) @ base).reshape(folds, count, m, n)
+    if b:
+        scores += times(table[..., d:], own)
+    residuals = _chances(scores)
+    residuals -= Y[:, None]
+    gradient = alpha * table
+    gradient[..., 0] = 0
+    gradient[..., :d] += (residuals.reshape(folds, -1, n) @ base.mT).reshape(folds, count, m, d)
+    if b:
+        gradient[..., d:] += residuals @ own.mT
+    return gradient.mT.reshape(theta.shape)
+
+
+def _descend(
+    gradient: Callable[[Floats, Floats], Floats], own: Floats, system: Joined | Cut, theta: Floats
+) -> tuple[Floats, Bools]:
+    """L-BFGS on every (fold, candidate) at once: the solutions, and which of them settled."""
+    solutions, settled = theta.copy(), np.zeros(theta.shape[:2], bool)
+    active = np.arange(theta.shape[1])
+    history: list[tuple[Floats, Floats, Floats]] = []
+    slope = gradient(own, theta)
+    for _ in range(MOST_STEPS):
+        step = -_times_inverse(system, history, slope)
+        gain = -np.vecdot(slope, step)
+        done = np.abs(gain) < TOLERANCE
+        solutions[:, active], settled[:, active] = theta + step, done
+        going = np.flatnonzero((~done & np.isfinite(gain)).any(axis=0))
+        if not len(going):
+            break
+        step[done] = 0
+        if len(going) < len(active):
+            active, system = active[going], system.take(going)
+            own, theta, slope, step, gain = (x[:, going] for x in (own, theta, slope, step, gain))
+            history = [(a[:, going], b[:, going], c[:, going]) for a, b, c in history]
+        new_slope = gradient(own, theta + step)
+        bend = np.vecdot(new_slope - slope, step)[..., None]
+        history.append((step, new_slope - slope, 1 / np.where(bend > 0, bend, np.inf)))
+        # A step that overshoots is not taken, but what it showed of the curvature is kept.
+        taken = (np.vecdot(new_slope, step) < 0.9 * gain)[..., None]
+        theta, slope = np.where(taken, theta + step, theta), np.where(taken, new_slope, slope)
+    return solutions, settled
+
+
+def _times_inverse(
+    system: Joined | Cut, history: list[tuple[Floats, Floats, Floats]], vector: Floats
+) -> Floats:
+    """The two-loop recursion: `vector` times the inverse Hessian, corrected by past steps."""
+    shares = []
+    for step, change, inverse_bend in reversed(history):
+        shares.append(inverse_bend * np.vecdot(step, vector)[..., None])
+        vector = vector - shares[-1] * change
+    vector = system.solve(vector[:, :, None])[:, :, 0]
+    for (step, change, inverse_bend), share in zip(history, reversed(shares), strict=True):
+        vector += step * (share - inverse_bend * np.vecdot(change, vector)[..., None])
+    return vector

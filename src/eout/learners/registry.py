@@ -1,0 +1,69 @@
+"""Every learner, simplest first: where two are as good, the earlier one is kept."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from eout.errors import InputError
+from eout.learners.boosted import BOOSTED
+from eout.learners.foreign import foreign
+from eout.learners.kernel import KERNEL
+from eout.learners.lasso import LASSO, SPARSE_LOGISTIC
+from eout.learners.lda import LDA
+from eout.learners.learner import Learner
+from eout.learners.logistic import LOGISTIC
+from eout.learners.naive_bayes import NAIVE_BAYES
+from eout.learners.perceptron import PLA, POCKET
+from eout.learners.qda import QDA
+from eout.learners.ridge import RIDGE
+from eout.learners.spline import LOGISTIC_SPLINE, RIDGE_SPLINE
+from eout.learners.stump import STUMP
+from eout.learners.trees import FOREST, TREE
+from eout.text import did_you_mean, quoted
+
+LEARNERS = (
+    STUMP,
+    LOGISTIC,
+    RIDGE,
+    LASSO,
+    SPARSE_LOGISTIC,
+    LDA,
+    POCKET,
+    PLA,
+    NAIVE_BAYES,
+    TREE,
+    LOGISTIC_SPLINE,
+    RIDGE_SPLINE,
+    QDA,
+    KERNEL,
+    BOOSTED,
+    FOREST,
+)
+DEFAULT = ("logistic", "ridge", "spline", "qda", "kernel", "boosted", "forest")
+
+
+def learners_for(models: Sequence[Any] | None, *, classes: bool) -> list[Learner]:
+    """The learners that `--models` names; by default, those worth trying on any table."""
+    task = "classification" if classes else "regression"
+    able = [one for one in LEARNERS if (one.classifies if classes else one.regresses)]
+    names = set() if models else set(DEFAULT)
+    others = []
+    for model in models or ():
+        if not isinstance(model, str):
+            others.append(foreign(model))
+            if not (others[-1].classifies if classes else others[-1].regresses):
+                raise _wrong_task(others[-1].name, task, able)
+        elif model == "readable":
+            names |= {one.name for one in able if one.readable and one.name in DEFAULT}
+        elif model in (one.name for one in able):
+            names.add(model)
+        elif model in (one.name for one in LEARNERS):
+            raise _wrong_task(model, task, able)
+        else:
+            choices = [*(one.name for one in able), "readable"]
+            raise InputError(f"--models has no {quoted(model)}. {did_you_mean(model, choices)}")
+    return [one for one in able if one.name in names] + others
+
+
+def _wrong_task(name: str, task: str, able: list[Learner]) -> InputError:
+    names = ", ".join(one.name for one in able)
+    return InputError(f"{name} does not do {task}. Change --task, or choose from {names}.")

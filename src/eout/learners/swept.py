@@ -1,0 +1,123 @@
+"""Fits that solve a linear system in each fold: ridge regression and linear discriminants."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+from eout.features.folds import Folds
+from eout.learners.updated import NO_COLUMNS, Candidates
+from eout.stats.sweep import Cut, Joined, inverse_root
+
+
+class Gram(Protocol):
+    """A symmetric matrix for each fold, of which a search needs only a few rows."""
+
+    def rows(self, columns: Ints) -> Floats:
+        """(fold, columns, all columns)."""
+        ...
+
+    def corners(self, blocks: Ints) -> Floats:
+        """(fold, block, b, b)."""
+        ...
+
+
+@dataclass(frozen=True)
+class DenseGram:
+    matrix: Floats
+
+    def rows(self, columns: Ints) -> Floats:
+        return self.matrix[:, columns]
+
+    def corners(self, blocks: Ints) -> Floats:
+        return self.matrix[:, blocks[:, :, None], blocks[:, None, :]]
+
+
+@dataclass(frozen=True)
+class RowGram:
+    """`Z'Z - less' less` for a wide table, worked out only where it is asked for."""
+
+    folds: Folds
+    less: Floats  # (fold, any, all columns)
+    _known: dict[int, Floats] = field(default_factory=dict)
+
+    def rows(self, columns: Ints) -> Floats:
+        new = [column for column in columns.tolist() if column not in self._known]
+        if new:
+            products = [rows.Z[:, new] @ rows.Z.mT for _, rows in self.folds.training_stacks()]
+            found = np.concatenate(products) - self.less[..., new].mT @ self.less
+            self._known.update(zip(new, found.swapaxes(0, 1), strict=True))
+        known = np.array([self._known[column] for column in columns.tolist()])
+        return known.reshape(len(columns), len(self.folds), self.folds.width).swapaxes(0, 1)
+
+    def corners(self, blocks: Ints) -> Floats:
+        def square(own: Floats) -> Floats:
+            return own @ own.mT
+
+        products = [square(rows.Z[:, blocks]) for _, rows in self.folds.training_stacks()]
+        return np.concatenate(products) - square(self.less.mT[:, blocks])
+
+
+def scatter_of(folds: Folds, less: Floats | None = None) -> Gram:
+    """The scatter of each fold's standardised training rows, minus `less' less`."""
+    if not folds.dense:
+        return RowGram(folds, np.zeros((len(folds), 0, folds.width)) if less is None else less)
+    scatter = folds.training_moments.scatter[:, : folds.width, : folds.width]
+    return DenseGram(scatter if less is None else scatter - less.mT @ less)
+
+
+@dataclass(frozen=True)
+class Swept:
+    """Solutions of `(gram + diag(penalty)) w = right` on some columns.
+
+    `finish(solutions, right sides)` turns them into weights and intercepts.
+    """
+
+    gram: Gram
+    penalty: Floats  # (fold or 1, path, all columns)
+    right: Floats  # (fold, outputs, all columns)
+    finish: Callable[[Floats, Floats], tuple[Floats, Floats]]
+    columns: Ints = field(default_factory=lambda: np.empty(0, int))
+    root: Floats = field(default_factory=lambda: np.empty((1, 1, 0, 0)))
+
+    def on(self, columns: Ints) -> Self:
+        """Factorised afresh. Removing a column by an update would let rounding errors grow."""
+        matrix = self.gram.rows(columns)[:, None, :, columns]
+        matrix = matrix + self.penalty[..., columns, None] * np.eye(len(columns))
+        return replace(self, columns=columns, root=inverse_root(matrix))
+
+    def current(self) -> Candidates:
+        right = self._right(NO_COLUMNS)
+        root = self.root[:, :, None]
+        return self._candidates(right @ root.mT @ root, right, NO_COLUMNS)
+
+    def adding(self, blocks: Ints) -> Candidates:
+        right = self._right(blocks)
+        return self._candidates(self._joined(blocks).solve(right), right, blocks)
+
+    def removing(self, positions: Ints) -> Candidates:
+        none = np.empty((len(positions), 0), int)
+        right = self._right(NO_COLUMNS)
+        return self._candidates(Cut.of(self.root, positions).solve(right), right, none)
+
+    def added(self, block: Ints) -> Self:
+        root = self._joined(block[None]).root_with(0)
+        return replace(self, columns=np.concatenate([self.columns, block]), root=root)
+
+    def removed(self, positions: Ints) -> Self:
+        return self.on(np.delete(self.columns, positions))
+
+    def _joined(self, blocks: Ints) -> Joined:
+        cross = self.gram.rows(self.columns).mT[:, None, blocks]
+        penalty = self.penalty[..., blocks, None] * np.eye(blocks.shape[1])
+        return Joined.of(self.root, cross, self.gram.corners(blocks)[:, None] + penalty)
+
+    def _right(self, own: Ints) -> Floats:
+        every = np.empty((len(own), len(self.columns) + own.shape[1]), int)
+        every[:, : len(self.columns)], every[:, len(self.columns) :] = self.columns, own
+        return self.right[:, None, :, every].swapaxes(2, 3)
+
+    def _candidates(self, solutions: Floats, right: Floats, own: Ints) -> Candidates:
+        return Candidates(self.columns, own, *self.finish(solutions, right))

@@ -1,0 +1,45 @@
+"""Each class's count, mean and variance of every column, leaving out missing cells."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from eout.arrays import Array, Floats, Ints
+from eout.features.folds import Folds
+from eout.features.scaling import Scaling
+from eout.solvers.naive_bayes import Tallies
+
+
+@dataclass(frozen=True)
+class ClassColumns:
+    """Of standardised columns. `sizes` is (..., class); the others are (..., class, column)."""
+
+    sizes: Floats
+    counts: Floats
+    means: Floats
+    variances: Floats
+
+    @classmethod
+    def of(cls, tallies: list[Tallies], scaling: Scaling) -> "ClassColumns":
+        """From the unscaled tallies of each fold."""
+        sizes, counts, means, variances = (
+            np.array([getattr(one, name) for one in tallies])
+            for name in ("sizes", "counts", "means", "variances")
+        )
+        centre, scale = scaling.centre[..., None, :], scaling.scale[..., None, :]
+        return cls(sizes, counts, (means - centre) * (counts > 0) / scale, variances / scale**2)
+
+    @classmethod
+    def by_fold(cls, folds: Folds) -> "ClassColumns":
+        sides = folds.summaries(partial(tally, folds.n_classes, folds.layout.flag))
+        return cls.of(sides.training, folds.scaling)
+
+
+def tally(n_classes: int, flag: Ints, X: Floats, y: Array) -> Tallies:
+    """Of rows in the fixed basis. A level's 0/1 column is tallied as a number: its mean is a share."""
+    holed = np.flatnonzero(flag >= 0)
+    if len(holed):
+        X = X.copy()
+        X[:, holed] = np.where(X[:, flag[holed]] == 1, np.nan, X[:, holed])
+    return Tallies.of(X, np.empty((len(y), 0), int), (), y, n_classes)

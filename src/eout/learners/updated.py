@@ -1,0 +1,160 @@
+"""The state of any learner whose scores are linear in its columns and can be updated."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Protocol, Self
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+from eout.features.folds import Folds, Stacked
+from eout.learners.criterion import Criterion, FoldLoss, squared_error
+from eout.learners.state import toggled
+from eout.stats.moments import Moments
+from eout.stats.sweep import times
+
+CACHED_CELLS = 2**16
+BATCH_CELLS = 2**18
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Fitted models that share s columns and have b more each, on standardised rows.
+
+    `weights` and `squares` are (fold, path, candidate, output, s + b); `intercept` lacks the last
+    axis. A column that a candidate removes has weight 0. NaN marks a model that does not exist.
+    """
+
+    shared: Ints  # (s,)
+    own: Ints  # (candidate, b)
+    weights: Floats
+    intercept: Floats
+    squares: Floats | None = None
+
+
+NO_COLUMNS = np.empty((1, 0), int)
+
+
+class Fits(Protocol):
+    """One learner's fits in every fold, on one list of columns."""
+
+    def current(self) -> Candidates:
+        """The fits themselves, as one candidate."""
+        ...
+
+    def adding(self, blocks: Ints) -> Candidates:
+        """The fits with each row of `blocks` added to the columns."""
+        ...
+
+    def removing(self, positions: Ints) -> Candidates:
+        """The fits without each row of `positions`, which count along the columns."""
+        ...
+
+    def added(self, block: Ints) -> Self: ...
+
+    def removed(self, positions: Ints) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Updated:
+    """Scores the candidates of a `Fits`, and keeps track of which columns make a feature."""
+
+    folds: Folds
+    criterion: Criterion
+    features: tuple[int, ...]
+    fits: Fits
+
+    def errors(self) -> Floats:
+        return self._score(self.fits.current())[0]
+
+    def peek(self, features: Sequence[int]) -> Floats:
+        blocks, present = self.folds.layout.blocks, self._positions()
+        alike = defaultdict(list)
+        for i, feature in enumerate(features):
+            alike[feature in present, len(blocks[feature])].append(i)
+        shared = sum(map(len, present.values()))
+        order, errors = [], []
+        for (inside, size), members in alike.items():
+            outputs = max(self.folds.n_classes - 1, 1)
+            step = max(BATCH_CELLS // (len(self.folds) * (shared + size) * size * outputs**2), 1)
+            for first in range(0, len(members), step):
+                chosen = [features[i] for i in members[first : first + step]]
+                if inside:
+                    candidates = self.fits.removing(np.array([present[j] for j in chosen]))
+                else:
+                    candidates = self.fits.adding(np.array([blocks[j] for j in chosen]))
+                errors.append(self._score(candidates))
+            order += members
+        return np.concatenate(errors)[np.argsort(order)]
+
+    def toggle(self, feature: int) -> Self:
+        if feature in self.features:
+            fits = self.fits.removed(self._positions()[feature])
+        else:
+            fits = self.fits.added(self.folds.layout.blocks[feature])
+        return replace(self, features=toggled(self.features, feature), fits=fits)
+
+    def _positions(self) -> dict[int, Ints]:
+        positions, start = {}, 0
+        for feature in self.features:
+            end = start + len(self.folds.layout.blocks[feature])
+            positions[feature], start = np.arange(start, end), end
+        return positions
+
+    def _score(self, candidates: Candidates) -> Floats:
+        """(candidate, path)."""
+        if self.criterion.loss is squared_error and self.folds.dense:
+            totals = _squared_errors(candidates, self.folds.validation_moments)
+        else:
+            totals = self.folds.over_validation(partial(_losses, candidates, self.criterion.loss))
+            totals[np.isnan(candidates.intercept + candidates.weights.sum(-1)).any(-1)] = np.nan
+        return self.criterion.combine(totals).T
+
+
+def _squared_errors(candidates: Candidates, validation: Moments) -> Floats:
+    """Each fold's total, from the moments of its validation rows alone.
+
+    A residual is `v . [columns, target] + intercept` with `v = [weights, -1]`, so its squares sum
+    to `v' scatter v + n (v . mean + intercept)^2`.
+    """
+    shared, own = np.append(candidates.shared, -1), candidates.own
+    weights, s = candidates.weights[..., 0, :], len(candidates.shared)
+    v = np.concatenate([weights[..., :s], np.full((*weights.shape[:-1], 1), -1.0)], axis=-1)
+    scatter, mean = validation.scatter[:, None], validation.mean[:, None]
+    across = scatter[..., shared]
+    totals = np.vecdot(v @ across[..., shared, :], v)
+    bias = np.vecdot(v, mean[..., None, shared]) + candidates.intercept[..., 0]
+    if own.size:
+        w = weights[..., s:]
+        corner = scatter[..., own[:, :, None], own[:, None, :]]
+        pull = 2 * np.vecdot(across[..., own, :], v[..., None, :])
+        totals += np.vecdot(w, pull + np.vecdot(corner, w[..., None, :]))
+        bias += np.vecdot(w, mean[..., own])
+    return np.asarray(np.maximum(totals, 0) + validation.weight[:, None, None] * bias**2)
+
+
+def _losses(candidates: Candidates, loss: FoldLoss, rows: Stacked) -> Floats:
+    """Each fold's total, from its rows: a few candidates at a time, to stay in the cache."""
+    folds, path, count, outputs = candidates.intercept.shape
+    n, s = rows.y.shape[1], len(candidates.shared)
+    terms = [(candidates.weights, rows.Z[:, candidates.shared])]
+    if candidates.squares is not None:
+        terms.append((candidates.squares, np.square(terms[0][1])))
+    basis = np.concatenate([*(Z for _, Z in terms), np.ones((folds, 1, n))], axis=1)
+    common = np.concatenate([*(w[..., :s] for w, _ in terms), candidates.intercept[..., None]], -1)
+    totals = np.empty((folds, path, count))
+    step = max(CACHED_CELLS // max(folds * path * outputs * n, 1), 1)
+    for first in range(0, count, step):
+        some = slice(first, first + step)
+        shape = common[:, :, some].shape
+        scores = common[:, :, some].reshape(folds, -1, shape[-1]) @ basis
+        scores = scores.reshape(*shape[:-1], n)
+        if candidates.own.size:
+            own = rows.Z[:, None, candidates.own[some]]
+            for power, (weights, _) in enumerate(terms, 1):
+                scores += times(weights[:, :, some, :, s:], own if power == 1 else own * own)
+        scores = scores.reshape(folds, path * shape[2], outputs, n)
+        totals[:, :, some] = loss(scores, rows.y, rows.mask).reshape(shape[:3])
+    return totals

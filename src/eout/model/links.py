@@ -1,0 +1,50 @@
+"""From scores to probabilities, and from probabilities to decisions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+from eout.model.predictors import Predictor
+
+# Least squares can give a class a probability of 0 or less, and no model should be that sure.
+LEAST_PROBABILITY = 1e-4
+
+
+def outputs(predictor: Predictor, X: Floats, n_classes: int) -> Floats:
+    """(rows, 1) numbers, or (rows, classes) probabilities: all 0 or 1 under the `sign` link."""
+    scores = predictor.scores(X)
+    if not n_classes:
+        return scores
+    if predictor.link == "identity":
+        return _normalised(np.maximum(scores, LEAST_PROBABILITY))
+    if scores.shape[1] < n_classes:
+        scores = np.column_stack([np.zeros(len(scores)), scores])
+    if predictor.link == "sign":
+        return np.eye(n_classes)[scores.argmax(axis=1)]
+    return _normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
+
+
+def sharpened(probabilities: Floats, power: float) -> Floats:
+    """Probabilities made bolder (`power` above 1) or more cautious (below 1).
+
+    >>> sharpened(np.array([[0.25, 0.75]]), 2)
+    array([[0.1, 0.9]])
+    """
+    return probabilities if power == 1 else _normalised(probabilities**power)
+
+
+def decide(probabilities: Floats, costs: Sequence[float] | None) -> Ints:
+    """The class of least expected cost: the one that would cost most to miss. Ties go first.
+
+    >>> decide(np.array([[0.8, 0.2], [0.9, 0.1]]), costs=[1, 5])
+    array([1, 0])
+    """
+    if costs is None:
+        return probabilities.argmax(axis=1)
+    # A class that costs nothing to miss still wins where it is certain.
+    return (probabilities * np.maximum(costs, 1e-300)).argmax(axis=1)
+
+
+def _normalised(weights: Floats) -> Floats:
+    return weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,161 @@
+"""A trained model: all that prediction needs, and nothing that can change."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Array, Floats
+from eout.errors import InputError
+from eout.features.inputs import Input, LevelInput, encode
+from eout.model.links import decide, outputs, sharpened
+from eout.model.predictors import Predictor
+from eout.results import Finding
+from eout.table.options import ReadOptions, TableSource
+from eout.table.schema import Schema, read_with_schema
+from eout.text import counted, listed, quoted
+
+Task = Literal["classification", "regression"]
+Label = bool | int | float | str
+
+ROWS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Part:
+    """One learner's predictor with its inputs. Its probabilities are raised to `sharpness`."""
+
+    learner: str
+    setting: Mapping[str, float]
+    inputs: tuple[Input, ...]
+    predictor: Predictor
+    sharpness: float = 1.0
+
+    def outputs(self, frame: pl.DataFrame, n_classes: int) -> Floats:
+        raw = outputs(self.predictor, encode(self.inputs, frame), n_classes)
+        return sharpened(raw, self.sharpness)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`values` are class codes or numbers. `probabilities` is None where the model has none."""
+
+    values: Array
+    probabilities: Floats | None
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """The mean of one or more `parts`, and the rule that turns it into a decision.
+
+    `labels` are the classes as `predict` gives them, and `class_keys` the keys that their
+    spellings share. `costs` maps a key to the cost of getting a row of that class wrong.
+    """
+
+    task: Task
+    schema: Schema
+    parts: tuple[Part, ...]
+    labels: tuple[Label, ...] = ()
+    class_keys: tuple[str, ...] = ()
+    costs: Mapping[str, float] | None = None
+    tolerance: float | None = None
+    range: tuple[float, float] | None = None
+    # The SHA-256 of the model's file; None for a model that no file can hold.
+    digest: str | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        features = counted(len(self.features), "feature")
+        return f"<eout.Model: {self.learner} for {quoted(self.target)} on {features}>"
+
+    @property
+    def learner(self) -> str:
+        """The learner's name; for an average, its members' names joined by `+`."""
+        return "+".join(part.learner for part in self.parts)
+
+    @property
+    def target(self) -> str:
+        return self.schema.target.name
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that a table must have to be given predictions."""
+        return [column.name for column in self.schema.columns]
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The labels as text, in the order of the columns of `predict_proba`."""
+        return tuple(str(x).lower() if isinstance(x, bool) else str(x) for x in self.labels)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return bool(self.labels) and all(part.predictor.link != "sign" for part in self.parts)
+
+    @cached_property
+    def class_costs(self) -> tuple[float, ...] | None:
+        """The costs in the order of the classes."""
+        costs = self.costs
+        return None if costs is None else tuple(costs.get(key, 1.0) for key in self.class_keys)
+
+    def predict(self, table: TableSource, **reading: Any) -> Array:
+        """A label or a number for each row of a file or a frame, in order.
+
+        Columns match by name. The keywords are those of `read_table`. Anything odd, such as a
+        level that training never saw, is told as a `UserWarning`.
+        """
+        values = self._told(table, reading).values
+        return np.array(self.labels)[values] if self.labels else values
+
+    def predict_proba(self, table: TableSource, **reading: Any) -> Floats:
+        """Each row's probability of each of `classes`. Costs move decisions, never these."""
+        if not self.has_probabilities:
+            raise InputError(f"this {self.learner} model gives no probabilities. Use predict.")
+        probabilities = self._told(table, reading).probabilities
+        assert probabilities is not None
+        return probabilities
+
+    def _told(self, table: TableSource, reading: dict[str, Any]) -> Predictions:
+        typed = read_with_schema(table, self.schema, ReadOptions(**reading))
+        predictions = self.apply(typed.frame)
+        for finding in (*typed.findings, *predictions.findings):
+            warnings.warn(finding.message, UserWarning, stacklevel=3)
+        return predictions
+
+    def apply(self, frame: pl.DataFrame) -> Predictions:
+        """Predictions for rows that are already read and typed as the schema says."""
+        n_classes = len(self.labels)
+        mean = np.zeros((frame.height, n_classes or 1))
+        # A cell near the largest float can overflow; the check below deals with the result.
+        with np.errstate(over="ignore", invalid="ignore"):
+            for first in range(0, frame.height, ROWS_AT_ONCE):
+                rows = frame.slice(first, ROWS_AT_ONCE)
+                for part in self.parts:
+                    mean[first : first + ROWS_AT_ONCE] += part.outputs(rows, n_classes)
+        mean /= len(self.parts)
+        findings = self._unseen_levels(frame)
+        if not n_classes:
+            values = mean[:, 0] if self.range is None else mean[:, 0].clip(*self.range)
+            return Predictions(values, None, findings)
+        mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
+        probabilities = mean if self.has_probabilities else None
+        return Predictions(decide(mean, self.class_costs), probabilities, findings)
+
+    def _unseen_levels(self, frame: pl.DataFrame) -> tuple[Finding, ...]:
+        categories = {i.column: i for p in self.parts for i in p.inputs if isinstance(i, LevelInput)}
+        findings = []
+        for name, known in categories.items():
+            cells = frame.get_column(name).drop_nulls()
+            unseen = cells.filter(~cells.is_in([*known.levels, *known.rare]))
+            if len(unseen):
+                levels = listed([quoted(level) for level in unseen.unique().sort()], most=3)
+                message = (
+                    f"Column {quoted(name)} holds {levels} in {counted(len(unseen), 'row')}, "
+                    "which training never saw. The model takes that as no evidence; "
+                    "fit again with such rows to teach it."
+                )
+                findings.append(Finding("unseen_level", name, message))
+        return tuple(findings)

@@ -1,0 +1,179 @@
+"""`model.json`: a model as plain, versioned JSON, and back."""
+
+import hashlib
+import os
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from eout.errors import InputError
+from eout.features.inputs import Input, LevelInput
+from eout.model.model import Label, Model, Part, Task
+from eout.model.predictors import Linear
+from eout.model.validation import KINDS, predictor_from
+from eout.table.schema import Schema
+
+FILE_NAME = "model.json"
+FORMAT = "eout-model"
+VERSION = 1
+LARGEST_FILE = 2**29
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Part(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    learner: str
+    setting: dict[str, float]
+    sharpness: float = 1.0
+    inputs: tuple[Input, ...]
+    terms: list[str] = []  # for the reader: what each row of a linear predictor's weights is
+    predictor: dict[str, Any]
+
+
+class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    task: Task
+    labels: tuple[Label, ...] = ()
+    class_keys: tuple[str, ...] = ()
+    costs: dict[str, float] | None = None
+    tolerance: float | None = None
+    range: tuple[float, float] | None = None
+    schema: Schema
+    parts: tuple[_Part, ...]
+
+
+def storable(model: Model) -> bool:
+    return all(type(part.predictor) in KINDS.values() for part in model.parts)
+
+
+def sealed(model: Model) -> Model:
+    """The model as it will load from its file, with that file's digest.
+
+    Certifying this one leaves no room for the saved model to differ from the certified one.
+    """
+    return loads(dumps(model), "the new model") if storable(model) else model
+
+
+def dumps(model: Model) -> bytes:
+    if not storable(model):
+        raise InputError(
+            f"{FILE_NAME} cannot hold {model.learner}: it stores plain numbers, never code. Use the "
+            "result in this process, or fit again with eout's own learners to get a file."
+        )
+    document = _File(
+        FORMAT,
+        VERSION,
+        task=model.task,
+        labels=model.labels,
+        class_keys=model.class_keys,
+        costs=None if model.costs is None else dict(model.costs),
+        tolerance=model.tolerance,
+        range=model.range,
+        schema=model.schema,
+        parts=tuple(map(_stored, model.parts)),
+    )
+    return _laid_out(msgspec.to_builtins(document, enc_hook=np.ndarray.tolist)) + b"\n"
+
+
+def _stored(part: Part) -> _Part:
+    predictor: Any = part.predictor
+    arrays = {field.name: getattr(predictor, field.name) for field in fields(predictor)}
+    kind = next(name for name, known in KINDS.items() if known is type(predictor))
+    named = isinstance(predictor, Linear)
+    return _Part(
+        learner=part.learner,
+        setting={name: float(value) for name, value in part.setting.items()},
+        sharpness=part.sharpness,
+        inputs=part.inputs,
+        terms=[term for entry in part.inputs for term in entry.terms()] if named else [],
+        predictor={"kind": kind} | {name: x for name, x in arrays.items() if x is not None},
+    )
+
+
+def _laid_out(value: Any, indent: bytes = b"\n") -> bytes:
+    """JSON with a line for each key and each record, but not for each number."""
+    inner = indent + b"  "
+    if isinstance(value, dict) and any(isinstance(x, dict | list | tuple) for x in value.values()):
+        items = [msgspec.json.encode(key) + b": " + _laid_out(x, inner) for key, x in value.items()]
+        return b"{" + inner + (b"," + inner).join(items) + indent + b"}"
+    if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
+        return b"[" + inner + (b"," + inner).join(_laid_out(x, inner) for x in value) + indent + b"]"
+    return msgspec.json.encode(value)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model in an output folder of `eout fit`, or in its `model.json`."""
+    file = Path(path)
+    try:
+        if file.is_dir():
+            file /= FILE_NAME
+        with file.open("rb") as stream:
+            too_large = os.fstat(stream.fileno()).st_size > LARGEST_FILE
+            content = b"" if too_large else stream.read(LARGEST_FILE + 1)
+    except FileNotFoundError:
+        raise InputError(
+            f"there is no {file}. Give the output folder of eout fit, or its {FILE_NAME}."
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}.") from error
+    if too_large or len(content) > LARGEST_FILE:
+        raise InputError(f"{file} is over 512 MB, the limit for a model. Is it the right file?")
+    return loads(content, str(file))
+
+
+def loads(content: bytes, name: str) -> Model:
+    remedy = "Restore it from a copy, or run eout fit again."
+    try:
+        header = msgspec.json.decode(content, type=_Header)
+    except (ValueError, msgspec.MsgspecError, RecursionError) as error:
+        raise InputError(f"{name} is damaged, or is no eout model ({error}). {remedy}") from error
+    if header.format != FORMAT or header.version < 1:
+        raise InputError(f"{name} is no eout model. Give the {FILE_NAME} that eout fit wrote.")
+    if header.version > VERSION:
+        raise InputError(
+            f"{name} has model format {header.version}, but this eout reads up to {VERSION}. "
+            "Upgrade eout."
+        )
+    try:
+        model = _model(msgspec.json.decode(content, type=_File))
+    except (ValueError, TypeError, OverflowError, msgspec.MsgspecError, RecursionError) as error:
+        raise InputError(f"{name} is damaged: {error}. {remedy}") from error
+    return replace(model, digest=hashlib.sha256(content).hexdigest())
+
+
+def _model(file: _File) -> Model:
+    n_classes = len(file.labels)
+    if len(file.class_keys) != n_classes or (n_classes > 1) != (file.task == "classification"):
+        raise ValueError("its labels do not fit its task")
+    if not file.parts:
+        raise ValueError("it has no parts")
+    if any(cost < 0 for cost in (file.costs or {}).values()):
+        raise ValueError("a cost is negative")
+    kinds = {column.name: column.kind for column in file.schema.columns}
+    parts = []
+    for part in file.parts:
+        for entry in part.inputs:
+            _check_input(entry, kinds.get(entry.column))
+        if not part.sharpness > 0:
+            raise ValueError("a sharpness is not positive")
+        width = sum(entry.width for entry in part.inputs)
+        predictor = predictor_from(part.predictor, width, n_classes)
+        parts.append(Part(part.learner, part.setting, part.inputs, predictor, part.sharpness))
+    settings = file.costs, file.tolerance, file.range
+    return Model(file.task, file.schema, tuple(parts), file.labels, file.class_keys, *settings)
+
+
+def _check_input(entry: Input, kind: str | None) -> None:
+    if isinstance(entry, LevelInput):
+        known = [*entry.levels, *entry.rare]
+        sound = kind in ("category", "text") and len(set(known)) == len(known)
+    else:
+        rising = len(entry.knots) != 1 and bool((np.diff(entry.knots) > 0).all())
+        sound = kind in ("number", "date") and rising
+    if not sound:
+        raise ValueError(f"the input {entry.column!r} does not fit its column")

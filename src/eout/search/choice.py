@@ -1,0 +1,212 @@
+"""The choice of the model: a readable one, unless another is measurably better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+from eout.features.training import Training
+from eout.learners.learner import Learner, Setting
+from eout.learners.refit import fit
+from eout.model.model import Part
+from eout.model.predictors import Linear, Trees
+from eout.parallel import SERIAL, Runner
+from eout.search.entries import Entry, Top
+from eout.search.problem import Problem, Progress, silent
+from eout.search.race import Race, Run
+from eout.search.ranking import rank
+from eout.search.scoring import Scorer
+from eout.search.selection import Select, line_up, parsimonious, search, searchable, state_of
+from eout.search.stepwise import Trace
+
+# A readable model is kept if it is within this many paired standard errors of the best.
+READABLE_MARGIN = 2.0
+MOST_AVERAGED = 3
+# Left to itself, forward search looks for a short list only, and only where that is quick.
+SHORT_LIST = 25
+MOST_SEARCHED_WEIGHTS = 1500
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One line of the leaderboard: estimates from cross-validation on the development rows.
+
+    `score` is what the choice went by, and `behind` how far it is above the best line's on the same
+    rows, give or take `standard_error`. `error` is the error rate, the cost per row or the RMSE.
+    A contender that was dropped early has fewer `folds`.
+    """
+
+    learner: str
+    features: int
+    score: float
+    behind: float
+    standard_error: float
+    error: float
+    folds: int
+    readable: bool
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The chosen runs, to be averaged, and the `parts` that they give on all development rows.
+
+    `outputs` are their predictions, made out of fold, for the sample's `rows`.
+    """
+
+    members: tuple[Run, ...]
+    parts: tuple[Part, ...]
+    leaderboard: tuple[Standing, ...]
+    score: str
+    trace: Trace | None
+    rows: Ints
+    outputs: Floats
+
+
+def choose(
+    problem: Problem,
+    learners: Sequence[Learner],
+    select: Select = "auto",
+    most: int | None = None,
+    runner: Runner = SERIAL,
+    progress: Progress = silent,
+) -> Choice:
+    """Choose features, settings and learner by cross-validation, then train on all the rows."""
+    race = Race(problem, not all(one.probabilities for one in learners), runner, progress)
+    start = line_up(race, learners, select, most)
+    runs, scorer = race.run(start.entries, "Comparing models"), race.scorer()
+    finished = [run for run in runs if run.folds == len(race.folds)]
+    best = _best_average(finished, scorer, most)
+    members = _readable_rival(finished, scorer, _losses(best, scorer)) or best
+
+    learner = members[0].entry.learner
+    trace = start.traces.get(learner.name) if len(members) == 1 else None
+    if select == "auto" and trace is None and len(members) == 1 and _can_shorten(problem, learner):
+        trace = search(race, learner, True, SHORT_LIST)
+        short = Entry(learner, parsimonious(trace, None))
+        if short.count < members[0].entry.count:
+            runs += race.run([short], "Checking the chosen columns")
+            if not scorer.behind(runs[-1].losses, members[0].losses, 0, 0.001):
+                members = (runs[-1],)
+
+    progress("Training", 0)
+    lines = [*((run,) for run in runs), *([best] if len(best) > 1 else [])]
+    leaderboard = _leaderboard(race, lines, members)
+    members = tuple(replace(run, setting=_final_setting(race, run)) for run in members)
+    parts = _train(race, members)
+    outputs = np.mean([run.outputs for run in members], axis=0)
+    return Choice(members, parts, leaderboard, scorer.name, trace, race.rows(), outputs)
+
+
+def _losses(members: Sequence[Run], scorer: Scorer) -> Floats:
+    return scorer.losses(np.mean([run.outputs for run in members], axis=0))
+
+
+def _best_average(runs: Sequence[Run], scorer: Scorer, most: int | None) -> tuple[Run, ...]:
+    """The best of the top run, and the averages of the top two and three learners."""
+    top: list[Run] = []
+    for run in sorted(runs, key=lambda run: run.loss):
+        if all(run.entry.learner is not other.entry.learner for other in top):
+            top.append(run)
+    if scorer.decisions or all(run.entry.learner.readable for run in runs):
+        return (top[0],)
+    averages = (tuple(top[:count]) for count in range(1, min(MOST_AVERAGED, len(top)) + 1))
+    allowed = (members for members in averages if most is None or _within(members, most))
+    return min(allowed, key=lambda members: _losses(members, scorer).mean())
+
+
+def _within(members: Sequence[Run], most: int) -> bool:
+    """Whether these runs are sure to need no more than `most` features between them."""
+    rules = [run.entry.features for run in members]
+    ranked = max((rule.count for rule in rules if isinstance(rule, Top)), default=0)
+    return ranked + len({j for rule in rules if not isinstance(rule, Top) for j in rule}) <= most
+
+
+def _readable_rival(runs: Sequence[Run], scorer: Scorer, best: Floats) -> tuple[Run, ...]:
+    """The simplest readable run that is not measurably worse than the best, if there is one."""
+    close = [
+        run
+        for run in runs
+        if run.entry.learner.readable and not scorer.behind(run.losses, best, READABLE_MARGIN)
+    ]
+    alike = [run for run in close if run.entry.learner is close[0].entry.learner]
+    return (min(alike, key=lambda run: run.loss),) if alike else ()
+
+
+def _can_shorten(problem: Problem, learner: Learner) -> bool:
+    weights = problem.view(learner).folds.width * max(problem.n_classes - 1, 1) ** 2
+    return (
+        learner.start is not None
+        and len(problem.keep) < min(problem.n_features, SHORT_LIST)
+        and searchable(problem)
+        and (learner.merges or weights <= MOST_SEARCHED_WEIGHTS)
+    )
+
+
+def _leaderboard(
+    race: Race, lines: list[tuple[Run, ...]], chosen: tuple[Run, ...]
+) -> tuple[Standing, ...]:
+    def outputs(line: tuple[Run, ...]) -> Floats:
+        return np.asarray(np.mean([run.outputs for run in line], axis=0))
+
+    def losses(line: tuple[Run, ...]) -> Floats:
+        return _losses(line, race.scorer(line[0].folds))
+
+    lines.sort(key=lambda line: (-line[0].folds, losses(line).mean()))
+    leader, standings = losses(lines[0]), []
+    for line in lines:
+        scorer, own = race.scorer(line[0].folds), losses(line)
+        standings.append(
+            Standing(
+                "+".join(run.entry.learner.name for run in line),
+                max(run.entry.count for run in line),
+                float(own.mean()),
+                *scorer.gap(own, leader[: len(own)]),
+                error=scorer.error(outputs(line)),
+                folds=line[0].folds,
+                readable=len(line) == 1 and line[0].entry.learner.readable,
+                chosen=list(map(id, line)) == list(map(id, chosen)),
+            )
+        )
+    return tuple(sorted(standings, key=lambda line: (-line.folds, line.behind)))
+
+
+def _final_setting(race: Race, run: Run) -> Setting:
+    """Where merged statistics allow, the setting that every fold of all rows favours."""
+    learner, features = run.entry.learner, run.entry.features
+    folds = race.problem.view(learner).folds
+    if not (learner.merges and folds.dense) or isinstance(features, Top):
+        return run.setting
+    errors = state_of(race, learner, features).errors()
+    return learner.settings(folds)[int(np.argmin(np.nan_to_num(errors, nan=np.inf)))]
+
+
+def _train(race: Race, members: Sequence[Run]) -> tuple[Part, ...]:
+    problem = race.problem
+    rules = [run.entry.features for run in members]
+    rankers = {rule.ranker for rule in rules if isinstance(rule, Top)}
+    rankings = {ranker: rank(ranker, problem.plain.sample, None) for ranker in rankers}
+    tasks = [
+        (run, rule.of(rankings[rule.ranker], problem.keep) if isinstance(rule, Top) else rule)
+        for run, rule in zip(members, rules, strict=True)
+    ]
+    # A streamed fit starts passes of its own, which must be steered from here.
+    runner = SERIAL if problem.plain.folds.streamed else race.runner
+    return tuple(runner.map(_part, problem, tasks))
+
+
+def _part(problem: Problem, task: tuple[Run, tuple[int, ...]]) -> Part:
+    run, features = task
+    learner = run.entry.learner
+    view = problem.view(learner)
+    folds = view.sample if view.folds.streamed and not learner.streams else view.folds
+    training = Training(folds, None, features)
+    (predictor,) = fit(learner, training, [run.setting])
+    if isinstance(predictor, Linear | Trees) and features:
+        # A model should not ask for columns that it ignores.
+        used, layout = predictor.used(), training.layout
+        own = [i for i, j in enumerate(features) if j in problem.keep or used[layout.blocks[i]].any()]
+        predictor, features = predictor.take(layout.columns(own)), tuple(features[i] for i in own)
+    inputs = tuple(view.basis.inputs[j] for j in features)
+    return Part(learner.name, dict(run.setting), inputs, predictor, run.sharpness)

@@ -1,0 +1,55 @@
+"""The development rows as a search sees them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from eout.arrays import Ints
+from eout.features.basis import Basis
+from eout.features.folds import Folds
+from eout.learners.learner import Learner
+
+
+@dataclass(frozen=True)
+class View:
+    """The rows in one basis: all of them, and a sample in memory (all again, unless they are many)."""
+
+    basis: Basis
+    folds: Folds
+    sample: Folds
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`units` numbers each row of the sample by its group, if there are groups. Features in `keep`
+    are in every model."""
+
+    plain: View
+    splines: View | None = None
+    units: Ints | None = None
+    keep: tuple[int, ...] = ()
+
+    def view(self, learner: Learner) -> View:
+        if not learner.splines:
+            return self.plain
+        assert self.splines is not None
+        return self.splines
+
+    @property
+    def n_features(self) -> int:
+        return self.plain.folds.n_features
+
+    @property
+    def n_classes(self) -> int:
+        return self.plain.folds.n_classes
+
+    @property
+    def costs(self) -> tuple[float, ...] | None:
+        return self.plain.folds.costs
+
+
+# Told what is being done, and how much of it is done, from 0 to 1.
+Progress = Callable[[str, float], None]
+
+
+def silent(doing: str, done: float) -> None:
+    """Progress that nobody watches."""

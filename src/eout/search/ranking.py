@@ -1,0 +1,57 @@
+"""Features from best to worst, judged on one fold's training rows so that validation stays fair."""
+
+from typing import Literal
+
+import numpy as np
+
+from eout.arrays import Floats
+from eout.features.folds import Folds
+from eout.features.training import Training
+from eout.learners.trees import importances
+
+Ranker = Literal["importance", "information"]
+
+TREES = 25
+SHORTLIST = 50
+
+
+def rank(ranker: Ranker, folds: Folds, fold: int | None) -> tuple[int, ...]:
+    """Of equal features, the earlier comes first."""
+    training = Training(folds, fold, tuple(range(folds.n_features)))
+    order = _by_importance(training) if ranker == "importance" else _by_information(training)
+    return tuple(order)
+
+
+def _descending(scores: Floats) -> list[int]:
+    return np.argsort(-scores, kind="stable").tolist()
+
+
+def _by_importance(training: Training) -> list[int]:
+    """By a forest, which sees interactions. Among many useless columns it seldom gets to try the
+    useful ones together, so a second forest ranks the first one's favourites."""
+
+    def ranked(features: list[int]) -> list[int]:
+        layout = training.layout
+        starts = np.cumsum([0, *(len(layout.blocks[j]) for j in features[:-1])])
+        scores = np.add.reduceat(importances(training, layout.columns(features), TREES), starts)
+        return [features[i] for i in _descending(scores)]
+
+    order = ranked(list(training.features))
+    if len(order) > 2 * SHORTLIST:
+        order[:SHORTLIST] = ranked(sorted(order[:SHORTLIST]))
+    return order
+
+
+def _by_information(training: Training) -> list[int]:
+    """By the mutual information of each feature alone with the target."""
+    from eout.solvers.information import column_information
+
+    layout, X = training.layout, training.X
+    first = np.array([block[0] for block in layout.blocks])
+    cells, discrete = X[:, first], layout.levels[first] > 0
+    for j in np.flatnonzero(discrete):
+        cells[:, j] = X[:, layout.blocks[j]].argmax(axis=1)
+    for j in np.flatnonzero(layout.flag[first] >= 0):
+        cells[X[:, layout.flag[first[j]]] == 1, j] = np.nan
+    classes = training.n_classes > 0
+    return _descending(column_information(cells, training.y, discrete=discrete, classes=classes))

@@ -1,0 +1,67 @@
+"""How predictions made out of fold are scored and compared."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eout.arrays import Array, Floats, Ints
+from eout.model.links import decide
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores outputs for some validation rows, whose groups are `units`.
+
+    Classes are scored by Brier's rule, which is steadier than a count of errors, unless a
+    contender has only `decisions` to offer. Costs weigh the rows and tilt the probabilities.
+    """
+
+    y: Array
+    n_classes: int
+    costs: tuple[float, ...] | None
+    units: Ints | None
+    decisions: bool
+
+    @property
+    def name(self) -> str:
+        if not self.n_classes:
+            return "squared_error"
+        if self.decisions:
+            return "zero_one" if self.costs is None else "cost"
+        return "brier"
+
+    def losses(self, outputs: Floats) -> Floats:
+        """Each row's loss."""
+        if not self.n_classes or self.decisions:
+            return self._errors(outputs)
+        gaps = outputs * (1 if self.costs is None else np.maximum(self.costs, 1e-300))
+        gaps /= np.maximum(gaps.sum(axis=1, keepdims=True), 1e-300)
+        gaps[np.arange(len(gaps)), self.y] -= 1
+        return np.asarray(np.square(gaps).sum(axis=1) / 2 * self._weights())
+
+    def error(self, outputs: Floats) -> float:
+        """The figure that users know: the error rate, the cost per row, or the RMSE."""
+        mean = float(self._errors(outputs).mean())
+        return mean if self.n_classes else mean**0.5
+
+    def gap(self, losses: Floats, rival: Floats) -> tuple[float, float]:
+        """How much higher the mean of `losses` is than the rival's, and its standard error."""
+        differences = losses - rival
+        mean = differences.mean()
+        spread = differences - mean
+        if self.units is not None:
+            spread = np.bincount(self.units, spread)
+        return float(mean), float(np.linalg.norm(spread) / len(differences))
+
+    def behind(self, losses: Floats, rival: Floats, errors: float, share: float = 0.0) -> bool:
+        """Whether `losses` are worse by more than so many standard `errors` and a `share`."""
+        gap, error = self.gap(losses, rival)
+        return not gap <= max(errors * error, (share + 1e-12) * rival.mean())
+
+    def _weights(self) -> Floats | float:
+        return 1.0 if self.costs is None else np.array(self.costs)[self.y]
+
+    def _errors(self, outputs: Floats) -> Floats:
+        if not self.n_classes:
+            return np.square(outputs[:, 0] - self.y)
+        return np.asarray((decide(outputs, self.costs) != self.y) * self._weights())
