@@ -20,7 +20,7 @@ RARE_BELOW = 5
 
 
 def infer_task(cells: Cells, target: str) -> Literal["classification", "regression"]:
-    """Classes are words, two values, or up to ten whole numbers that repeat; the rest is regression."""
+    """Classes are words, two values, or up to ten whole numbers that repeat. Else, regression."""
     if target in cells.declared | cells.categorical:
         return "classification"
     cells = cells.select([target])

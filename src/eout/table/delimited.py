@@ -103,7 +103,7 @@ class _Text:
                 schema={name: pl.Float64 if name in numbers else pl.String for name in names},
                 null_values={name: word for name, word in numbers.items() if word} or None,
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, OSError):
             return None
         end = len(self.data)
         while end > self.offset and self.data[end - 1] in b"\r\n":
@@ -151,7 +151,7 @@ class _Text:
         width = self.width
         named = Row(0, 0, dialect.header).reach if dialect.header else width
         footer: list[Row] = []
-        after_gap = False
+        blanks: list[int] = []
         for row in self._records():
             cells = row.cells
             if cells and cells[-1].endswith(_END):
@@ -161,17 +161,19 @@ class _Text:
                         "Close it, or check whether the file was cut short."
                     )
             elif len(cells) == width and not footer:
-                after_gap = False
+                # In a table of one column, a blank line is a missing value.
+                yield from (Row(line, line, [""]) for line in blanks if width == 1)
+                blanks = []
                 yield row
             elif not "".join(cells).strip():
-                after_gap = True
+                blanks.append(row.line)
             elif row.is_comment:
                 notes.append(row)
             elif footer and len(cells) == width:
                 raise self._ragged(footer[0], dialect)
             elif named <= len(cells) and not "".join(cells[width:]).strip():
                 yield Row(row.line, row.end, (cells + [""] * width)[:width])
-            elif len(footer) < 20 and (footer or _starts_a_footer(row, after_gap)):
+            elif len(footer) < 20 and (footer or _starts_a_footer(row, bool(blanks))):
                 footer.append(row)
             else:
                 raise self._ragged(footer[0] if footer else row, dialect)

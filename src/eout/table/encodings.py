@@ -32,7 +32,9 @@ _WESTERN = re.compile(
 )
 
 
-def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, list[Finding]]:
+def to_utf8(
+    data: bytes, name: str, encoding: str | None, first_line: int = 1
+) -> tuple[bytes, str, list[Finding]]:
     """The text as UTF-8, the encoding it had, and a finding if that was a guess."""
     findings = []
     marked = next((codec for mark, codec in _MARKS if data.startswith(mark)), None)
@@ -47,7 +49,7 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, l
                 "If its text looks wrong, give --encoding."
             )
             findings.append(Finding("encoding_guessed", None, message))
-    text = _transcode(data, name, encoding).removeprefix(codecs.BOM_UTF8)
+    text = _transcode(data, name, encoding, first_line).removeprefix(codecs.BOM_UTF8)
     check_is_text(text, name)
     if b"\r" in text and _LONE_CR.search(text):
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -64,18 +66,17 @@ def check_is_text(data: bytes, name: str) -> None:
         )
 
 
-def _transcode(data: bytes, name: str, encoding: str) -> bytes:
+def _transcode(data: bytes, name: str, encoding: str, first_line: int) -> bytes:
     if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
         fault = _first_fault(data)
         if fault is None:
             return data
-        line = data.count(b"\n", 0, fault) + 1
     else:
         try:
             return data.decode(encoding).encode()
         except UnicodeError as error:
             fault = getattr(error, "start", 0)
-            line = data.count(b"\n", 0, fault) + 1
+    line = first_line + data.count(b"\n", 0, fault)
     cause = "the file ends within a character" if fault >= len(data) - 3 else "some bytes are wrong"
     raise InputError(
         f"{name}, line {line}: this is not valid {encoding}; {cause}. "

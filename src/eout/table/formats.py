@@ -11,7 +11,7 @@ from eout.table.encodings import to_utf8
 from eout.table.layout import Expected
 from eout.table.options import ReadOptions
 from eout.table.sheets import SHEET_MARKS, sheet_cells
-from eout.table.sources import read_bytes, unpack
+from eout.table.sources import is_packed, read_bytes, unpack
 from eout.table.sparse import arff_cells, is_arff, is_libsvm, libsvm_cells
 from eout.table.text_tables import delimited_cells
 
@@ -27,11 +27,20 @@ _NOT_TABLES = {
 }
 
 
-def file_cells(path: Path, options: ReadOptions, expected: Expected | None) -> Cells:
+def file_cells(
+    path: Path, options: ReadOptions, expected: Expected | None, name: str | None = None
+) -> Cells:
     """The cells of one file."""
+    name = name or str(path)
     if path.is_file() and read_bytes(path, 5).startswith(PARQUET_MARK):
-        return parquet_cells(path, str(path), options)
-    return bytes_cells(read_bytes(path), str(path), options, expected)
+        return parquet_cells(path, name, options)
+    return bytes_cells(read_bytes(path), name, options, expected)
+
+
+def is_plain_text(start: bytes) -> bool:
+    """Whether a file that starts like this is to be read as text just as it is."""
+    other = start.startswith((*PARQUET_MARK, *SHEET_MARKS)) or is_packed(start)
+    return not other and not any(re.match(mark, start) for mark in _NOT_TABLES)
 
 
 def bytes_cells(data: bytes, name: str, options: ReadOptions, expected: Expected | None) -> Cells:

@@ -71,7 +71,7 @@ def sheet_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
         used = used[1:]
     form = {"format": "spreadsheet", "sheet": sheet}
     cells = body_cells(
-        body, layout.header, used, name, options, form, findings + [*layout.findings]
+        body, layout.header, used, name, options, form, [*findings, *layout.findings]
     )
     return replace(cells, line_word="row")
 

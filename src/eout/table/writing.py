@@ -27,7 +27,7 @@ def to_csv(frame: pl.DataFrame) -> tuple[bytes, list[Finding]]:
     if len(changed):
         message = (
             f"{counted(len(changed), 'cell')} that a spreadsheet would run as a formula, such as "
-            f"{quoted(changed[0], 40)}, got an apostrophe in front. Parquet output keeps text as is."
+            f"{quoted(changed[0], 40)}, got an apostrophe in front. Parquet output has none."
         )
         findings.append(Finding("formula_neutralised", None, message))
     return pl.DataFrame(columns).write_csv().encode(), findings
