@@ -39,7 +39,8 @@ DOTS_PER_INCH = 150
 
 def new_figure(columns: int = 1, size: tuple[float, float] = PANEL) -> tuple[Figure, list[Axes]]:
     """A figure of `columns` panels side by side, each of `size` inches."""
-    figure = Figure(figsize=(size[0] * columns, size[1]), layout="constrained", facecolor="white")
+    figure = Figure(figsize=(size[0] * columns, size[1]), facecolor="white")
+    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.08)
     FigureCanvasAgg(figure)
     return figure, list(figure.subplots(1, columns, squeeze=False)[0])
 
@@ -69,9 +70,9 @@ def dress(axis: Axes, title: str = "", x: str = "", y: str = "", *, grid: bool =
         axis.grid(color=FAINT, linewidth=0.8)
 
 
-def legend(axis: Axes, columns: int = 2) -> None:
-    """A legend under the panel, where it can hide no data."""
-    below = axis.transAxes + ScaledTranslation(0, -0.55, axis.figure.dpi_scale_trans)
+def legend(axis: Axes, columns: int = 2, drop: float = 0.55) -> None:
+    """A legend `drop` inches under the panel, where it can hide no data."""
+    below = axis.transAxes + ScaledTranslation(0, -drop, axis.figure.dpi_scale_trans)
     axis.legend(
         loc="upper center",
         bbox_to_anchor=(0.5, 0),

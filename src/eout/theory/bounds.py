@@ -188,3 +188,11 @@ def devroye_penalty(n: int, d_vc: int, delta: float, growth: str = "sauer") -> f
     if n <= 2:
         return math.inf
     return 1 / (n - 2) + math.sqrt((1 / (n - 2) + log / 2) / (n - 2))
+
+
+PENALTIES = {
+    "VC": vc_penalty,
+    "Rademacher": rademacher_penalty,
+    "Parrondo-Van den Broek": parrondo_penalty,
+    "Devroye": devroye_penalty,
+}

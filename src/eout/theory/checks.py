@@ -33,8 +33,8 @@ def whole(name: str, value: object, least: int = 1, most: int | None = LARGEST) 
 
 def real(name: str, value: object, least: float, most: float, ends: str = "[]") -> float:
     """`value` as a float in an interval, whose `ends` are written as in mathematics."""
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e308:
-        number = float(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = math.inf if isinstance(value, int) and abs(value) > LARGEST else float(value)
         above = number >= least if ends[0] == "[" else number > least
         below = number <= most if ends[1] == "]" else number < most
         if above and below:

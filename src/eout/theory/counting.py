@@ -56,7 +56,7 @@ def binomial_sum(n: int, d: int) -> int:
     if digits > MOST_DIGITS or digits * terms > 1e10:
         raise InputError(
             f"that count has about {digits:,.0f} digits, too many to work out exactly. "
-            "Use its logarithm: log_growth_bound, or a hypothesis set's log_growth."
+            "Give smaller numbers, or take its logarithm from log_growth_bound."
         )
     if d >= n:
         return 1 << n
