@@ -1,6 +1,5 @@
 """Columns of truth and of anyone's predictions, matched up as class codes or as numbers."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -139,8 +138,7 @@ def _distinct(keys: pl.Series) -> list[str]:
 
 def _digest(cells: Cells, name: str) -> str:
     """The model itself is not at hand, so its certificate names its predictions."""
-    text = "\x1f".join(as_text(cells.frame[name]).fill_null("").to_list())
-    return "predictions:" + hashlib.sha256(text.encode()).hexdigest()
+    return "predictions:" + cells.select([name]).digest()
 
 
 def _infer_task(cells: Cells, target: str, names: Sequence[str], options: LossOptions) -> str:
