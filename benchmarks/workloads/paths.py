@@ -17,7 +17,7 @@ def ridge(tiny):
     def agree(ours, theirs):
         return (
             ours.alpha_ == theirs.alpha_
-            and np.isclose(ours.cv_scores_.max(), theirs.best_score_, rtol=1e-10, atol=0)
+            and np.isclose(-ours.cv_errors_.min(), theirs.best_score_, rtol=1e-10, atol=0)
             and np.allclose(ours.coef_, theirs.coef_, rtol=0, atol=1e-9)
         )
 
@@ -41,8 +41,8 @@ def logistic(classes, tiny):
         # scores are blurred. Its choice must tie with ours within that blur, and our model must
         # equal a converged fit.
         their_scores = theirs.scores_.mean(axis=0).ravel()
-        blur = np.abs(ours.cv_scores_ - their_scores).max()
-        regret = ours.cv_scores_.max() - ours.cv_scores_[their_scores.argmax()]
+        blur = np.abs(ours.cv_errors_ + their_scores).max()
+        regret = ours.cv_errors_[their_scores.argmax()] - ours.cv_errors_.min()
         penalty = {"alpha": ours.alpha_} if renamed else {"C": 1 / ours.alpha_}
         tight = LogisticRegression(**penalty, solver="newton-cholesky", tol=1e-12).fit(X, y)
         same_model = np.allclose(ours.coef_, tight.coef_, rtol=0, atol=1e-7)

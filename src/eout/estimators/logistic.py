@@ -50,7 +50,7 @@ class Logistic(ProbabilityMixin, LinearClassifier):
     coef_, intercept_ : (1, p) and (1,) for two classes, else (K, p) and (K,).
     classes_ : the sorted labels.
     alpha_ : the penalty used. Of equal scores, the largest alpha wins.
-    cv_scores_ : the score of each alpha, higher being better; only for a sequence.
+    cv_errors_ : for a sequence, the mean log loss of each alpha, or minus its `scoring`.
 
     Examples
     --------
@@ -87,11 +87,11 @@ class Logistic(ProbabilityMixin, LinearClassifier):
         X = dense(X)
         self.classes_, codes = code_labels(y)
         weights = class_row_weights(self.class_weight, sample_weight, self.classes_, codes)
-        self.__dict__.pop("cv_scores_", None)
+        self.__dict__.pop("cv_errors_", None)
         self.alpha_ = float(alphas[0])
         if np.ndim(self.alpha):
-            self.cv_scores_ = self._cv_scores(alphas, X, codes, weights, groups)
-            self.alpha_ = best_penalty(alphas, self.cv_scores_)
+            self.cv_errors_ = -self._cv_scores(alphas, X, codes, weights, groups)
+            self.alpha_ = best_penalty(alphas, self.cv_errors_)
         (self.coef_,), (self.intercept_,) = self._path(np.array([self.alpha_]), X, codes, weights)
         return self
 

@@ -45,7 +45,7 @@ class Ridge(LinearRegressor):
     ----------
     coef_, intercept_ : (p,) and a number, or (m, p) and (m,) for a target of m columns.
     alpha_ : the penalty used. Of equal scores, the largest alpha wins.
-    cv_scores_ : the score of each alpha, higher being better; only for a sequence.
+    cv_errors_ : for a sequence, the mean squared error of each alpha, or minus its `scoring`.
 
     Examples
     --------
@@ -76,15 +76,15 @@ class Ridge(LinearRegressor):
         kept = slice(None) if weights is None or weights.all() else weights > 0
         rows = X[kept], Y[kept], None if weights is None else weights[kept]
         fit = RidgeFit.of(*rows, bool(self.fit_intercept))
-        self.__dict__.pop("cv_scores_", None)
+        self.__dict__.pop("cv_errors_", None)
         self.alpha_ = float(alphas[0])
         if np.ndim(self.alpha):
             if is_leave_one_out(self.cv, groups):
-                self.cv_scores_ = self._left_out_scores(fit, alphas, *rows)
+                self.cv_errors_ = -self._left_out_scores(fit, alphas, *rows)
             else:
                 splits = weighted_splits(make_splits(self.cv, X, y, groups), weights)
-                self.cv_scores_ = self._fold_scores(splits, alphas, X, Y, weights)
-            self.alpha_ = best_penalty(alphas, self.cv_scores_)
+                self.cv_errors_ = -self._fold_scores(splits, alphas, X, Y, weights)
+            self.alpha_ = best_penalty(alphas, self.cv_errors_)
         (coef,), (intercept,) = fit.path([self.alpha_])
         self.coef_ = coef[:, 0] if y.ndim == 1 else coef.T
         self.intercept_ = float(intercept[0]) if y.ndim == 1 else intercept

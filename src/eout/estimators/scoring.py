@@ -83,13 +83,13 @@ def path_scores(
     return np.array(scores(np.concatenate(outputs), np.concatenate(truth), pooled))
 
 
-def best_penalty(alphas: Floats, scores: Floats) -> float:
-    """The alpha of highest score; a tie goes to the largest, which gives the simplest model.
+def best_penalty(alphas: Floats, errors: Floats) -> float:
+    """The alpha of least error; a tie goes to the largest, which gives the simplest model.
 
-    >>> best_penalty(np.array([1.0, 10.0, 100.0]), np.array([0.9, 0.9, np.nan]))
+    >>> best_penalty(np.array([1.0, 10.0, 100.0]), np.array([0.1, 0.1, np.nan]))
     10.0
     """
-    if np.isnan(scores).all():
+    if np.isnan(errors).all():
         raise InputError("No alpha could be scored on these rows. Try another scoring or cv.")
-    best = np.nanmax(scores)
-    return float(alphas[scores >= best - 1e-13 * abs(best)].max())
+    best = np.nanmin(errors)
+    return float(alphas[errors <= best + 1e-13 * abs(best)].max())

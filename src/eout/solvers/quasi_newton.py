@@ -122,7 +122,7 @@ class Batch:
         step = (inverses @ step.reshape(len(step), inverses.shape[1], -1, 1)).reshape(step.shape)
         if self.shared:
             step /= self.shares[:, None, None]
-        if step.shape[1] > 1:
+        if len(step[0]) > 1:
             step -= step.mean(axis=1, keepdims=True)
         for (shift, change, rho), part in zip(history, reversed(parts), strict=True):
             step += (part - rho * _dot(change, step))[:, None, None] * shift
