@@ -121,7 +121,9 @@ class Folds:
         if self.dense:
             return Scaling.of_moments(Moments.stack(self._moments.training), self.layout)
         X, folds = self.rows.sample.X, range(len(self))
-        return Scaling.stack([Scaling.of_rows(X[self.training_rows(f)], self.layout) for f in folds])
+        return Scaling.stack(
+            [Scaling.of_rows(X[self.training_rows(f)], self.layout) for f in folds]
+        )
 
     @cached_property
     def training_moments(self) -> Moments:
@@ -180,7 +182,9 @@ def _shares_rows(scheme: Scheme) -> bool:
     return isinstance(scheme, Dealt) and not scheme.forward
 
 
-def _pieces(scheme: Scheme, summarise: Callable[[Floats, Array], Part], batch: Batch) -> _Each[Part]:
+def _pieces(
+    scheme: Scheme, summarise: Callable[[Floats, Array], Part], batch: Batch
+) -> _Each[Part]:
     """Each fold's validation rows; then the rows that are left over, or else each fold's training
     rows and all rows."""
     folds = range(len(scheme))

@@ -43,7 +43,9 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
         trees = _copied(training, booster, booster.n_iter_)
         if training.fold is None:
             rows = X[:CHECKED_ROWS]
-            theirs = booster.decision_function(rows) if training.n_classes else booster.predict(rows)
+            theirs = (
+                booster.decision_function(rows) if training.n_classes else booster.predict(rows)
+            )
             check_copy(trees.scores(rows), theirs)
     staged = (_copied(training, booster, int(setting["rounds"])) for setting in settings)
     if training.n_classes:

@@ -63,4 +63,6 @@ def _discriminants(
     return np.diff(weights, axis=-2), np.diff(intercept, axis=-1)
 
 
-LDA = Learner("lda", fit, settings, start, regresses=False, merges=True, streams=True, most_columns=1000)
+LDA = Learner(
+    "lda", fit, settings, start, regresses=False, merges=True, streams=True, most_columns=1000
+)

@@ -28,7 +28,9 @@ def settings(folds: Folds) -> Sequence[Setting]:
 
 def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
     alphas = [setting["alpha"] for setting in settings]
-    path = list(zip(*logistic_path(training.Z, training.y, training.n_classes, alphas), strict=True))
+    path = list(
+        zip(*logistic_path(training.Z, training.y, training.n_classes, alphas), strict=True)
+    )
     if training.folds.streamed:
         # The sample's answer is close, so few passes over all rows finish it.
         one_pass = partial(_one_pass, training)

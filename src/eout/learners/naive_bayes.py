@@ -94,7 +94,9 @@ class _Additive:
             terms = gather(self.terms)
         else:
             summary = classes.counts, classes.means, classes.variances
-            largest = (gather(pooled(*summary)[1]) * kept[:, None]).max(-1, keepdims=True, initial=0)
+            largest = (gather(pooled(*summary)[1]) * kept[:, None]).max(
+                -1, keepdims=True, initial=0
+            )
             terms = np.array(gaussian_terms(*map(gather, summary), self.var_smoothing * largest))
         constant, slope, curve = _contrast(terms * kept[:, None])[:, :, None]
         priors = _contrast(prior_terms(classes.sizes)[:, None, None, :, None])[..., 0]

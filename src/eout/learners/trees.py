@@ -57,9 +57,7 @@ class Narrowed:
         self.rows = ((X - self.origin) / self.unit).clip(-1e30, 1e30).astype(np.float32)
 
 
-def grow(
-    rows: Floats, y: Array, n_classes: int, seed: int, count: int, **shape: Any
-) -> list[Any]:
+def grow(rows: Floats, y: Array, n_classes: int, seed: int, count: int, **shape: Any) -> list[Any]:
     """Extra trees, without the cost of an ensemble object around them."""
     from sklearn import config_context
     from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
@@ -70,7 +68,9 @@ def grow(
     shape = {"min_samples_leaf": leaf, "max_features": 0.3, **shape}
     rows, state = np.asfortranarray(rows), np.random.RandomState(seed % 2**32)
     with config_context(skip_parameter_validation=True):
-        return [kind(random_state=state, **shape).fit(rows, y, check_input=False) for _ in range(count)]
+        return [
+            kind(random_state=state, **shape).fit(rows, y, check_input=False) for _ in range(count)
+        ]
 
 
 def _copied(training: Training, narrowed: Narrowed, grown: Sequence[Any], y_unit: float) -> Trees:

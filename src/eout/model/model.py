@@ -20,7 +20,7 @@ from eout.table.schema import Schema, read_with_schema
 from eout.text import counted, listed, quoted
 
 Task = Literal["classification", "regression"]
-Label = bool | int | float | str
+LabelType = Literal["text", "integer", "number", "boolean"]
 
 ROWS_AT_ONCE = 4096
 
@@ -53,15 +53,16 @@ class Predictions:
 class Model:
     """The mean of one or more `parts`, and the rule that turns it into a decision.
 
-    `labels` are the classes as `predict` gives them, and `class_keys` the keys that their
+    `classes` are the labels as the table spelled them, and `class_keys` the keys that all their
     spellings share. `costs` maps a key to the cost of getting a row of that class wrong.
     """
 
     task: Task
     schema: Schema
     parts: tuple[Part, ...]
-    labels: tuple[Label, ...] = ()
+    classes: tuple[str, ...] = ()
     class_keys: tuple[str, ...] = ()
+    label_type: LabelType = "text"
     costs: Mapping[str, float] | None = None
     tolerance: float | None = None
     range: tuple[float, float] | None = None
@@ -87,13 +88,18 @@ class Model:
         return [column.name for column in self.schema.columns]
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        """The labels as text, in the order of the columns of `predict_proba`."""
-        return tuple(str(x).lower() if isinstance(x, bool) else str(x) for x in self.labels)
+    def labels(self) -> Array:
+        """The classes as `predict` gives them, in the order of the columns of `predict_proba`."""
+        if self.label_type == "text":
+            return np.array(self.classes, dtype=object)
+        keys = np.array(self.class_keys)
+        if self.label_type == "boolean":
+            return np.asarray(keys == "true")
+        return keys.astype(float).astype(int if self.label_type == "integer" else float)
 
     @property
     def has_probabilities(self) -> bool:
-        return bool(self.labels) and all(part.predictor.link != "sign" for part in self.parts)
+        return bool(self.classes) and all(part.predictor.link != "sign" for part in self.parts)
 
     @cached_property
     def class_costs(self) -> tuple[float, ...] | None:
@@ -108,10 +114,10 @@ class Model:
         level that training never saw, is told as a `UserWarning`.
         """
         values = self._told(table, reading).values
-        return np.array(self.labels)[values] if self.labels else values
+        return self.labels[values] if self.classes else values
 
     def predict_proba(self, table: TableSource, **reading: Any) -> Floats:
-        """Each row's probability of each of `classes`. Costs move decisions, never these."""
+        """Each row's probability of each of `labels`. Costs move decisions, never these."""
         if not self.has_probabilities:
             raise InputError(f"this {self.learner} model gives no probabilities. Use predict.")
         probabilities = self._told(table, reading).probabilities
@@ -127,7 +133,7 @@ class Model:
 
     def apply(self, frame: pl.DataFrame) -> Predictions:
         """Predictions for rows that are already read and typed as the schema says."""
-        n_classes = len(self.labels)
+        n_classes = len(self.classes)
         mean = np.zeros((frame.height, n_classes or 1))
         # A cell near the largest float can overflow; the check below deals with the result.
         with np.errstate(over="ignore", invalid="ignore"):
@@ -145,7 +151,9 @@ class Model:
         return Predictions(decide(mean, self.class_costs), probabilities, findings)
 
     def _unseen_levels(self, frame: pl.DataFrame) -> tuple[Finding, ...]:
-        categories = {i.column: i for p in self.parts for i in p.inputs if isinstance(i, LevelInput)}
+        categories = {
+            i.column: i for p in self.parts for i in p.inputs if isinstance(i, LevelInput)
+        }
         findings = []
         for name, known in categories.items():
             cells = frame.get_column(name).drop_nulls()

@@ -11,7 +11,7 @@ import numpy as np
 
 from eout.errors import InputError
 from eout.features.inputs import Input, LevelInput
-from eout.model.model import Label, Model, Part, Task
+from eout.model.model import LabelType, Model, Part, Task
 from eout.model.predictors import Linear
 from eout.model.validation import KINDS, predictor_from
 from eout.table.schema import Schema
@@ -38,8 +38,9 @@ class _Part(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_o
 
 class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
     task: Task
-    labels: tuple[Label, ...] = ()
+    classes: tuple[str, ...] = ()
     class_keys: tuple[str, ...] = ()
+    label_type: LabelType = "text"
     costs: dict[str, float] | None = None
     tolerance: float | None = None
     range: tuple[float, float] | None = None
@@ -69,7 +70,8 @@ def dumps(model: Model) -> bytes:
         FORMAT,
         VERSION,
         task=model.task,
-        labels=model.labels,
+        classes=model.classes,
+        label_type=model.label_type,
         class_keys=model.class_keys,
         costs=None if model.costs is None else dict(model.costs),
         tolerance=model.tolerance,
@@ -102,7 +104,9 @@ def _laid_out(value: Any, indent: bytes = b"\n") -> bytes:
         items = [msgspec.json.encode(key) + b": " + _laid_out(x, inner) for key, x in value.items()]
         return b"{" + inner + (b"," + inner).join(items) + indent + b"}"
     if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
-        return b"[" + inner + (b"," + inner).join(_laid_out(x, inner) for x in value) + indent + b"]"
+        return (
+            b"[" + inner + (b"," + inner).join(_laid_out(x, inner) for x in value) + indent + b"]"
+        )
     return msgspec.json.encode(value)
 
 
@@ -147,7 +151,7 @@ def loads(content: bytes, name: str) -> Model:
 
 
 def _model(file: _File) -> Model:
-    n_classes = len(file.labels)
+    n_classes = len(file.classes)
     if len(file.class_keys) != n_classes or (n_classes > 1) != (file.task == "classification"):
         raise ValueError("its labels do not fit its task")
     if not file.parts:
@@ -164,8 +168,11 @@ def _model(file: _File) -> Model:
         width = sum(entry.width for entry in part.inputs)
         predictor = predictor_from(part.predictor, width, n_classes)
         parts.append(Part(part.learner, part.setting, part.inputs, predictor, part.sharpness))
-    settings = file.costs, file.tolerance, file.range
-    return Model(file.task, file.schema, tuple(parts), file.labels, file.class_keys, *settings)
+    labels, loss = (file.classes, file.class_keys), (file.costs, file.tolerance, file.range)
+    model = Model(file.task, file.schema, tuple(parts), *labels, file.label_type, *loss)
+    if len(set(model.labels.tolist())) != n_classes:
+        raise ValueError("its labels repeat")
+    return model
 
 
 def _check_input(entry: Input, kind: str | None) -> None:

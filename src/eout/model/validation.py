@@ -15,7 +15,13 @@ KINDS: dict[str, type] = {
 
 # The axes of each array. p counts columns and m outputs; other letters need only agree.
 _AXES = {
-    "linear": {"intercept": "m", "centre": "p", "weights": "pm", "squares": "pm", "if_missing": "pm"},
+    "linear": {
+        "intercept": "m",
+        "centre": "p",
+        "weights": "pm",
+        "squares": "pm",
+        "if_missing": "pm",
+    },
     "quadratic": {"offsets": "m", "centre": "p", "means": "mp", "whiteners": "mpr"},
     "kernel": {
         "intercept": "m",

@@ -8,6 +8,7 @@ import numpy as np
 from eout.arrays import Floats, Ints
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting
+from eout.learners.logistic import start_screened
 from eout.learners.refit import fit
 from eout.model.model import Part
 from eout.model.predictors import Linear, Trees
@@ -34,7 +35,8 @@ class Standing:
 
     `score` is what the choice went by, and `behind` how far it is above the best line's on the same
     rows, give or take `standard_error`. `error` is the error rate, the cost per row or the RMSE.
-    A contender that was dropped early has fewer `folds`.
+    A contender that was dropped early has fewer `folds`; so that all lines compare, its figures
+    are the best line's plus its gap to that line on the folds that it ran.
     """
 
     learner: str
@@ -52,7 +54,8 @@ class Standing:
 class Choice:
     """The chosen runs, to be averaged, and the `parts` that they give on all development rows.
 
-    `outputs` are their predictions, made out of fold, for the sample's `rows`.
+    `outputs` are their predictions, made out of fold, for the sample's `rows`. A `screened`
+    search solved only each step's most promising candidates in full.
     """
 
     members: tuple[Run, ...]
@@ -60,6 +63,7 @@ class Choice:
     leaderboard: tuple[Standing, ...]
     score: str
     trace: Trace | None
+    screened: bool
     rows: Ints
     outputs: Floats
 
@@ -94,9 +98,10 @@ def choose(
     lines = [*((run,) for run in runs), *([best] if len(best) > 1 else [])]
     leaderboard = _leaderboard(race, lines, members)
     members = tuple(replace(run, setting=_final_setting(race, run)) for run in members)
-    parts = _train(race, members)
+    parts = train(problem, members, runner)
     outputs = np.mean([run.outputs for run in members], axis=0)
-    return Choice(members, parts, leaderboard, scorer.name, trace, race.rows(), outputs)
+    screened = trace is not None and learner.start is start_screened
+    return Choice(members, parts, leaderboard, scorer.name, trace, screened, race.rows(), outputs)
 
 
 def _losses(members: Sequence[Run], scorer: Scorer) -> Floats:
@@ -154,16 +159,20 @@ def _leaderboard(
         return _losses(line, race.scorer(line[0].folds))
 
     lines.sort(key=lambda line: (-line[0].folds, losses(line).mean()))
-    leader, standings = losses(lines[0]), []
+    leader, leading, standings = losses(lines[0]), outputs(lines[0]), []
+    least_error = race.scorer().error(leading)
     for line in lines:
         scorer, own = race.scorer(line[0].folds), losses(line)
+        behind, standard_error = scorer.gap(own, leader[: len(own)])
+        more_errors = scorer.error(outputs(line)) - scorer.error(leading[: len(own)])
         standings.append(
             Standing(
-                "+".join(run.entry.learner.name for run in line),
-                max(run.entry.count for run in line),
-                float(own.mean()),
-                *scorer.gap(own, leader[: len(own)]),
-                error=scorer.error(outputs(line)),
+                learner="+".join(run.entry.learner.name for run in line),
+                features=max(run.entry.count for run in line),
+                score=float(leader.mean() + behind),
+                behind=behind,
+                standard_error=standard_error,
+                error=max(least_error + more_errors, 0.0),
                 folds=line[0].folds,
                 readable=len(line) == 1 and line[0].entry.learner.readable,
                 chosen=list(map(id, line)) == list(map(id, chosen)),
@@ -182,8 +191,8 @@ def _final_setting(race: Race, run: Run) -> Setting:
     return learner.settings(folds)[int(np.argmin(np.nan_to_num(errors, nan=np.inf)))]
 
 
-def _train(race: Race, members: Sequence[Run]) -> tuple[Part, ...]:
-    problem = race.problem
+def train(problem: Problem, members: Sequence[Run], runner: Runner = SERIAL) -> tuple[Part, ...]:
+    """Each run's learner, at its setting, trained on all of a problem's rows."""
     rules = [run.entry.features for run in members]
     rankers = {rule.ranker for rule in rules if isinstance(rule, Top)}
     rankings = {ranker: rank(ranker, problem.plain.sample, None) for ranker in rankers}
@@ -192,7 +201,7 @@ def _train(race: Race, members: Sequence[Run]) -> tuple[Part, ...]:
         for run, rule in zip(members, rules, strict=True)
     ]
     # A streamed fit starts passes of its own, which must be steered from here.
-    runner = SERIAL if problem.plain.folds.streamed else race.runner
+    runner = SERIAL if problem.plain.folds.streamed else runner
     return tuple(runner.map(_part, problem, tasks))
 
 
@@ -206,7 +215,9 @@ def _part(problem: Problem, task: tuple[Run, tuple[int, ...]]) -> Part:
     if isinstance(predictor, Linear | Trees) and features:
         # A model should not ask for columns that it ignores.
         used, layout = predictor.used(), training.layout
-        own = [i for i, j in enumerate(features) if j in problem.keep or used[layout.blocks[i]].any()]
+        own = [
+            i for i, j in enumerate(features) if j in problem.keep or used[layout.blocks[i]].any()
+        ]
         predictor, features = predictor.take(layout.columns(own)), tuple(features[i] for i in own)
     inputs = tuple(view.basis.inputs[j] for j in features)
     return Part(learner.name, dict(run.setting), inputs, predictor, run.sharpness)

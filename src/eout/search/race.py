@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Race:
         last = max(int(np.searchsorted(rows, ENOUGH_ROWS)) + 1, 2)
         first = int(np.searchsorted(rows, FIRST_STAGE_ROWS)) + 1
         ends = sorted({0, *(min(end, last, len(order)) for end in (first, 2 * first + 1, last))})
-        self.stages = [order[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+        self.stages = [order[start:end] for start, end in pairwise(ends)]
 
     @property
     def folds(self) -> list[int]:

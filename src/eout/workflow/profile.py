@@ -1,0 +1,109 @@
+"""What the development rows say about the table: types, target, and the columns to learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Ints
+from eout.errors import InputError
+from eout.features.inputs import numbers
+from eout.findings.columns import screen_columns
+from eout.findings.target import infer_task, label_variants
+from eout.model.model import Task
+from eout.results import Finding
+from eout.table.cells import Cells
+from eout.table.types import ColumnType, convert, infer_types
+from eout.text import counted, quoted
+from eout.workflow.options import Options
+from eout.workflow.sources import Source, gather
+from eout.workflow.splitting import Side
+from eout.workflow.target import Target, amounts_of, classes_of
+
+# Types, levels, knots and the comparison of learners rest on at most this many rows, whether or
+# not the table fits in memory. So streaming a table changes none of them.
+SAMPLE_ROWS = 100_000
+FEWEST_SAMPLE_ROWS = 20_000
+# Sums of squares of anything larger overflow.
+LARGEST_NUMBER = 1e140
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`frame` holds the typed `sample`, which numbers rows of the development side."""
+
+    sample: Ints
+    frame: pl.DataFrame
+    types: dict[str, ColumnType]
+    target: Target
+    usable: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
+    name = options.target
+    sample = _sample(source, rows, options)
+    apart = {*options.drop, options.groups, options.time} - {name}
+    wanted = [column for column in source.head.columns if column not in apart]
+    cells = gather(source, rows.positions[sample], wanted)
+    task = task or options.task or _implied_task(cells, options)
+    types = infer_types(cells, {name: "category" if task == "classification" else "number"})
+    typed = convert(cells, types)
+    findings = list(typed.findings)
+    if task == "classification":
+        more = None if len(sample) == len(rows) else source.subset(rows.positions, rows.positions)
+        target = classes_of(types[name], cells, typed.frame.get_column(name), more)
+        findings += label_variants(cells, name)
+    else:
+        target = amounts_of(types[name], cells, typed.frame.get_column(name))
+    known = np.flatnonzero(typed.frame.get_column(name).is_not_null().to_numpy())
+    frame = typed.frame if len(known) == len(sample) else typed.frame[known]
+    screening = screen_columns(
+        frame,
+        types,
+        name,
+        task=task,
+        positions=rows.positions[sample[known]],
+        keep=options.keep,
+        groups=options.groups,
+        time=options.time,
+    )
+    _check_magnitudes(cells, frame, [*screening.usable, name])
+    findings += screening.findings
+    return Profile(sample[known], frame, types, target, screening.usable, tuple(findings))
+
+
+def moved(seen: Profile, source: Source, rows: Side, options: Options) -> Profile:
+    """The same decisions, with the sample taken from other rows."""
+    sample = _sample(source, rows, options)
+    frame = convert(gather(source, rows.positions[sample], list(seen.types)), seen.types).frame
+    values = seen.target.values(frame)
+    known = np.flatnonzero(values >= 0 if seen.target.keys else ~np.isnan(values))
+    return replace(seen, sample=sample[known], frame=frame[known])
+
+
+def _sample(source: Source, rows: Side, options: Options) -> Ints:
+    """Key order is random already, but time order is not, and groups come one after another."""
+    size = min(SAMPLE_ROWS, max(source.rows_at_once or SAMPLE_ROWS, FEWEST_SAMPLE_ROWS))
+    if len(rows) <= size or (options.time is None and options.groups is None):
+        return np.arange(min(size, len(rows)))
+    return np.sort(np.random.default_rng(options.seed).choice(len(rows), size, replace=False))
+
+
+def _implied_task(cells: Cells, options: Options) -> Task:
+    """An option of regression settles a target of numbers, which could be classes too."""
+    name = options.target
+    hinted = options.tolerance is not None or options.range is not None
+    if hinted and infer_types(cells.select([name]))[name].kind == "number":
+        return "regression"
+    return infer_task(cells, name)
+
+
+def _check_magnitudes(cells: Cells, frame: pl.DataFrame, columns: list[str]) -> None:
+    for column in map(frame.get_column, columns):
+        if column.dtype == pl.Float64 and (huge := np.abs(numbers(column)) > LARGEST_NUMBER).any():
+            raise InputError(
+                f"{cells.name}, column {quoted(column.name)} has {counted(int(huge.sum()), 'cell')} "
+                f"beyond {LARGEST_NUMBER:g}, too large to compute with. Rescale the column, or "
+                f"give --missing {numbers(column)[huge][0]!s} if that stands for no value."
+            )

@@ -1,0 +1,170 @@
+"""All that one call of `fit` found."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from eout.arrays import Ints
+from eout.files import write_together
+from eout.losses import Loss
+from eout.model.model import Model, Task
+from eout.model.storage import FILE_NAME, dumps
+from eout.parallel import one_blas_thread
+from eout.results import Assessment, Certificate, Estimate, Finding
+from eout.search.choice import Standing
+from eout.search.problem import Progress, silent
+from eout.table.writing import to_csv
+from eout.workflow.development import Development, Job
+from eout.workflow.examination import Examined
+from eout.workflow.looks import Look, earlier_looks, repeated_look
+from eout.workflow.provenance import Provenance
+
+RESULT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """Rows `read`, less those with no target, are `development` or `holdout` rows. The last two
+    fields count groups, where there are any."""
+
+    read: int
+    development: int
+    holdout: int
+    development_groups: int | None = None
+    holdout_groups: int | None = None
+
+
+@dataclass(frozen=True)
+class Workings:
+    """What a result is worked out from, kept for the parts of it that are computed on demand."""
+
+    job: Job
+    development: Development
+    loss: Loss
+    holdout: Ints
+    examined: Examined | None
+    estimator: Callable[[Progress], Estimate | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A model with its certificate, or with an estimate where no certificate is valid.
+
+    `assessment` is all else that the hold-out showed, and None if it was not opened.
+    `search_estimate` is the optimistic score that the search itself saw.
+    """
+
+    model: Model
+    rows: RowCounts
+    certificate: Certificate | None
+    assessment: Assessment | None
+    search_estimate: Estimate
+    leaderboard: tuple[Standing, ...]
+    provenance: Provenance
+    _findings: list[Finding] = field(repr=False)
+    _workings: Workings = field(repr=False)
+    _progress: Progress = field(default=silent, repr=False)
+
+    @property
+    def task(self) -> Task:
+        return self.model.task
+
+    @property
+    def target(self) -> str:
+        return self.model.target
+
+    @property
+    def columns_offered(self) -> int:
+        """How many columns the table has besides the target."""
+        return self.model.schema.width - 1
+
+    @property
+    def verdict(self) -> Literal["learned", "no_evidence", "untested"]:
+        return "untested" if self.assessment is None else self.assessment.verdict
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What the table's owner should know. `save` adds a `repeated_look` if it sees one."""
+        return tuple(self._findings)
+
+    @property
+    def holdout_rows(self) -> Ints:
+        """The held-out rows, counted from 0 among the data rows, in the order of `holdout.csv`."""
+        return self._workings.holdout.astype(np.int64)
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        """What stands in where there is no certificate. With `holdout=0` the first request runs the
+        whole search ten more times."""
+        with one_blas_thread():
+            return self._workings.estimator(self._progress)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of `result.json`."""
+        model, assessment, choice = self.model, self.assessment, self._workings.development.choice
+        shown = ("verdict_reason", "baseline", "class_rates", "rmse", "r2", "summary", "advice")
+        names = self._workings.development.profile.usable
+        steps = () if choice.trace is None else choice.trace.steps
+        document = {
+            "version": RESULT_VERSION,
+            "task": self.task,
+            "target": self.target,
+            "rows": self.rows,
+            "model": {
+                "learner": model.learner,
+                "features": model.features,
+                "classes": model.classes,
+                "settings": [part.setting for part in model.parts],
+                "digest": model.digest,
+            },
+            "certificate": self.certificate,
+            "estimate": self.estimate,
+            "verdict": self.verdict,
+            "holdout": assessment and {name: getattr(assessment, name) for name in shown},
+            "findings": self.findings,
+            "search": {
+                "score": choice.score,
+                "estimate": self.search_estimate,
+                "leaderboard": self.leaderboard,
+                "steps": [
+                    {"features": [names[j] for j in step.features], "error": step.error}
+                    for step in steps
+                ],
+                "screened": choice.screened,
+            },
+            "provenance": self.provenance,
+        }
+        return dict(msgspec.json.decode(msgspec.json.encode(document)))
+
+    def save(self, out: str | os.PathLike[str], *, report: bool = True) -> None:
+        """Write `model.json`, `result.json`, `holdout.csv` and `report.html`: all, or none."""
+        model, examined = dumps(self.model), self._workings.examined
+        looks, table = earlier_looks(out), None
+        if examined is not None:
+            look = Look(self.provenance.data_digest, self.model.digest or "", self.provenance.seed)
+            table, notes = to_csv(examined.table())
+            self._note(
+                *repeated_look(looks, look, out, self._workings.job.options.confidence), *notes
+            )
+            looks += [look] * (look not in looks)
+        result = msgspec.json.encode(self.to_dict() | {"looks": looks})
+        files = {
+            FILE_NAME: model,
+            "holdout.csv": table,
+            "report.html": None,
+            "result.json": msgspec.json.format(result) + b"\n",
+        }
+        write_together(out, files)
+
+    def _note(self, *findings: Finding) -> None:
+        self._findings.extend(finding for finding in findings if finding not in self._findings)
+
+    def __repr__(self) -> str:
+        from eout.workflow.summary import summary
+
+        return summary(self)

@@ -1,0 +1,180 @@
+"""A result in a few lines of text, the answer first."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from eout.holdout.wording import amount
+from eout.results import Estimate, Finding
+from eout.search.choice import Standing
+from eout.text import counted, figure, listed, percent, printable, quoted
+
+if TYPE_CHECKING:
+    from eout.workflow.result import Result
+
+WIDTH = 100
+MOST_FINDINGS = 8
+MOST_CLASSES = 6
+MOST_STANDINGS = 6
+# Findings that can make the headline a lie stand above it.
+LOUD = ("target_leak", "repeated_look")
+TITLES = {
+    "pla": "perceptron",
+    "pocket": "pocket perceptron",
+    "stump": "decision stump",
+    "logistic": "logistic regression",
+    "ridge": "ridge regression",
+    "lda": "linear discriminant",
+    "qda": "quadratic discriminant",
+    "naive_bayes": "naive Bayes",
+    "spline": "additive splines",
+    "tree": "decision tree",
+    "kernel": "kernel ridge",
+    "boosted": "boosted trees",
+    "forest": "extra trees",
+}
+
+
+def summary(result: "Result", last: tuple[str, str] | None = None) -> str:
+    """`last` is one more line, such as where the files are."""
+    loud = [finding for finding in result.findings if finding.code in LOUD]
+    quiet = [finding for finding in result.findings if finding.code not in LOUD]
+    blocks = [
+        *(_wrapped(f"WARNING: {finding.message}") for finding in loud),
+        _wrapped(headline(result)),
+        "\n".join(_line(name, text) for name, text in _facts(result)),
+        _leaderboard(result),
+        _findings(quiet),
+        _line(*last) if last else "",
+    ]
+    return "\n\n".join(block for block in blocks if block)
+
+
+def headline(result: "Result") -> str:
+    if result.certificate is None:
+        estimate = known_estimate(result)
+        return f"Untested: {_lowered(estimate.statement)}"
+    statement = result.certificate.statement
+    if result.verdict == "learned":
+        return f"Learned: {_lowered(statement)}"
+    return f"No evidence that anything was learned. {statement}"
+
+
+def known_estimate(result: "Result") -> Estimate:
+    """The estimate if it has been worked out. Printing a result should not start a long search."""
+    waiting = result.assessment is None and "estimate" not in vars(result)
+    return (None if waiting else result.estimate) or result.search_estimate
+
+
+def title(learner: str) -> str:
+    """A learner's name, or an average's, in words."""
+    titles = [TITLES.get(name, name) for name in learner.split("+")]
+    if len(titles) == 1:
+        return titles[0]
+    return f"average of {', '.join(titles[:-1])} and {titles[-1]}"
+
+
+def describe_model(result: "Result") -> str:
+    features, offered = result.model.features, result.columns_offered
+    if not features:
+        return "one constant answer, since no column helped"
+    used = f"{len(features):,} of {counted(offered, 'column')}"
+    if len(features) == offered > 1:
+        return f"{title(result.model.learner)} on all {offered:,} columns"
+    return f"{title(result.model.learner)} on {used}: {listed(features, most=10)}"
+
+
+def readable_cost(result: "Result") -> str | None:
+    """What the best readable model gives up, if it was not the one chosen."""
+    chosen = next(line for line in result.leaderboard if line.chosen)
+    readable = next((line for line in result.leaderboard if line.readable), None)
+    if chosen.readable or readable is None:
+        return None
+    return (
+        f"the best readable model, {title(readable.learner)}, has {_measure(result)} "
+        f"{_error(result, readable)} against {_error(result, chosen)} (--models readable)"
+    )
+
+
+def _facts(result: "Result") -> Iterator[tuple[str, str]]:
+    rows, held = result.rows, result.assessment
+    task = result.task
+    if result.model.classes:
+        task += f" ({listed([quoted(label, 30) for label in result.model.classes], most=4)})"
+    yield "Target", f"{quoted(result.target)}, {task}"
+    sides = [(rows.development, rows.development_groups), (rows.holdout, rows.holdout_groups)]
+    shown = [f"{n:,}" + (f" in {counted(g, 'group')}" if g else "") for n, g in sides]
+    sealed = "held out" if held or not rows.holdout else "held out and still sealed"
+    yield "Rows", f"{rows.read:,} read: {shown[0]} for development, {shown[1]} {sealed}"
+    yield "Model", describe_model(result)
+    if cost := readable_cost(result):
+        yield "Readable", cost
+    if held is None:
+        own = result.search_estimate
+        if known_estimate(result) is not own:
+            yield "Search", f"its own score, {amount(own.value, own.loss)}, is optimistic"
+        return
+    yield "Hold-out", held.summary
+    if result.verdict != "learned":
+        yield "Why", _lowered(held.verdict_reason)
+    if held.rmse is not None:
+        r2 = "" if held.r2 is None else f", R2 {figure(held.r2)}"
+        yield "Estimates", f"RMSE {figure(held.rmse)}{r2}"
+    rates = [rate for rate in held.class_rates if rate.observed is not None]
+    worst = sorted(rates, key=lambda rate: -(rate.observed or 0))[:MOST_CLASSES]
+    for i, rate in enumerate(rate for rate in rates if rate in worst):
+        limit = "" if rate.upper is None else f", at most {percent(rate.upper, up=True)}"
+        wrong = f"{rate.errors:,} wrong of {rate.n:,} ({percent(rate.observed or 0)}{limit})"
+        yield "" if i else "By class", f"{quoted(rate.label, 30)}: {wrong}"
+    if len(rates) > len(worst):
+        yield "", f"and {len(rates) - len(worst):,} more with fewer errors"
+    if held.advice:
+        yield "Next", held.advice
+
+
+def _measure(result: "Result") -> str:
+    return "RMSE" if not result.model.classes else "cost" if result.model.costs else "error"
+
+
+def _error(result: "Result", line: Standing) -> str:
+    return percent(line.error) if _measure(result) == "error" else figure(line.error)
+
+
+def _leaderboard(result: "Result") -> str:
+    board = result.leaderboard
+    if len({line.learner for line in board}) < 2:
+        return ""
+    lines = [line for i, line in enumerate(board) if i < MOST_STANDINGS or line.chosen]
+    width = max(len(line.learner) for line in lines) + 2
+    text = [f"  {'Compared':<11}{'':<{width}}columns{_measure(result):>9}{'score':>10}"]
+    for line in lines:
+        note = "chosen" if line.chosen else "dropped early" * (line.folds < board[0].folds)
+        figures = f"{line.features:>7,}{_error(result, line):>9}{figure(line.score):>10}"
+        text.append(f"{'':<13}{line.learner:<{width}}{figures}  {note}".rstrip())
+    return "\n".join(text)
+
+
+def _findings(findings: list[Finding]) -> str:
+    lines = [finding.message for finding in findings[:MOST_FINDINGS]]
+    if len(findings) > MOST_FINDINGS:
+        lines.append(f"{len(findings) - MOST_FINDINGS:,} more are in result.json.")
+    return "\n".join(_line("" if i else "Findings", text, "- ") for i, text in enumerate(lines))
+
+
+def _line(name: str, text: str, bullet: str = "") -> str:
+    return _wrapped(text, f"  {name:<11}{bullet}")
+
+
+def _wrapped(text: str, lead: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _lowered(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]
