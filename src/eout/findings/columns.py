@@ -59,7 +59,7 @@ def screen_columns(
     time: str | None = None,
 ) -> Screening:
     """Screen typed rows, which stand at `positions` in their file. `keep` overrules everything."""
-    for name in (*keep, time):
+    for name in keep if time is None else (*keep, time):
         if name in types and types[name].kind == "date" and types[name].guessed:
             raise InputError(
                 f"column {quoted(name)}: no cell shows whether the day or the month comes first. "
@@ -118,7 +118,7 @@ def _survey(
             if task == "classification":
                 found = class_giveaways(block, answers.ranks[0] - 1, len(names), ordered=ordered)
             else:
-                found = number_giveaways(block, answers.values[0], ordered=ordered)
+                found = number_giveaways(block, answers.values[0], len(names), ordered=ordered)
             survey.giveaways |= {giveaway.column: giveaway for giveaway in found}
     if answers is not None and task == "regression":
         _note_codes(survey, answers)

@@ -4,13 +4,14 @@ A `leak` is the target in another form, and is left out. A `perfect` predictor d
 as a rule could, and so stays, with a warning. Neither is claimed where chance could explain it.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from eout.arrays import Floats, Ints
+from eout.arrays import Array, Floats, Ints
 from eout.findings.profiles import Block
 
 Verdict = Literal["leak", "perfect"]
@@ -28,14 +29,18 @@ class Giveaway:
     how: str
 
 
+def _surprise(values: Array) -> float:
+    """The log of the number of orders of some values, of which chance hits one in so many."""
+    counts = np.unique(values, return_counts=True)[1]
+    return math.lgamma(len(values) + 1) - sum(math.lgamma(n + 1) for n in counts[counts > 1])
+
+
 def class_giveaways(
     block: Block, labels: Ints, columns: int, *, ordered: bool
 ) -> Iterator[Giveaway]:
     """Among `columns` in all, those of a block that give away labels numbered from 0."""
     sizes = np.bincount(labels)
-    # A column that is unrelated matches a given labelling with probability about exp(-surprise).
-    surprise = -(sizes * np.log(sizes / len(labels))).sum()
-    spare = surprise - np.log(columns / CHANCE)
+    spare = _surprise(labels) - np.log(columns / CHANCE)
     if len(sizes) < 2 or spare <= 0:
         return
     slack = min(len(labels) // 100, (len(labels) - sizes.max()) // 20)
@@ -68,7 +73,9 @@ def _by_levels(
         table = table[1:]
     rows = table.sum()
     wrong = rows - table.max(axis=1, initial=0).sum()
-    if wrong > slack or spare < np.count_nonzero(table.sum(axis=1)) * np.log(classes):
+    # Chance has as many tries as there are ways to give each level a class.
+    levels = np.count_nonzero(table.sum(axis=1))
+    if wrong > slack or spare < levels * np.log(classes):
         return None
     if np.count_nonzero(table.sum(axis=0)) < classes:
         return None
@@ -97,8 +104,10 @@ def _unit_scale(values: Floats) -> Floats:
     return np.asarray(values / np.nanmax(np.abs(values)))
 
 
-def number_giveaways(block: Block, target: Floats, *, ordered: bool) -> Iterator[Giveaway]:
-    """The columns of a block that give away a numeric target."""
+def number_giveaways(
+    block: Block, target: Floats, columns: int, *, ordered: bool
+) -> Iterator[Giveaway]:
+    """Among `columns` in all, those of a block that give away a numeric target."""
     if len(target) < 12 or target.min() == target.max():
         return
     if not ordered:
@@ -116,6 +125,8 @@ def number_giveaways(block: Block, target: Floats, *, ordered: bool) -> Iterator
     for index in np.flatnonzero(close & (block.filled >= max(12, len(target) / 2))):
         values = block.values[index]
         rows = ~np.isnan(values)
+        if min(_surprise(values[rows]), _surprise(target[rows])) <= np.log(columns / CHANCE):
+            continue
         if found := _by_curve(block.names[index], values[rows], target[rows]):
             yield found
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -50,6 +51,12 @@ def parquet_cells(source: Path | bytes, name: str, options: ReadOptions) -> Cell
         return replace(frame_cells(scan.collect(), options, name), form={"format": "Parquet"})
 
 
+def is_json(text: bytes) -> bool:
+    """Whether text starts, after any comments, with an object or an array of objects."""
+    start = rb'(?:\s*+(?:#|//|```).*+)*+\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})'
+    return bool(re.match(start, text[:10_000]))
+
+
 def json_cells(text: bytes, name: str, options: ReadOptions) -> Cells:
     """The cells of JSON Lines, or of one JSON array of objects. Nested keys join with a point."""
     is_array = text[:10_000].lstrip().startswith(b"[")
@@ -89,7 +96,7 @@ def _decode(text: bytes, name: str, line: int) -> Any:
 
 def _lines(text: bytes, name: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(io.BytesIO(text), start=1):
-        if line.strip():
+        if line.strip() and not line.lstrip().startswith((b"#", b"//", b"```")):
             yield number, _decode(line, name, number)
 
 
@@ -100,7 +107,7 @@ def _array_items(text: bytes, name: str) -> Iterator[tuple[int, Any]]:
 def _flat(item: Any, place: str, depth: int = 0) -> dict[str, Any]:
     if not isinstance(item, dict):
         raise InputError(f'{place}: expected an object such as {{"age": 41}}, one for each row.')
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in item.items():
         key = key if key.isascii() else key.encode(errors="replace").decode()
         if isinstance(value, dict) and depth < 8:

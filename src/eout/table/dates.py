@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from eout.arrays import Floats, Ints
+from eout.arrays import Array, Floats, Ints
 from eout.table.labels import folded
 from eout.table.stacks import by_distinct
 
@@ -76,7 +76,7 @@ def _parse(text: pl.Series, order: str) -> pl.Series:
     return pl.Series(moments)
 
 
-def _assemble(parts: pl.DataFrame) -> Ints:
+def _assemble(parts: pl.DataFrame) -> Array:
     def part(name: str, default: int = 0) -> Ints:
         return parts[name].cast(pl.Int64, strict=False).fill_null(default).to_numpy()
 
@@ -90,12 +90,12 @@ def _assemble(parts: pl.DataFrame) -> Ints:
     zone = 60 * part("zh") + np.where(west, -1, 1) * part("zm")
     second = parts["S"].cast(pl.Float64, strict=False).fill_null(0).to_numpy()
     micros = (60 * hour + minute - zone) * 60_000_000 + np.round(second * 1e6).astype(np.int64)
-    moments = _days(year, part("m"), part("d", 1)) + micros.astype("timedelta64[us]")
+    moments: Array = _days(year, part("m"), part("d", 1)) + micros.astype("timedelta64[us]")
     moments[(hour > 24) | (minute > 59) | (second >= 61)] = np.datetime64("NaT", "us")
     return moments
 
 
-def _days(year: Ints, month: Ints, day: Ints) -> Ints:
+def _days(year: Ints, month: Ints, day: Ints) -> Array:
     months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)

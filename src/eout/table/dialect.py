@@ -72,7 +72,7 @@ def spaces_to_tabs(data: bytes) -> bytes:
     codes[gap] = ord("\t")
     keep = ~(gap & np.append(gap[1:] | (codes[1:] == ord("\n")), True))
     codes, gap = codes[keep], gap[keep]
-    return codes[~(gap & np.append(True, codes[:-1] == ord("\n")))].tobytes()
+    return bytes(codes[~(gap & np.append(True, codes[:-1] == ord("\n")))].data)
 
 
 def line_offset(data: bytes, line: int) -> int:
@@ -187,22 +187,19 @@ def _choose(tried: dict[str, list[Row]]) -> str:
     best = min(misfits, key=lambda mark: misfits[mark], default=",")
     misfit = misfits.get(best, 1.0)
     if misfit == 1:
-        cells = [cell for row in tried.get(SPACES, []) for cell in row.cells]
-        numeric = sum(map(is_value, cells)) > len(cells) / 4
+        numeric = _value_share(tried.get(SPACES, [])) > 0.25
         if spaces <= (0.4 if numeric else 0.1) and not _is_one_column(tried[SPACES]):
             return SPACES
-        ragged = [mark for mark in misfits if len(_data_rows(tried[mark] or [_BARE])[0].cells) > 1]
+        firsts = {mark: _data_rows(tried[mark])[0] for mark in misfits if tried[mark]}
+        ragged = [mark for mark, row in firsts.items() if len(row.cells) > 1]
         commas = [row.cells for row in tried.get(",", []) if len(row.cells) > 1]
         decimals = commas and all(is_value(",".join(cells)) for cells in commas)
         return ragged[0] if ragged else NO_SEPARATOR if decimals else ","
     if best == "," and _is_one_column(tried[best]):
         return NO_SEPARATOR
-    if spaces <= misfit and _spaces_are_meant(best, tried):
+    if spaces <= misfit and _spaces_are_meant(best, tried, fit_better=spaces < misfit):
         return SPACES
     return SPACES if spaces < misfit / 4 and misfit > 0.25 else best
-
-
-_BARE = Row(0, 0, [""])
 
 
 def _is_one_column(rows: Sequence[Row]) -> bool:
@@ -215,14 +212,19 @@ def _is_one_column(rows: Sequence[Row]) -> bool:
     return numbers or not any(is_value(cell) for row in rows for cell in row.cells)
 
 
-def _spaces_are_meant(mark: str, tried: dict[str, list[Row]]) -> bool:
-    """Whether the tabs only stand among spaces, or the commas only within numbers."""
+def _spaces_are_meant(mark: str, tried: dict[str, list[Row]], *, fit_better: bool) -> bool:
+    """Whether the tabs only stand among spaces, or another mark only within cells."""
     if mark == "\t":
         rows = tried[mark]
         packed = sum(any(map(_SEVERAL_NUMBERS.fullmatch, row.cells)) for row in rows)
         return 2 * packed >= len(rows)
-    cells = [cell for row in tried[SPACES] for cell in row.cells if mark in cell]
-    return mark == "," and all(re.fullmatch(r"-?[\d.]+,\d+", cell) for cell in cells)
+    gain = _value_share(tried[SPACES]) - _value_share(tried[mark])
+    return gain > 0 or (gain == 0 and fit_better)
+
+
+def _value_share(rows: Sequence[Row]) -> float:
+    cells = [cell for row in rows for cell in row.cells[:50] if cell]
+    return sum(map(is_value, cells)) / max(1, len(cells))
 
 
 def _without_comment_mark(row: Row, width: int) -> Row:

@@ -45,7 +45,7 @@ class Evidence:
 
 def gather_evidence(columns: Sequence[pl.Series], missing: Sequence[str]) -> dict[str, Evidence]:
     """The evidence of each text column. `missing` holds the user's own keys for no value."""
-    found = {}
+    found: dict[str, Evidence] = {}
     for names, cells in stacks([_sample(column) for column in columns]):
         owners = np.repeat(np.arange(len(names)), len(cells) // len(names))
         counted = (

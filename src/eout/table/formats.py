@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eout.errors import InputError
 from eout.table.cells import Cells
-from eout.table.columnar import PARQUET_MARK, json_cells, parquet_cells
+from eout.table.columnar import PARQUET_MARK, is_json, json_cells, parquet_cells
 from eout.table.encodings import to_utf8
 from eout.table.layout import Expected
 from eout.table.options import ReadOptions
@@ -74,7 +74,7 @@ def text_format(text: bytes, options: ReadOptions) -> str:
     """Which of `json`, `arff`, `libsvm` and `delimited` some UTF-8 text starts like."""
     if options.separator is not None:
         return "delimited"
-    if re.match(rb'\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})', text[:10_000]):
+    if is_json(text):
         return "json"
     if is_arff(text):
         return "arff"

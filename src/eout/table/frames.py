@@ -16,6 +16,7 @@ from eout.table.options import ReadOptions
 
 def frame_cells(source: Any, options: ReadOptions, name: str = "the table") -> Cells:
     """The cells of a frame or an array. No row or column is left out."""
+    labels: list[Any]
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if isinstance(source, pl.DataFrame):

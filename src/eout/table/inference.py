@@ -17,6 +17,8 @@ def kind_of(seen: Evidence) -> str:
     """Whether text cells are numbers, dates, categories or free text."""
     if _holds_numbers(seen):
         return "number"
+    if seen.filled == 0:
+        return "category"
     if seen.dates >= 0.8 * seen.filled or seen.dates == seen.filled - 1 > 1:
         return "date"
     share = seen.distinct / seen.filled

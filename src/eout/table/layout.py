@@ -1,6 +1,7 @@
 """Where the table starts among the first rows of a file or a sheet, and which row names it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,11 +18,12 @@ MOST_TITLE_ROWS = 60
 MOST_JUDGED_COLUMNS = 200
 COMMENT_MARKS = ("#", "%", "//", "```")
 
-_VALUE = re.compile(
-    r"[-+−(]*(?:[$€£¥₹] ?)?[-−]?[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?\s?[%$€£¥]?[-)]?"
-    r"|[-+]?inf|true|false|\d\d?:\d\d(?::\d\d)?",
+_NUMBER = re.compile(
+    r"[-+−(]*(?:[$€£¥₹] ?)?[-−]?[.,]?\d++(?:[.,'’]\d++|\s\d{3})*+\.?(?:e[-+]?\d+)?\s?[%$€£¥]?[-)]?"
+    r"|[-+]?inf|\d\d?:\d\d(?::\d\d)?",
     re.IGNORECASE,
 )
+_TRUTHS = ("true", "false")
 _DATE = re.compile(DATE_SHAPE)
 
 
@@ -68,11 +70,20 @@ class Layout:
 
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number, a date or a truth value rather than a name."""
-    return bool(_VALUE.fullmatch(cell) or _DATE.match(cell))
+    return _shape(cell) not in ("word", "missing")
 
 
 def _is_word(cell: str) -> bool:
-    return cell.lower() not in MISSING_AMONG_NUMBERS and not is_value(cell)
+    return _shape(cell) == "word"
+
+
+def _shape(cell: str) -> str:
+    if _DATE.match(cell):
+        return "date"
+    if _NUMBER.fullmatch(cell):
+        return "number"
+    key = cell.lower()
+    return "missing" if key in MISSING_AMONG_NUMBERS else "truth" if key in _TRUTHS else "word"
 
 
 def find_layout(
@@ -138,11 +149,11 @@ class _Grid:
         body = body[min(len(body) // 2, MOST_TITLE_ROWS) :]
         self.reach = max((row.reach for row in body), default=width)
         self.usual = sorted(row.filled for row in body)[len(body) // 2] if body else width
-        self.typed = []
+        self.typed: dict[int, set[str]] = {}
         for column in self.judged:
-            cells = [row.cells[column] for row in body if column < len(row.cells)]
-            if sum(map(is_value, cells)) > sum(map(_is_word, cells)):
-                self.typed.append(column)
+            shapes = Counter(_shape(row.cells[column]) for row in body)
+            if shapes.total() - shapes["missing"] > 2 * shapes["word"]:
+                self.typed[column] = set(shapes) - {"word", "missing"}
 
     def fits(self, row: Row) -> bool:
         return row.reach <= self.width <= len(row.cells)
@@ -154,8 +165,10 @@ class _Grid:
 
     def _tally(self, row: Row) -> tuple[int, int]:
         """How many words, and how many values, a row has in the columns of values."""
-        cells = [row.cells[column] for column in self.typed if column < len(row.cells)]
-        return sum(map(_is_word, cells)), sum(map(is_value, cells))
+        shapes = {c: _shape(row.cells[c]) for c in self.typed if c < len(row.cells)}
+        # A date above numbers names their column.
+        values = sum(shape in self.typed[column] for column, shape in shapes.items())
+        return sum(shape != "missing" for shape in shapes.values()) - values, values
 
     def first_of_table(self) -> int:
         """The first row that is no title or comment, going by its shape alone."""
@@ -163,7 +176,8 @@ class _Grid:
             if row.is_comment and (not self.fits(row) or row.cells[0].startswith("# ")):
                 continue
             words, values = self._tally(row)
-            full = row.filled >= min(self.usual, max(2, 0.6 * self.usual))
+            filled = row.filled + (row.cells[0] == "" and row.reach == self.reach)
+            full = filled >= min(self.usual, max(2, 0.6 * self.usual))
             if (values and not words) or (full and self._could_head(row)):
                 return index
         return 0
@@ -216,7 +230,8 @@ class _Grid:
     def stands_apart(self, index: int, expected: Expected | None) -> bool:
         """Whether a row with no values to judge by is a header: its words do not come again."""
         row = self.rows[index]
-        if any(map(is_value, row.cells)) or (expected and not expected.has_header):
+        valued = self._tally(row)[1] or {"number", "date"}.intersection(map(_shape, row.cells))
+        if valued or (expected and not expected.has_header):
             return False
         return any(map(_is_word, row.cells)) and not self._recurs(index, share=0.3)
 
@@ -245,7 +260,8 @@ class _Grid:
             return False
         row = self.rows[index]
         words, values = self._tally(row)
-        alone = words == row.filled < self.usual
+        in_typed = sum(bool(row.cells[c]) for c in self.typed if c < len(row.cells))
+        alone = words > 0 and in_typed == row.filled < self.usual
         return not values and (words > 1 or alone) and not self._recurs(index, share=0)
 
 

@@ -17,6 +17,7 @@ from eout.table.missing import MISSING_AMONG_NUMBERS
 from eout.table.names import match_names, name_key
 from eout.table.options import ReadOptions, TableSource
 from eout.table.reading import DEFAULTS, read_cells
+from eout.table.trimming import blank
 from eout.table.types import ColumnType, Typed, convert, evidence_of
 from eout.text import did_you_mean, listed, quoted
 
@@ -112,6 +113,11 @@ def _locate(
             f"needs the training table's {schema.width:,} in their order{other}. "
             f"Or add a header that names {listed([quoted(name) for name in wanted])}."
         )
+    elif target < schema.width - 1 and schema.target.name not in wanted and _ends_blank(cells):
+        raise InputError(
+            f"{cells.name} has no header and its last column is empty, so it is not clear whether "
+            f"it holds the target. Add a header that names {listed(list(map(quoted, wanted)))}."
+        )
     if any(not 0 <= stood[name] < len(columns) for name in wanted):
         raise InputError("the model file is damaged: its column positions do not fit its table.")
     notes = []
@@ -122,6 +128,11 @@ def _locate(
         )
         notes.append(Finding("matched_by_position", None, message))
     return {name: columns[stood[name]] for name in wanted}, notes
+
+
+def _ends_blank(cells: Cells) -> bool:
+    """Whether the last column may be no more than a separator at the end of each line."""
+    return "separator" in cells.form and bool(blank(cells.frame.to_series(-1)).all())
 
 
 def _restyled(

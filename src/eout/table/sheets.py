@@ -35,9 +35,7 @@ def sheet_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
 
     try:
         _check_extent(data, name)
-        book = fastexcel.read_excel(data)
-        sheet, findings = _choose_sheet(book, name, options.sheet)
-        grid = _grid(book, sheet)
+        return _book_cells(fastexcel.read_excel(data), name, options, expected)
     except (
         fastexcel.FastExcelError,
         pl.exceptions.PolarsError,
@@ -51,6 +49,13 @@ def sheet_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
         if type(error).__name__ == "PanicException":
             raise _unreadable(name, error) from None
         raise
+
+
+def _book_cells(
+    book: "ExcelReader", name: str, options: ReadOptions, expected: Expected | None
+) -> Cells:
+    sheet, findings = _choose_sheet(book, name, options.sheet)
+    grid = _grid(book, sheet)
     skip = options.skip_rows or 0
     rows = [
         Row(line, line, [(cell or "").strip() for cell in cells])
@@ -65,7 +70,9 @@ def sheet_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
         expected=expected,
     )
     frame = grid.slice(layout.first_line - 1)
-    body = Body(_native(frame), layout.first_line + np.arange(frame.height))
+    if frame.height:
+        frame = _native(frame, book, sheet, layout.first_line - 1)
+    body = Body(frame, layout.first_line + np.arange(frame.height))
     used = used_columns(frame, layout.header, expected.width if expected else 1)
     while layout.header is None and len(used) > 1 and blank(frame.to_series(used[0])).all():
         used = used[1:]
@@ -137,11 +144,13 @@ def _grid(book: "ExcelReader", sheet: str) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _native(frame: pl.DataFrame) -> pl.DataFrame:
+def _native(frame: pl.DataFrame, book: "ExcelReader", sheet: str, skip: int) -> pl.DataFrame:
     """Columns of true numbers as such, so that no decimal comma elsewhere can recast them."""
-    columns = []
-    for text in frame.get_columns():
-        number = text.cast(pl.Float64, strict=False)
-        same = number.null_count() == text.null_count() and as_text(number).equals(text)
-        columns.append(number if same else text)
-    return pl.DataFrame(columns)
+    body = book.load_sheet(sheet, header_row=None, skip_rows=skip, schema_sample_rows=None)
+    numeric = {info.index for info in body.selected_columns if info.dtype in ("float", "int")}
+    return pl.DataFrame(
+        [
+            text.cast(pl.Float64, strict=False) if index in numeric else text
+            for index, text in enumerate(frame.get_columns())
+        ]
+    )

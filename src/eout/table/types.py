@@ -99,7 +99,7 @@ def convert(cells: Cells, types: Mapping[str, ColumnType]) -> Typed:
             parsed[column.name] = column
             if stray is not None and stray.any():
                 strays[column.name] = np.flatnonzero(stray)
-    frame = pl.DataFrame([parsed[name] for name in types], height=cells.n_rows)
+    frame = pl.DataFrame([parsed[name] for name in types] or None, height=cells.n_rows)
     findings = stray_findings(cells, types, strays) + type_findings(cells, types)
     return Typed(frame, tuple(findings))
 
