@@ -9,7 +9,7 @@ import numpy as np
 from eout.arrays import Array, Bools, Floats
 from eout.errors import InputError
 from eout.solvers.information import column_information
-from eout.text import did_you_mean, quoted
+from eout.text import counted, did_you_mean, quoted
 
 TASKS = ("classification", "regression")
 SPARSE_BLOCK_CELLS = 2**22
@@ -86,6 +86,8 @@ def _target(y: Any, task: str | None) -> tuple[Array, bool]:
 
 def _table(X: Any) -> tuple[Any, Bools, list[Any]]:
     """X as a matrix of numbers, which of its columns are codes for text, and their names."""
+    if hasattr(type(X), "collect"):
+        raise InputError("X is a lazy frame. Call .collect() on it first.")
     if hasattr(X, "columns"):
         columns, names = _frame_columns(X), list(X.columns)
     else:
@@ -105,14 +107,16 @@ def _table(X: Any) -> tuple[Any, Bools, list[Any]]:
 
 
 def _frame_columns(frame: Any) -> list[Any]:
-    if hasattr(frame, "collect"):
-        raise InputError("X is a lazy frame. Call .collect() on it first.")
-    return frame.get_columns() if hasattr(frame, "get_columns") else [c for _, c in frame.items()]
+    return (
+        frame.get_columns()
+        if hasattr(type(frame), "get_columns")
+        else [c for _, c in frame.items()]
+    )
 
 
 def _column(column: Any) -> tuple[Array, bool]:
     """One column as numbers, NaN where missing, and whether they are codes for levels."""
-    if hasattr(column, "to_physical"):  # Polars
+    if hasattr(type(column), "to_physical"):  # Polars
         if column.dtype.is_numeric() or column.dtype.is_temporal():
             return (column.to_physical() if column.dtype.is_temporal() else column).cast(
                 float
@@ -174,7 +178,10 @@ def _chosen(discrete: Any, names: list[Any], p: int) -> Bools | None:
     items = list(discrete)
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != p:
-            raise InputError(f"discrete has {len(items):,} flags for {p:,} columns. Give one each.")
+            raise InputError(
+                f"discrete has {counted(len(items), 'flag')} for {counted(p, 'column')}. "
+                "Give one for each."
+            )
         return np.array(items)
     mask = np.zeros(p, bool)
     for item in items:

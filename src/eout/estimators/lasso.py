@@ -1,5 +1,6 @@
 """The lasso as a scikit-learn regressor."""
 
+from collections.abc import Iterator
 from functools import reduce
 from operator import add
 from typing import Any, Self
@@ -8,9 +9,16 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from eout.arrays import Floats, Ints
-from eout.errors import InputError
 from eout.estimators.base import LinearRegressor, penalties, row_weights
-from eout.estimators.splits import Split, is_partition, make_splits
+from eout.estimators.dense import dense
+from eout.estimators.scoring import ReplayedRegressor, best_penalty, check_scoring, path_scores
+from eout.estimators.splits import (
+    Split,
+    is_leave_one_out,
+    is_partition,
+    make_splits,
+    weighted_splits,
+)
 from eout.solvers.lasso import lasso_path, lasso_path_rows
 from eout.stats.moments import Moments, merge_others
 
@@ -25,18 +33,18 @@ class Lasso(LinearRegressor):
 
     Parameters
     ----------
-    alpha : number or sequence
-        0 gives least squares. Of a sequence, the one with the least mean squared error over the
-        splits of `cv` is used; a tie goes to the larger.
-    fit_intercept : bool
-    cv : int, "loo", share, splitter or (train, test) pairs
-        Used only for a sequence of alphas.
+    alpha : a number of 0 or more, or a sequence to choose among; 0 gives least squares.
+    fit_intercept : whether to fit an intercept, which is not penalised.
+    cv : how a sequence is judged: a number of folds, "loo", a validation share, a splitter, or
+        (train, test) pairs.
+    scoring : a scorer's name or a `make_scorer`; None for squared error. Leave-one-out scores all
+        its predictions together.
 
     Attributes
     ----------
-    coef_, intercept_
-    alpha_ : the penalty used
-    cv_errors_ : for a sequence, the mean squared error of each alpha, in the order given
+    coef_, intercept_ : (p,) and a number.
+    alpha_ : the penalty used. Of equal scores, the largest alpha wins.
+    cv_errors_ : for a sequence, the mean squared error of each alpha, or minus its `scoring`.
 
     Examples
     --------
@@ -46,27 +54,39 @@ class Lasso(LinearRegressor):
     (0.01, array([0., 3., 0., 0.]))
     """
 
-    def __init__(self, alpha: Any = 1.0, fit_intercept: bool = True, cv: Any = 5) -> None:
+    def __init__(
+        self, alpha: Any = 1.0, *, fit_intercept: bool = True, cv: Any = 5, scoring: Any = None
+    ) -> None:
         self.alpha = alpha
         self.fit_intercept = fit_intercept
         self.cv = cv
+        self.scoring = scoring
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose alpha if there are several, then fit all rows. `groups` stay whole in `cv`."""
         alphas = penalties(self.alpha)
-        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32], y_numeric=True)
-        problem = _Problem(
-            X, y.astype(np.float64), row_weights(sample_weight, len(y)), self.fit_intercept
-        )
-        moments = None
-        vars(self).pop("cv_errors_", None)
-        if len(alphas) > 1:
-            errors, moments = problem.validate(make_splits(self.cv, X, y, groups), alphas)
-            self.cv_errors_ = errors
-            alphas = alphas[errors <= errors.min() * (1 + 1e-12)].max(keepdims=True)
-        coef, intercept = problem.path(np.arange(len(y)), alphas, moments)
-        self.alpha_, self.coef_, self.intercept_ = float(alphas[0]), coef[0], float(intercept[0])
+        check_scoring(self.scoring)
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
+        weights = row_weights(sample_weight, len(y))
+        problem = _Problem(dense(X), y.astype(np.float64), weights, bool(self.fit_intercept))
+        self.__dict__.pop("cv_errors_", None)
+        self.alpha_ = float(alphas[0])
+        if np.ndim(self.alpha):
+            splits = weighted_splits(make_splits(self.cv, X, y, groups), weights)
+            pooled = is_leave_one_out(self.cv, groups)
+            if self.scoring is None and not pooled:
+                self.cv_errors_ = problem.squared_errors(splits, alphas)
+            else:
+                self.cv_errors_ = -problem.scores(splits, alphas, self.scoring, pooled)
+            self.alpha_ = best_penalty(alphas, self.cv_errors_)
+        coef, intercept = problem.path(np.arange(len(y)), np.array([self.alpha_]), problem.whole)
+        self.coef_, self.intercept_ = coef[0], float(intercept[0])
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
 
 class _Problem:
@@ -74,20 +94,34 @@ class _Problem:
 
     def __init__(self, X: Floats, y: Floats, weights: Floats | None, fit_intercept: bool) -> None:
         self._X, self._y, self._weights, self._fit_intercept = X, y, weights, fit_intercept
+        self.whole: Moments | None = None  # Of all rows, once the folds have given them for free.
 
     def _block(self, rows: Ints) -> tuple[Floats, Floats | None]:
         weights = None if self._weights is None else self._weights[rows]
         return np.column_stack([self._X[rows], self._y[rows]]), weights
 
     def _moments(self, rows: Ints) -> Moments:
-        starts = range(0, len(rows), BLOCK_ROWS)
-        return reduce(add, (Moments.of(*self._block(rows[i : i + BLOCK_ROWS])) for i in starts))
+        parts = (rows[first : first + BLOCK_ROWS] for first in range(0, len(rows), BLOCK_ROWS))
+        return reduce(add, map(self._block_moments, parts))
+
+    def _block_moments(self, rows: Ints) -> Moments:
+        if self._weights is not None or len(rows) < 512 or (np.diff(rows) != 1).any():
+            return Moments.of(*self._block(rows))
+        # A run of rows needs one copy only: measured from nearly their mean, as a sample gives
+        # it, they can be centred afterwards with no loss of digits.
+        origin, run = Moments.of(*self._block(rows[::128])).mean, slice(rows[0], rows[-1] + 1)
+        block = np.empty((len(rows), len(origin) + 1))
+        np.subtract(self._X[run], origin[:-1], out=block[:, :-2])
+        block[:, -2], block[:, -1] = self._y[run] - origin[-1], 1
+        products = block.T @ block
+        sums, n = products[-1, :-1], products[-1, -1]
+        return Moments(n, origin + sums / n, products[:-1, :-1] - np.outer(sums, sums) / n)
 
     def path(self, rows: Ints, alphas: Floats, moments: Moments | None) -> tuple[Floats, Floats]:
         """Weights and intercepts fitted to `rows`, whose moments may be known already."""
         if moments is None and len(rows) < self._X.shape[1]:
             block, weights = self._block(rows)
-            mean = np.zeros(block.shape[1])
+            mean: Floats = np.zeros(block.shape[1])
             if self._fit_intercept:
                 # Measuring from one of the rows makes a constant column exactly zero.
                 origin = block[0 if weights is None else weights.argmax()].copy()
@@ -106,27 +140,43 @@ class _Problem:
             coef = lasso_path(second[:-1, :-1], second[-1, :-1], alphas)
         return coef, mean[-1] - coef @ mean[:-1]
 
-    def validate(self, splits: list[Split], alphas: Floats) -> tuple[Floats, Moments | None]:
-        """Each alpha's mean error over the splits, and all rows' moments if they came for free."""
-        (n, p), weights = self._X.shape, self._weights
-        usable = [weights is None or all(weights[side].any() for side in pair) for pair in splits]
-        if not any(usable):
-            raise InputError("cv gave no split with weight on both sides. Use fewer folds.")
-        folds = others = None
+    def _fits(
+        self, splits: list[Split], alphas: Floats
+    ) -> Iterator[tuple[Ints, Moments | None, Floats, Floats]]:
+        """Each split's test rows, their moments if known, and the path of its training rows."""
+        n, p = self._X.shape
         if n > p and len(splits) * p * p <= MOMENT_CELLS and is_partition(splits, n):
             folds = [self._moments(test) for _, test in splits]
             others = merge_others(folds)
+            self.whole = folds[0] + others[0]
+            for (train, test), fold, other in zip(splits, folds, others, strict=True):
+                yield test, fold, *self.path(train, alphas, other)
+        else:
+            yield from ((test, None, *self.path(train, alphas, None)) for train, test in splits)
+
+    def squared_errors(self, splits: list[Split], alphas: Floats) -> Floats:
+        """Each alpha's mean over the splits, from the test rows' moments where that is quicker."""
         errors = []
-        for at in np.flatnonzero(usable):
-            train, test = splits[at]
-            coef, intercept = self.path(train, alphas, others[at] if others else None)
+        for test, fold, coef, intercept in self._fits(splits, alphas):
             # A residual is (x, y) . mix - intercept.
             mix = np.column_stack([-coef, np.ones(len(coef))])
-            if folds and len(test) > p:
-                fold = folds[at]
+            if fold and len(test) > mix.shape[1]:
                 spread = np.maximum(((mix @ fold.scatter) * mix).sum(axis=1), 0) / fold.weight
                 errors.append(spread + (mix @ fold.mean - intercept) ** 2)
             else:
                 block, shares = self._block(test)
                 errors.append(np.average((block @ mix.T - intercept) ** 2, 0, shares))
-        return np.mean(errors, axis=0), folds[0] + others[0] if folds and others else None
+        means: Floats = np.mean(errors, axis=0)
+        return means
+
+    def scores(self, splits: list[Split], alphas: Floats, scoring: Any, pooled: bool) -> Floats:
+        """Each alpha's mean score over the splits, or one score of all their predictions."""
+        tests = [test for _, test in splits]
+        outputs = [self._X[test] @ coef.T + b for test, _, coef, b in self._fits(splits, alphas)]
+        if pooled:
+            tests, outputs = [np.concatenate(tests)], [np.concatenate(outputs)]
+        folds = [
+            (output, self._y[test], None if self._weights is None else self._weights[test])
+            for output, test in zip(outputs, tests, strict=True)
+        ]
+        return path_scores(ReplayedRegressor(), scoring or "neg_mean_squared_error", folds)

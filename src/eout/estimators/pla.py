@@ -44,15 +44,13 @@ class PLA(LinearClassifier):
 
     Parameters
     ----------
-    order : "cyclic", "shuffled" or "random"
-        Cycle through the rows as given, or in one random order kept for the whole run; or correct
-        a random mistake at each step.
-    max_epochs, max_updates : int or None
-        Stop, with a `ConvergenceWarning`, after this many passes over the rows or corrections.
-    class_weight : dict, "balanced" or None
-        Multiplies `sample_weight`. In a cycle a row's weight scales its step; in random order it
-        scales its chance of being drawn.
-    random_state : int, generator or None
+    order : "cyclic" goes through the rows as given, "shuffled" in one random order kept for the
+        whole run, and "random" corrects a random mistake at each step.
+    max_epochs, max_updates : stop, with a `ConvergenceWarning`, after this many passes over the
+        rows or corrections; None for no limit.
+    class_weight : None, "balanced", or a dict from label to weight; it multiplies `sample_weight`.
+        In a cycle a row's weight scales its step; in random order, its chance of being drawn.
+    random_state : a seed, a generator, or None.
 
     Attributes
     ----------

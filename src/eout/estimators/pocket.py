@@ -16,15 +16,12 @@ class Pocket(LinearClassifier):
 
     Parameters
     ----------
-    order : "random", "cyclic" or "shuffled"
-        Which mistake is corrected next, as in `PLA`.
-    max_updates : int
-        The number of corrections, unless the mistakes run out first.
-    class_weight : dict, "balanced" or None
-        The cost of getting a row of each class wrong; it multiplies `sample_weight`. In random
-        order a mistake is also drawn in proportion to its cost, as if its row had been copied that
-        many times. In a cycle the cost scales the step instead.
-    random_state : int, generator or None
+    order : "random", "cyclic" or "shuffled": which mistake is corrected next, as in `PLA`.
+    max_updates : the number of corrections, unless the mistakes run out first.
+    class_weight : None, "balanced", or a dict from label to the cost of getting such a row wrong;
+        it multiplies `sample_weight`. In random order a mistake is also drawn in proportion to its
+        cost, as if its row had been copied that many times. In a cycle the cost scales the step.
+    random_state : a seed, a generator, or None.
 
     Attributes
     ----------

@@ -40,10 +40,14 @@ class StoredGram:
         return self.matrix.diagonal()
 
     def block(self, rows: Ints, columns: Ints) -> Floats:
-        return self.matrix[rows][:, columns]
+        return self.matrix.take(rows, axis=0).take(columns, axis=1)
 
     def times(self, columns: Ints, weights: Floats) -> Floats:
-        return weights @ self.matrix[columns]
+        if 2 * len(columns) < len(self.matrix):
+            return weights @ self.matrix.take(columns, axis=0)
+        every = np.zeros(len(self.matrix))
+        every[columns] = weights
+        return every @ self.matrix
 
 
 class _Factor:
@@ -98,7 +102,7 @@ class ActiveSet:
         upper = np.empty((0, 0))
         if start is not None and start.any():
             active = np.flatnonzero(start)
-            factor, singular = dpotrf(gram.block(active, active))
+            factor, singular = dpotrf(gram.block(active, active).T, overwrite_a=True)
             if not singular and (factor.diagonal() ** 2 > DEPENDENT * self._squares[active]).all():
                 self._active, self._weights, upper = active, start[active], factor
         self._signs = np.sign(self._weights)
@@ -141,7 +145,7 @@ class ActiveSet:
         waiting = waiting[: max(SPARE, len(self._active) // 2)]
         known = np.concatenate([self._active, waiting])
         products, admitted = np.empty(len(penalty)), False
-        for j, row in zip(waiting, self._gram.block(waiting, known), strict=True):
+        for j, row in zip(waiting.tolist(), self._gram.block(waiting, known), strict=True):
             products[known] = row
             slope = self._cross[j] - products[self._active] @ self._weights
             if abs(slope) > bar[j]:

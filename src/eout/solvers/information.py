@@ -28,7 +28,8 @@ def column_information(X: Array, y: Array, *, discrete: Bools, classes: bool) ->
     array([0.693, 0.   ])
     """
     discrete = np.asarray(discrete, bool)
-    levelled, measured = np.flatnonzero(discrete), np.flatnonzero(~discrete)
+    levelled: Ints = np.flatnonzero(discrete)
+    measured = np.flatnonzero(~discrete)
     information = np.zeros(X.shape[1])
     if len(X) < 2:
         return information

@@ -34,12 +34,13 @@ class _RowGram:
     transposed: Floats
 
     def diagonal(self) -> Floats:
-        squares: Floats = np.einsum("ji,ji->j", self.transposed, self.transposed)
-        return squares / self.transposed.shape[1]
+        squares: Floats = np.vecdot(self.transposed, self.transposed) / self.transposed.shape[1]
+        return squares
 
     def block(self, rows: Ints, columns: Ints) -> Floats:
         block: Floats = self.transposed[rows] @ self.transposed[columns].T
-        return block / self.transposed.shape[1]
+        block /= self.transposed.shape[1]
+        return block
 
     def times(self, columns: Ints, weights: Floats) -> Floats:
         fitted = weights @ self.transposed[columns]

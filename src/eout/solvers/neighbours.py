@@ -40,6 +40,7 @@ def between_numbers(xs: Floats, ranks: Ints, y: Floats, psi: Floats) -> Floats:
     along y. `y` is sorted, `y[ranks]` goes with `xs`, and equal values of x are in order of y.
     """
     (count, n), width = xs.shape, int(2 * np.sqrt(len(y))) + 1
+    y = y * (1 + 2**-32)  # Where the two axes share a grid, x comes first among equal distances.
     out, nearest = np.empty(count), np.empty(min(NEIGHBOURS, n - 1))
     points, edges = np.empty((n, 5)), np.empty((n // width + 1, 2))
     scratch = (points, edges, nearest, np.empty((n, 3)), tuple(np.empty((4, n), np.intp)))

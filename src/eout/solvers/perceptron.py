@@ -15,11 +15,12 @@ import numpy as np
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
-from eout.solvers.compiled import kernel, vector_kernel
+from eout.solvers.compiled import kernel, prefetch, vector_kernel
 from eout.text import did_you_mean, quoted
 
 ORDERS = ("cyclic", "shuffled", "random")
 NO_LIMIT = 2**62
+LEAD = 16  # How many rows ahead of a cycle to start loading.
 
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
@@ -148,7 +149,7 @@ def weight_path_pieces(
         yield coef, intercept
 
 
-def _flat_rows(X: Any) -> tuple[Floats, Ints | None, Ints]:
+def _flat_rows(X: Any) -> tuple[Array, Ints | None, Ints]:
     """The cells row after row, their columns (None if dense), and where each row begins.
 
     Indices are unsigned, which spares the kernels Python's test for negative ones.
@@ -191,8 +192,11 @@ def _rival(
     """
     if len(coef) == 1:
         quick, magnitude = _quick_dot(values, columns, first, size, coef, 0)
-        if abs(quick + bias[0]) > slack * magnitude:
-            return -1 if (quick + bias[0] > 0) == (own == 1) else 1 - own
+        margin = (2 * own - 1) * (quick + bias[0])
+        if margin > slack * magnitude:
+            return -1
+        if margin < -slack * magnitude:
+            return 1 - own
     else:
         mine, best, second, rival, doubt = 0.0, -np.inf, -np.inf, -1, 0.0
         for k in range(len(coef)):
@@ -257,6 +261,7 @@ def _correct(
     scoring every row. After n draws in vain, one scan picks likewise, or finds that none is left.
     """
     n, random = len(visit), len(chances) > 0
+    line = np.uint64(64 // values.itemsize)
     looks = updates = place = 0
     while True:
         row = rival = -1
@@ -276,6 +281,12 @@ def _correct(
                         place = middle + 1
             i = visit[place]
             size = offsets[i + 1] - offsets[i]
+            # Each mistake derails the processor's own reading ahead, so ask for the rows to come.
+            coming = visit[min(place + LEAD, n - 1)]
+            cell = offsets[coming]
+            while not random and cell < offsets[coming + 1]:
+                prefetch(values, cell)
+                cell += line
             wrong = _rival(values, columns, offsets[i], size, codes[i], coef, bias, slack)
             if not scanning:
                 looks += 1
@@ -297,7 +308,7 @@ def _correct(
         first, size = offsets[row], offsets[row + 1] - offsets[row]
         for side in range(1 if len(coef) == 1 else 2):
             if len(coef) == 1:
-                k, step = 0, steps[row] if rival == 0 else -steps[row]
+                k, step = 0, steps[row] * values.dtype.type(1 - 2 * rival)
             else:
                 k, step = (rival, -steps[row]) if side else (codes[row], steps[row])
             bias[k] += step

@@ -96,7 +96,7 @@ def _errors(
     guesses = np.argsort(costs[sample] @ _wrong(X[sample], codes[sample], coef, intercept))[:FEW]
     guessed = costs @ _wrong(X, codes, coef[guesses], intercept[guesses])
     limit = min(to_beat, guessed.min()) + 2 * TIE * costs.sum()
-    alive = np.arange(count)
+    alive: Ints = np.arange(count)
     if width == 1 and isinstance(X, np.ndarray):
         alive = _screen(X, codes, costs, coef[:, 0], intercept[:, 0], hardest, limit)
     coef, intercept, so_far, done = coef[alive], intercept[alive], np.zeros(len(alive)), 0
@@ -160,7 +160,7 @@ def _margins(X: Any, codes: Ints, coef: Floats, intercept: Floats) -> Floats:
     if len(coef) == 1:
         return np.where(codes == 1, scores[:, 0], -scores[:, 0])
     own = np.arange(len(codes)), codes
-    margins = scores[own]
+    margins: Floats = scores[own]
     scores[own] = -np.inf
     margins -= scores.max(axis=1)
     return margins

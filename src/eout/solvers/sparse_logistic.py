@@ -252,7 +252,7 @@ class _Newton:
         if latest is None or latest is self._known or (latest[0] != self._working).any():
             return None
         self._known = latest
-        return latest[1] * float(self._total)
+        return np.asarray(latest[1] * self._total)
 
     def _choose_working_set(self, gaps: Floats, l1: Floats) -> None:
         """The weights in use, the one furthest from optimal, and those nearest to coming in."""
