@@ -183,5 +183,7 @@ def errors_by_update(axis: Axes, errors: Floats, pocket: bool, at: int | None = 
     axis.plot(len(shown) - 1, last, "o", color=GREEN if pocket else BLUE, clip_on=False, zorder=3)
     axis.set(xlim=(0, max(1, len(errors) - 1)), ylim=(0, max(0.1, errors.max() * 1.05)))
     _whole_ticks(axis, 6)
+    if len(errors) > 2000:  # or the early updates would vanish in a solid band
+        axis.set_xscale("symlog", linthresh=1, linscale=0.4)
     dress(axis, "Training error by update", "updates", E_IN)
     legend(axis)

@@ -56,7 +56,7 @@ def binomial_sum(n: int, d: int) -> int:
     if digits > MOST_DIGITS or digits * terms > 1e10:
         raise InputError(
             f"that count has about {digits:,.0f} digits, too many to work out exactly. "
-            "Give smaller numbers, or take its logarithm from log_growth_bound."
+            "Give smaller numbers; log_growth_bound and eout theory bound work in logarithms."
         )
     if d >= n:
         return 1 << n

@@ -1,7 +1,7 @@
 """A user's own hypothesis set, and the search for points that it shatters."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -45,12 +45,15 @@ def _any_points(points: Any) -> Array:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def _is_hashable(point: Any) -> bool:
-    try:
-        hash(point)
-    except TypeError:
-        return False
-    return True
+def _keys(points: Array) -> Iterator[Hashable]:
+    """What tells the points apart: their values, or else their identities."""
+    for key in map(tuple, points.reshape(len(points), -1).tolist()):
+        try:
+            hash(key)
+        except TypeError:
+            yield id(key[0])
+        else:
+            yield key
 
 
 class _OwnSet(HypothesisSet):
@@ -178,8 +181,7 @@ class CustomSet(_OwnSet):
 
     def _realises(self, points: Array, positive: Bools) -> bool:
         # The function need not think of repeats: no hypothesis gives one point two labels.
-        items = map(tuple, points.reshape(len(points), -1).tolist())
-        keys = [item if _is_hashable(item) else id(item[0]) for item in items]
+        keys = list(_keys(points))
         if len(set(zip(keys, positive, strict=True))) > len(set(keys)):
             return False
         answer = self._function(points.copy(), np.where(positive, 1, -1))
@@ -216,6 +218,7 @@ class FiniteSet(_OwnSet):
     def __init__(self, hypotheses: Iterable[Any], candidates: Any = None) -> None:
         self._hypotheses = list(hypotheses) if isinstance(hypotheses, Iterable) else []
         self._table: Bools | None = None
+        self._asked: dict[Hashable, tuple[Any, Bools]] = {}
         if not (self._hypotheses and all(map(callable, self._hypotheses))):
             table = np.array(self._hypotheses, dtype=object)
             if table.ndim != 2 or not table.size or not all(v in (-1, 0, 1) for v in table.flat):
@@ -250,10 +253,20 @@ class FiniteSet(_OwnSet):
 
     def _masks(self, points: Array) -> set[int]:
         if self._table is not None:
-            packed = np.packbits(self._table[:, points], axis=1, bitorder="little")
-            return {int.from_bytes(row, "little") for row in set(map(bytes, packed))}
-        items = points.tolist() if points.ndim == 1 else points
-        return {mask_of(_positive(h(point)) for point in items) for h in self._hypotheses}
+            table = self._table[:, points]
+        else:
+            items = points.tolist() if points.ndim == 1 else points
+            table = np.column_stack(list(map(self._answers, items, _keys(points))))
+        packed = np.ascontiguousarray(np.packbits(table, axis=1, bitorder="little"))
+        rows = packed.view(f"V{packed.shape[1]}").ravel().tolist()
+        return {int.from_bytes(row, "little") for row in set(rows)}
+
+    def _answers(self, point: Any, key: Hashable) -> Bools:
+        """What each hypothesis says of a point, asked once however often a search returns to it."""
+        if key not in self._asked:
+            # The point is kept too, so that no other object can take over its id.
+            self._asked[key] = point, np.array([_positive(h(point)) for h in self._hypotheses])
+        return self._asked[key][1]
 
     def _realises(self, points: Array, positive: Bools) -> bool:
         return mask_of(positive) in self._masks(points)

@@ -74,7 +74,7 @@ def plot_penalties(
         lines[f"{shown} hypotheses"] = [bounds.finite_penalty(n, many, delta) for n in sizes]
     if many == 1 or d_vc is None:
         lines["one hypothesis"] = [bounds.finite_penalty(n, 1, delta) for n in sizes]
-    subject = "Hoeffding's penalty" if d_vc is None else f"Penalties for VC dimension {int(size):,}"
+    subject = "Hoeffding's penalty" if d_vc is None else f"Penalties for VC dimension {size:,.9g}"
     curves.penalties(
         _checked(axis), list(map(float, sizes)), lines, f"{subject}, {confidence}", mark
     )

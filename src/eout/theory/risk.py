@@ -20,6 +20,7 @@ from eout.theory.pla import errors, weights_of
 from eout.theory.points import as_points, as_signs, as_test_rows, check_scale
 from eout.theory.separation import separability
 
+USUAL_DEGREE = 6
 MOST_TERMS = 500
 MOST_CELLS = 50_000_000
 Rows = tuple[Floats, Floats]
@@ -137,7 +138,7 @@ def _in_space(train: Rows, test: Rows, max_degree: int, seed: int) -> Iterator[t
 def polynomial_risk(
     X: Any,
     y: Any,
-    max_degree: int = 6,
+    max_degree: int | None = None,
     *,
     delta: float = 0.05,
     growth: str = "sauer",
@@ -148,6 +149,7 @@ def polynomial_risk(
 
     Degree q in d columns has VC dimension C(q + d, d). With one column E_in is the least possible.
     With more it is the least that pocket finds; the bound holds for that hypothesis all the same.
+    `max_degree` is by default 6, or the highest with at most 500 terms.
     `test`, a pair (X, y), adds each level's error on those rows.
 
     >>> x = np.linspace(-1, 1, 5001)
@@ -158,10 +160,12 @@ def polynomial_risk(
     train = points, as_signs(y, len(points))
     n, d = points.shape
     unseen = train if test is None else as_test_rows(test, d, y)
+    most = min(MOST_TERMS, MOST_CELLS // max(n, len(unseen[0])))
+    if max_degree is None:
+        max_degree = max(1, sum(math.comb(q + d, d) <= most for q in range(1, USUAL_DEGREE + 1)))
     max_degree = whole("the highest degree", max_degree, most=MOST_TERMS - 1)
     seed = whole("the seed", seed, 0)
     dimensions = [math.comb(degree + d, d) for degree in range(max_degree + 1)]
-    most = min(MOST_TERMS, MOST_CELLS // max(n, len(unseen[0])))
     if dimensions[-1] > most:
         fitting = sum(dimension <= most for dimension in dimensions) - 1
         raise InputError(

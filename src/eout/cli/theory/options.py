@@ -1,0 +1,114 @@
+"""Options that several theory commands share."""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter, Token
+
+from eout import theory
+from eout.cli.output import notify
+from eout.errors import InputError
+from eout.text import quoted
+from eout.theory.checks import real, risk
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_DIGITS = 4000
+
+
+def count_in(text: str) -> int:
+    """A whole number as people write large ones.
+
+    >>> [count_in(text) for text in ("1e3", "10,000", "2^10")]
+    [1000, 10000, 1024]
+    """
+    plain = text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text
+    if power := re.fullmatch(r"(\d{1,9})\^(\d{1,5})", plain):
+        base, exponent = map(int, power.groups())
+        if base.bit_length() * exponent < 100 * MOST_DIGITS and base**exponent < 10**MOST_DIGITS:
+            return int(base**exponent)
+    try:
+        number = Decimal(plain)
+        if number.is_finite() and abs(number.adjusted()) < MOST_DIGITS and number == int(number):
+            return int(number)
+    except InvalidOperation:
+        pass
+    raise InputError(
+        f"{quoted(text)} is not a whole number below 1e{MOST_DIGITS}, such as 500, 1e12 or 2^20."
+    )
+
+
+def _count(_: Any, tokens: Sequence[Token]) -> int:
+    return count_in(tokens[0].value)
+
+
+Count = Annotated[int, Parameter(converter=_count)]
+MaybeCount = Annotated[int | None, Parameter(converter=_count)]
+Growth = Annotated[
+    Literal["sauer", "power"],
+    Parameter(help="The limit on the growth function: Sauer's sum, or the N^d that courses use."),
+]
+Delta = Annotated[float | None, Parameter(help="The chance that a bound fails. [default: 0.05]")]
+Confidence = Annotated[float | None, Parameter(help="1 - delta, if you would rather give that.")]
+Dimension = Annotated[
+    MaybeCount, Parameter(help="Of stumps (default 1), or rectangles or perceptrons (default 2).")
+]
+Seed = Annotated[int, Parameter(help="Fixes the random draws.")]
+Plot = Annotated[Path | None, Parameter(help="Draw a picture to this .png or .svg file.")]
+Json = Annotated[bool, Parameter(help="Print one JSON document.")]
+Target = Annotated[str, Parameter(help="The column of labels; the one that sorts last is +1.")]
+Drop = Annotated[
+    tuple[str, ...], Parameter(help="A column to leave out. Repeatable.", show_default=False)
+]
+SetName = Literal["rays", "intervals", "convex", "stumps", "rectangles", "perceptrons"]
+
+
+def delta_of(delta: float | None, confidence: float | None) -> float:
+    """Delta, whichever way it was given."""
+    if confidence is None:
+        return 0.05 if delta is None else risk(delta)
+    if delta is not None:
+        raise InputError("--delta and --confidence say the same thing. Give one of them.")
+    return float(1 - Decimal(repr(real("--confidence", confidence, 0, 1, "()"))))
+
+
+def hypothesis_set(name: str, dimension: int | None, usual: int | None = None) -> Any:
+    """The named set. Where no dimension is given, `usual` comes before the set's own default."""
+    fixed = {
+        "rays": (theory.PositiveRays, 1),
+        "intervals": (theory.PositiveIntervals, 1),
+        "convex": (theory.ConvexSets, 2),
+    }
+    if name in fixed:
+        kind, own = fixed[name]
+        if dimension not in (None, own):
+            raise InputError(f"{kind.name} have dimension {own}. Leave out --dimension.")
+        return kind()
+    free = getattr(theory, name.capitalize())
+    chosen = usual if dimension is None else dimension
+    return free() if chosen is None else free(chosen)
+
+
+def check_picture(path: Path | None, formats: Sequence[str] = ("png", "svg")) -> None:
+    """Refuse a picture that could not be written, before any long work."""
+    if path is not None:
+        from eout.charts.style import picture_format
+
+        picture_format(path, formats)
+
+
+def draw(path: Path | None, *panels: Callable[["Axes"], None]) -> None:
+    """Draw the panels side by side into the file, if there is one."""
+    if path is None:
+        return
+    from eout.charts.style import PANEL, new_figure, save
+
+    figure, axes = new_figure(len(panels), PANEL if len(panels) == 1 else (5.6, 4.6))
+    for panel, axis in zip(panels, axes, strict=True):
+        panel(axis)
+    save(figure, path)
+    notify(f"wrote {path}")
