@@ -170,10 +170,10 @@ def _wrong(X: Any, codes: Ints, coef: Floats, intercept: Floats) -> Bools:
     """Rows by candidates: is the prediction wrong?"""
     count, width, p = coef.shape
     scores = X @ coef.reshape(count * width, p).T
-    wrong: Bools
     if width == 1:
-        wrong = (scores > -intercept.T) != (codes == 1)[:, None]
+        predicted = scores > -intercept.T
     else:
         scores += intercept.ravel()
-        wrong = scores.reshape(-1, count, width).argmax(axis=2) != codes[:, None]
+        predicted = scores.reshape(-1, count, width).argmax(axis=2)
+    wrong: Bools = predicted != codes.astype(predicted.dtype)[:, None]
     return wrong

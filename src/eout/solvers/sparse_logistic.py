@@ -252,7 +252,8 @@ class _Newton:
         if latest is None or latest is self._known or (latest[0] != self._working).any():
             return None
         self._known = latest
-        return np.asarray(latest[1] * self._total)
+        borrowed: Floats = latest[1] * self._total
+        return borrowed
 
     def _choose_working_set(self, gaps: Floats, l1: Floats) -> None:
         """The weights in use, the one furthest from optimal, and those nearest to coming in."""
@@ -290,6 +291,8 @@ class _Newton:
             move = move / 2
         else:
             return False
+        # Curvature falls with the loss, in every direction; BFGS corrects along the move only.
+        hessian *= value / self._value if value > 0 else 1
         self._coef, self._value, self._slopes = trial, value, new_slopes
         change, expected = new_slopes[working] - slopes, hessian @ move
         seen, modelled = change @ move, expected @ move
