@@ -29,6 +29,7 @@ KINDS = [
     "rare flag",
     "units",
     "wide",
+    "constant",
 ]
 SCHEMES = [peer.LeaveOneOut(), peer.KFold(4, shuffle=True, random_state=0)]
 
@@ -36,7 +37,9 @@ SCHEMES = [peer.LeaveOneOut(), peer.KFold(4, shuffle=True, random_state=0)]
 def table(kind, classes):
     X, y = correlated(30, 40 if kind == "wide" else 4, classes, seed=KINDS.index(kind))
     if kind == "collinear":
-        X = np.column_stack([X, X[:, 0] - 2 * X[:, 1], np.full(30, 0.1)])
+        X = np.column_stack([X, X[:, 0] - 2 * X[:, 1], np.full(30, 7.0)])
+    elif kind == "constant":
+        X[:, 1] = 0.1
     elif kind == "nearly collinear":
         X[:, 3] = X[:, 2] + 3e-5 * X[:, 3]
     elif kind == "offset":
@@ -62,9 +65,7 @@ def forbid_refits(monkeypatch, estimator):
 def test_predictions_equal_refits(estimator, kind, cv):
     X, y = table(kind, 0)
     expected = peer.cross_val_predict(estimator, X, y, cv=cv)
-    # The normal equations square the condition number.
-    error = 1e-4 if kind == "nearly collinear" else 1e-6
-    assert_allclose(cross_val_predict(estimator, X, y, cv=cv), expected, rtol=1e-6, atol=error)
+    assert_allclose(cross_val_predict(estimator, X, y, cv=cv), expected, rtol=1e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize("cv", SCHEMES, ids=["loo", "folds"])

@@ -73,3 +73,11 @@ def test_an_outlier_in_one_class_does_not_make_the_other_singular():
     _, whiteners, _ = class_discriminants(class_moments(X, codes, 2))
     covariance = np.cov(X[codes == 0].T, ddof=0)
     assert_allclose(whiteners[0] @ whiteners[0].T @ covariance, np.eye(3), atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_never_passes_a_singular_covariance_as_regular(seed):
+    X, codes = correlated(6, 7, seed=seed)[0], np.arange(6) % 2
+    X[0] *= 1e4
+    expected = by_the_book(X, codes, 5 / (5 + 6), shared=True)
+    assert_allclose(shared_chances(X, class_moments(X, codes, 2)), expected, atol=1e-8)

@@ -174,3 +174,15 @@ def test_weighted_leave_one_out_equals_refits_even_near_separation(classes, shap
         rows, labels, shares = (np.delete(part, row, axis=0) for part in (X, codes, weights))
         coef, intercept = logistic_path(rows, labels, classes, alphas, weights=shares, **settings)
         assert_allclose(scores[row], coef @ X[row] + intercept, atol=1e-6)
+
+
+def test_leave_one_out_does_not_mistake_a_flat_third_derivative_for_convergence():
+    X, codes = np.array([[0.0]] * 6 + [[1.0]] * 2), np.arange(8) % 2
+    (coef,), (intercept,) = logistic_path(X[:-1], codes[:-1], 2, [0.01])
+    assert_allclose(logistic_left_out(X, codes, 2, [0.01])[-1, 0], coef[0] + intercept)
+
+
+def test_an_outlier_is_not_mistaken_for_separation():
+    X = np.array([[0.0]] * 21 + [[1.0], [1.0], [1e10]])
+    (coef,), _ = logistic_path(X, np.array([0] * 12 + [1] * 9 + [0, 1, 1]), 2, [0])
+    assert_allclose(coef, np.log(12 / 9))

@@ -73,3 +73,11 @@ def test_weighted_leave_one_out_equals_refits(shape, fit_intercept, twin):
         others = (np.delete(part, row, axis=0) for part in (X, Y, weights))
         predicted = RidgeFit.of(*others, fit_intercept).predict(X[[row]], alphas)[0]
         assert_allclose(residuals[row], Y[row] - predicted, rtol=1e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(30, 4), (6, 9)])
+def test_a_whole_row_of_outliers_costs_no_accuracy(shape):
+    X, y = correlated(*shape)
+    X[2] *= 1e5
+    (coef,), _ = RidgeFit.of(X, y[:, None], fit_intercept=False).path([0.1])
+    assert_allclose(coef[:, 0], exact_ridge(X, y, 0.1), atol=1e-9)

@@ -90,7 +90,7 @@ def held_out(estimator: Any, X: Any, y: Any) -> HeldOut | None:
     labels = _labels(y, len(X))
     if labels is None:
         return None
-    y, classes, codes = labels
+    _, classes, codes = labels
     if found.learner == "naive_bayes":
         no_levels = np.empty((len(X), 0), np.intp)
         bayes = _Bayes(X, no_levels, (), codes, len(classes), 1.0, found.var_smoothing)
@@ -204,33 +204,36 @@ class _Shared(_Classifier):
         return shared_left_out(self.X, self.codes, moments, slack)
 
     def folds(self, splits: list[Split]) -> Iterator[Floats | None]:
-        def summarise(rows: Ints) -> Moments:
-            return class_moments(self.X[rows], self.codes[rows], self.n_classes)
-
         n, p = self.X.shape
         few = len(splits) * self.n_classes * p**2 <= MOST_FOLD_CELLS
-        each = (summarise(train) for train, _ in splits)
-        summaries = training_summaries(summarise, splits, n) if few else each
+        each = (self._moments(train) for train, _ in splits)
+        summaries = training_summaries(self._moments, splits, n) if few else each
         for moments, (_, test) in zip(summaries, splits, strict=True):
-            if self.settings.own or self._same_in_scikit_learn(moments, summarise, test):
+            if self.settings.own or self._same_in_scikit_learn(moments, test):
                 coef, intercept = shared_discriminant(moments)
                 yield self.X[test] @ coef.T + intercept
             else:
                 yield None
 
-    def _same_in_scikit_learn(self, moments: Moments, summarise: Any, test: Ints) -> bool:
+    def _moments(self, rows: Ints) -> Moments:
+        return class_moments(self.X[rows], self.codes[rows], self.n_classes)
+
+    def _same_in_scikit_learn(self, moments: Moments, test: Ints) -> bool:
         if self._closeness(moments) >= 1:
             return False
         # The two part ways on a test row that breaks a collinearity of the training rows.
         rank = standard_basis(moments)[2].shape[1]
         if rank == self.X.shape[1]:
             return True
-        return bool(rank == standard_basis(moments + summarise(test))[2].shape[1])
+        return bool(rank == standard_basis(moments + self._moments(test))[2].shape[1])
 
     def _closeness(self, moments: Moments) -> float:
         """Above 1, scikit-learn's LDA may drop a direction that the solver keeps."""
         _, gaps, basis = standard_basis(moments)
         within = moments.scatter.sum(axis=0)
+        # Its means of a constant fraction are off by rounding, which it scales up to a spread.
+        if (moments.mean[:, within.diagonal() == 0] % 1).any():
+            return np.inf
         inverse = reciprocal(np.sqrt(within.diagonal()))
         values, vectors = significant(within * inverse * inverse[:, None])
         if len(values) != basis.shape[1] or not len(values):

@@ -146,7 +146,8 @@ def fold_fits(
     def summarise(rows: Ints) -> Moments:
         return joint_moments(*part(rows))
 
-    if p >= n or len(splits) * p**2 > MOST_FOLD_CELLS:
-        return (RidgeFit.of(*part(train), fit_intercept) for train, _ in splits)
-    summaries = training_summaries(summarise, splits, n)
-    return (RidgeFit.from_moments(joint, p, fit_intercept) for joint in summaries)
+    merged = p < n and len(splits) * p**2 <= MOST_FOLD_CELLS
+    summaries = training_summaries(summarise, splits, n) if merged else []
+    for at, (train, _) in enumerate(splits):
+        fit = RidgeFit.from_moments(summaries[at], p, fit_intercept) if merged else None
+        yield RidgeFit.of(*part(train), fit_intercept) if fit is None or fit.blurred else fit

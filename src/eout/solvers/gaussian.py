@@ -106,16 +106,16 @@ def regular_whitener(covariance: Floats, basis: Floats) -> tuple[Floats, float] 
     """
     reduced = basis.T @ covariance @ basis
     variances = reduced.diagonal()
-    # Mixing columns leaves rounding error in the variances; picking columns leaves none.
+    # Picking columns adds no rounding error, so each may be judged on its own scale. Mixing does.
     mixed = np.count_nonzero(basis) > basis.shape[1]
     if (variances <= (RANK_TOLERANCE if mixed else RANK_TOLERANCE**2)).any():
         return None
-    spread = np.sqrt(variances)
+    spread = np.ones(len(variances)) if mixed else np.sqrt(variances)
     values, vectors = significant(reduced / spread / spread[:, None])
     if len(values) < len(spread):
         return None
     whitener = basis @ (vectors / np.sqrt(values) / spread[:, None])
-    return whitener, float(np.log(values).sum() + np.log(variances).sum())
+    return whitener, float(np.log(values).sum() + 2 * np.log(spread).sum())
 
 
 def _whiten(

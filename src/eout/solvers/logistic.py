@@ -116,9 +116,10 @@ class Design:
         centre = middle if fit_intercept else np.zeros(p)
         rotation = None
         if p > n:
-            left, values, rotation = row_spectrum(X - centre)
+            centred = X - centre
+            _, values, rotation = row_spectrum(centred)
             A = np.ones((n, len(values) + fit_intercept))
-            A[:, : len(values)] = left * np.sqrt(values)
+            A[:, : len(values)] = centred @ rotation
         else:
             A = np.empty((n, p + fit_intercept))
             np.subtract(X, centre, out=A[:, :p])

@@ -17,7 +17,7 @@ from eout.solvers.softmax import hessian, probabilities
 _TOLERANCE = 1e-8
 _MOST_STEPS = 40
 _LEAST_SLACK = 1e-3
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 19
 
 
 def logistic_left_out(
@@ -66,6 +66,12 @@ class _FullFit:
         self.weighted = A * weights[:, None]
         self.observed = self.truth @ self.weighted
         self.gradient = self.chances @ self.weighted - self.observed + penalty * theta
+        # Where the third derivatives are cheaper than a pass over the rows, they give step two.
+        self.taylor = C == 1 and A.shape[1] ** 2 <= len(A)
+        if self.taylor:
+            chance = self.chances[0]
+            self.bends = weights * chance * (1 - chance) * (1 - 2 * chance) / 2
+            self.third = np.hstack([self.columns * (self.bends * x) @ A for x in self.columns])
 
     def without(self, rows: Ints) -> Floats:
         """The scores (rows, C) of each row in the fit without it; NaN where that was not found."""
@@ -86,6 +92,7 @@ class _FullFit:
         own = (chances - self.truth[:, rows].T)[:, :, None] * self.weighted[rows, None, :]
         gradient = (self.gradient - own)[live].reshape(-1, C * d)
         scores, previous = np.full((B, C), np.nan), np.full(B, np.inf)
+        estimated = False
         for count in range(_MOST_STEPS):
             pull = correction[live] @ (G[live] @ gradient[:, :, None])
             step = gradient @ self.inverse + (pull.transpose(0, 2, 1) @ G[live])[:, 0]
@@ -94,14 +101,23 @@ class _FullFit:
             # Steps shrink geometrically, so the rest of the way is about size * rate. The first
             # rate is half of the later ones, and they vary with direction: hence the margin.
             rate = size / previous[live] if count else np.full(len(live), 0.25)
-            arrived = size * np.minimum(4 * rate, 1) <= _TOLERANCE
+            arrived = (size * np.minimum(4 * rate, 1) <= _TOLERANCE) & (not estimated)
             scores[live[arrived]] = np.vecdot(theta[live[arrived]], x[live[arrived], None, :])
-            previous[live] = size
+            previous[live] = np.maximum(size, _TOLERANCE**2)
             live = live[~arrived & (rate < 0.7)]
             if not len(live):
                 break
-            gradient = self._gradients(theta[live], rows[live]).reshape(-1, C * d)
+            estimated = count == 0 and self.taylor
+            find = self._estimates if estimated else self._gradients
+            gradient = find(theta[live], rows[live]).reshape(-1, C * d)
         return scores
+
+    def _estimates(self, theta: Floats, rows: Ints) -> Floats:
+        """The gradients after one Newton step, which leaves Taylor's second-order term."""
+        moves, x = theta[:, 0] - self.theta, self.A[rows]
+        every: Floats = np.matvec((moves @ self.third).reshape(len(x), x.shape[1], -1), moves)
+        every -= (self.bends[rows] * np.vecdot(moves, x) ** 2)[:, None] * x
+        return every
 
     def _gradients(self, theta: Floats, rows: Ints) -> Floats:
         """The gradient of each problem at its own parameters (B, C, d)."""
@@ -112,7 +128,7 @@ class _FullFit:
             with np.errstate(over="ignore"):
                 np.exp(chances, out=chances)
             chances += 1
-            chances = np.reciprocal(chances, out=chances)[:, None, :]
+            chances = np.divide(1, chances, out=chances)[:, None, :]
         else:
             chances = (flat @ self.columns).reshape(B, C, -1)
             chances -= chances.max(axis=1, keepdims=True)

@@ -6,7 +6,7 @@ from eout.arrays import Bools, Floats, Ints
 from eout.solvers.naive_bayes import FLOOR_SHARE, Tallies, pooled
 from eout.solvers.ridge_loo import LEAST_SLACK
 
-_BLOCK_CELLS = 1 << 13
+_BLOCK_CELLS = 1 << 15
 
 
 def bayes_left_out(
@@ -45,12 +45,12 @@ def bayes_left_out(
             members = np.flatnonzero(codes == k)
             for start in range(0, len(members), step):
                 rows = members[start : start + step]
-                scores[:, rows] += columns.left_out(numbers.take(rows, axis=0), k)
+                scores[:, rows] += columns.left_out(numbers.take(rows, axis=0).T.copy(), k)
     return scores.T
 
 
 class _Columns:
-    """The Gaussian columns that vary."""
+    """The Gaussian columns that vary. Rows go along the last axis, where NumPy is quickest."""
 
     def __init__(
         self,
@@ -60,16 +60,16 @@ class _Columns:
         total: Floats,
         var_smoothing: float | None,
     ) -> None:
-        self.counts, self.means = tallies.counts[:, live], tallies.means[:, live]
-        self.variances = np.where(self.counts > 0, tallies.variances[:, live], np.nan)
-        self.centre, self.total, self.var_smoothing = centre, total, var_smoothing
+        self.counts, self.means = tallies.counts[:, live, None], tallies.means[:, live, None]
+        self.variances = np.where(self.counts > 0, tallies.variances[:, live, None], np.nan)
+        self.centre, self.total, self.var_smoothing = centre[:, None], total[:, None], var_smoothing
         # Without a cell at u from the mean, a variance v becomes (v - u^2 / rest) count / rest,
         # and the cell is u count / rest from the new mean.
         self.rest = np.where(self.counts > 1, self.counts - 1, np.nan)
         self.all_rest = self.counts.sum(axis=0) - 1
 
     def left_out(self, cells: Floats, k: int) -> Floats:
-        """The log-likelihoods (K, rows) of rows of class k."""
+        """The log-likelihoods (K, rows) of the cells (p, rows) of class k."""
         missing = np.isnan(cells)
         gaps = missing.any()
         floor = np.square(cells - self.centre)
@@ -79,10 +79,10 @@ class _Columns:
         if self.var_smoothing is None:
             floor *= FLOOR_SHARE
         else:
-            floor = self.var_smoothing * floor.max(axis=1, keepdims=True)
-        distances = cells - self.means[:, None, :]
+            floor = self.var_smoothing * floor.max(axis=0)
+        distances = cells - self.means
         np.square(distances, out=distances)
-        variances = self.variances[:, None, :] + floor
+        variances = self.variances + floor
         stretch = self.counts[k] / self.rest[k]
         reduced = distances[k] * (-stretch / self.rest[k])
         reduced += self.variances[k] * stretch
@@ -93,5 +93,5 @@ class _Columns:
         distances += np.log(variances, out=variances)
         if gaps:
             distances[:, missing] = 0
-        likelihoods: Floats = distances @ np.full(cells.shape[1], -0.5)
+        likelihoods: Floats = np.full(len(cells), -0.5) @ distances
         return likelihoods

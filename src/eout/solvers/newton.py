@@ -50,7 +50,7 @@ def minimise(evaluate: Evaluate, theta: Floats, penalty: Floats, lightest: float
     """
     free = not penalty.any()
     objective = previous = decrement = np.inf
-    step, length = np.zeros_like(theta), 0.0
+    step, length, creeping = np.zeros_like(theta), 0.0, 0
     for _ in range(_MOST_PASSES):
         trial = theta - length * step
         loss, gradient, hessian = evaluate(trial)
@@ -68,16 +68,16 @@ def minimise(evaluate: Evaluate, theta: Floats, penalty: Floats, lightest: float
         if len(step) > 1:
             step -= step.mean(axis=0)
         decrement = float(np.vdot(gradient, step))
-        # Near the minimum the decrement is squared at each step. While it only shrinks by a
-        # factor e, some rows are being pushed out toward probability 1 and more may follow.
-        small = decrement <= 1e-11 * objective
-        if decrement <= 1e-20 * objective or (small and decrement <= 1e-4 * previous < np.inf):
+        # Near the minimum the decrement is squared at each step. Where it creeps instead, some
+        # rows are being pushed toward probability 1: for good if they are separable, or else
+        # until an outlier stops dominating the Hessian and the other rows move the fit again.
+        creeping = creeping + 1 if decrement <= 1e-11 * objective else 0
+        squared = creeping > 0 and decrement <= 1e-4 * previous < np.inf
+        rounding = previous <= decrement <= 1e-16 * objective
+        if squared or rounding or decrement <= 1e-20 * objective or (free and creeping > 15):
+            if free and creeping > 4:
+                warnings.warn(_PARTLY_SEPARABLE, RuntimeWarning, stacklevel=2)
             return theta - step
-        if small and free and 0.3 < decrement / previous < 0.45:
-            warnings.warn(_PARTLY_SEPARABLE, RuntimeWarning, stacklevel=2)
-            return theta - step
-        if decrement <= 1e-16 * objective and decrement >= previous:
-            return theta
     warnings.warn(NOT_CONVERGED, RuntimeWarning, stacklevel=2)
     return theta
 

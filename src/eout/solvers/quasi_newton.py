@@ -17,6 +17,7 @@ _FULL_SIZE = 1200
 # ... and where those blocks would hold more numbers than this, to its diagonal.
 _BLOCK_CELLS = 3e7
 _MEMORY = 12
+# On the Newton decrement, as a share of the objective: parameters are right to about its root.
 _TOLERANCE = 1e-16
 
 
@@ -33,11 +34,14 @@ class Batch:
         alike = np.count_nonzero(weights, axis=1).min() >= max(len(A) / 2, 20 * C * d)
         self.shared = bool(alike) or not self.full
         self.curvatures: list[Floats] = []
-        self.stale = True
+        self.stale, self.refreshed_at = True, 0.0
         self.restart(theta)
 
     def restart(self, theta: Floats) -> None:
         self.theta = theta.copy()
+        # Past steps, with the change that each made in the gradient of the loss. They hold for
+        # any penalty, and the end of a path keeps to nearly one direction.
+        self.steps: list[tuple[Floats, Floats]] = []
         self.loss, self.gradient = loss_and_gradient(self.A, self.codes, theta, self.weights)
 
     def solve(self, penalty: Floats) -> tuple[Floats, Bools]:
@@ -47,8 +51,7 @@ class Batch:
         for attempt in range(12 if self.full else 40):
             if self.stale:
                 self._refresh()
-            # A first Hessian from far away is not worth many steps.
-            patience = (5 if attempt == 0 else 12) if self.full else 10 * min(attempt + 1, 10)
+            patience = 12 if self.full else 10 * min(attempt + 1, 10)
             self._descend(penalty, answer, done, patience)
             self.stale = not done.all()
             if done.all():
@@ -57,6 +60,7 @@ class Batch:
         return answer, done
 
     def _refresh(self) -> None:
+        self.steps, self.refreshed_at = [], float(self.loss.mean())
         if self.shared:
             self.curvatures = [self._curvature(self.theta.mean(axis=0), self.weights.mean(axis=0))]
         else:
@@ -82,17 +86,22 @@ class Batch:
 
     def _descend(self, penalty: Floats, answer: Floats, done: Bools, steps: int) -> None:
         inverses = np.array([self._invert(blocks, penalty) for blocks in self.curvatures])
-        history: list[tuple[Floats, Floats, Floats]] = []
-        lengths = np.ones(len(done))
+        history = [_pair(shift, change, penalty) for shift, change in self.steps]
+        lengths, previous = np.ones(len(done)), np.zeros(len(done))
         for count in range(steps + 1):
             slope = self.gradient + penalty * self.theta
             objective = self.loss + 0.5 * _dot(penalty * self.theta, self.theta)
             step = self._direction(slope, inverses, history)
             decrement = _dot(slope, step)
-            arrived = ~done & (np.abs(decrement) <= _TOLERANCE * objective)
+            # The last step is taken unseen; what it leaves is judged by the step before it.
+            rate = np.where(previous > 0, 10 * np.abs(decrement) * reciprocal(previous), 1)
+            arrived = ~done & (np.abs(decrement) * np.clip(rate, 1e-3, 1) <= _TOLERANCE * objective)
             answer[arrived] = (self.theta - step)[arrived]
             done |= arrived
-            if done.all() or count == steps:
+            # Once the parameters have settled far from where the Hessian was taken, take another.
+            settled = count > 0 and decrement.mean() < 1e-3 * objective.mean()
+            far = abs(self.loss.mean() - self.refreshed_at) > 5e-3 * objective.mean()
+            if done.all() or count == steps or (self.full and settled and far):
                 return
             live = np.flatnonzero(~done)
             trial = (self.theta - lengths[:, None, None] * step)[live]
@@ -105,8 +114,10 @@ class Batch:
             moved = live[good]
             shift, change = np.zeros((2, *step.shape))
             shift[moved] = trial[good] - self.theta[moved]
-            change[moved] = gradient[good] - self.gradient[moved] + penalty * shift[moved]
-            history = [*history[1 - _MEMORY :], (shift, change, reciprocal(_dot(shift, change)))]
+            change[moved] = gradient[good] - self.gradient[moved]
+            self.steps = [*self.steps[1 - _MEMORY :], (shift, change)]
+            history = [*history[1 - _MEMORY :], _pair(shift, change, penalty)]
+            previous[live] = np.where(good & (lengths[live] == 1), decrement[live], 0)
             self.theta[moved], self.loss[moved] = trial[good], loss[good]
             self.gradient[moved], lengths[moved] = gradient[good], 1
 
@@ -127,6 +138,11 @@ class Batch:
         for (shift, change, rho), part in zip(history, reversed(parts), strict=True):
             step += (part - rho * _dot(change, step))[:, None, None] * shift
         return step
+
+
+def _pair(shift: Floats, change: Floats, penalty: Floats) -> tuple[Floats, Floats, Floats]:
+    change = change + penalty * shift
+    return shift, change, reciprocal(_dot(shift, change))
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

@@ -19,6 +19,8 @@ from eout.stats.moments import Moments
 
 # Dividing by a smaller slack would magnify rounding error too much, so such a row is refitted.
 LEAST_SLACK = 1e-5
+# Moments give coefficients to about eps times the largest variance inflation factor.
+_MOST_INFLATION = 1e7
 _BLOCK_ROWS = 2048
 
 
@@ -35,7 +37,8 @@ def joint_moments(X: Floats, Y: Floats, weights: Floats | None = None) -> Moment
 class RidgeFit:
     """Ridge regression of some rows at every penalty.
 
-    `loadings` is vectors' X'Y. `left` holds the left singular vectors of a wide table.
+    `loadings` is vectors' X'Y. `left` holds the left singular vectors of a wide table. `blurred`
+    marks a fit from the moments of columns so nearly collinear that the rows would do better.
     """
 
     x_mean: Floats
@@ -45,6 +48,7 @@ class RidgeFit:
     loadings: Floats
     fit_intercept: bool
     left: Floats | None = None
+    blurred: bool = False
 
     @classmethod
     def from_moments(cls, joint: Moments, p: int, fit_intercept: bool = True) -> Self:
@@ -52,20 +56,28 @@ class RidgeFit:
         if not fit_intercept:
             mean, scatter = np.zeros_like(mean), scatter + joint.weight * np.outer(mean, mean)
         values, vectors = spectrum(scatter[:p, :p])
-        return cls(mean[:p], mean[p:], values, vectors, vectors.T @ scatter[:p, p:], fit_intercept)
+        loadings = vectors.T @ scatter[:p, p:]
+        inflation = scatter.diagonal()[:p] * (vectors**2 @ (1 / values))
+        blurred = bool((inflation > _MOST_INFLATION).any())
+        return cls(mean[:p], mean[p:], values, vectors, loadings, fit_intercept, None, blurred)
 
     @classmethod
     def of(
         cls, X: Floats, Y: Floats, weights: Floats | None = None, fit_intercept: bool = True
     ) -> Self:
         n, p = X.shape
-        if p + fit_intercept < n:
-            return cls.from_moments(joint_moments(X, Y, weights), p, fit_intercept)
+        tall = p + fit_intercept < n
+        if tall:
+            fit = cls.from_moments(joint_moments(X, Y, weights), p, fit_intercept)
+            if not fit.blurred:
+                return fit
         shares = np.ones(n) if weights is None else weights
         (x_mean, X), (y_mean, Y) = (_centred(part, shares, fit_intercept) for part in (X, Y))
+        if tall:
+            X, Y = np.hsplit(np.linalg.qr(np.hstack([X, Y]), mode="r"), [p])
         left, values, vectors = row_spectrum(X)
         loadings = np.sqrt(values)[:, None] * (left.T @ Y)
-        return cls(x_mean, y_mean, values, vectors, loadings, fit_intercept, left)
+        return cls(x_mean, y_mean, values, vectors, loadings, fit_intercept, None if tall else left)
 
     def path(self, alphas: Alphas) -> tuple[Floats, Floats]:
         """`coef` (A, p, m) and `intercept` (A, m)."""
@@ -97,7 +109,9 @@ class RidgeFit:
             # The columns can fit every row, so residual and slack share the factor alpha.
             # Cancelling it keeps the formula exact down to alpha = 0.
             residuals = (self.left @ (scaled / np.sqrt(self.values)[:, None])).reshape(n, -1, m)
-            residuals /= (self.left**2 @ inverses * np.sqrt(shares)[:, None])[:, :, None]
+            slack = self.left**2 @ inverses
+            slack[slack < LEAST_SLACK**2 * slack.max(axis=0)] = np.nan
+            residuals /= (slack * np.sqrt(shares)[:, None])[:, :, None]
             yield slice(0, n), residuals
             return
         unexplained = 1 - self.fit_intercept * shares / shares.sum()

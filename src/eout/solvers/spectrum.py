@@ -39,6 +39,8 @@ def spectrum(scatter: Floats) -> tuple[Floats, Floats]:
         return values, vectors
     if len(squares) == 0:
         return np.zeros(0), np.zeros((0, 0))
+    if squares.max() < 4 * squares.min():
+        return significant(scatter)
     if squares.max() < _PLAIN_CONDITION * squares.min():
         values, vectors = np.linalg.eigh(scatter)
         if values[-1] < _PLAIN_CONDITION * values[0]:
@@ -55,7 +57,11 @@ def row_spectrum(X: Floats) -> tuple[Floats, Floats, Floats]:
     X = left @ diag(sqrt(values)) @ vectors.T
     """
     unit = X * reciprocal(np.sqrt(np.einsum("ij,ij->j", X, X)))
-    _, basis = significant(unit @ unit.T)
+    values, basis = significant(unit @ unit.T)
+    if len(values) and values[-1] > _PLAIN_CONDITION * values[0]:
+        # The product has squared the condition number; a triangle of the rows does not.
+        triangle = np.asarray(np.linalg.qr(unit.T, mode="r"))
+        basis = np.linalg.svd(triangle.T)[0][:, : len(values)]
     del unit
     root = X.T @ basis
     if basis.shape[1] == 0:
@@ -70,11 +76,19 @@ def _graded_svd(tall: Floats) -> tuple[Floats, Floats, Floats]:
     if values[-1] < _PLAIN_CONDITION * values[0]:
         singular = np.sqrt(values)
         return tall @ (right / singular), singular, right
-    from scipy.linalg.lapack import dgejsv
+    sizes = np.abs(tall).max(axis=1)
+    if sizes.max() ** 2 < _PLAIN_CONDITION * sizes[sizes > 0].min() ** 2:
+        left, singular, turn = np.linalg.svd(tall, full_matrices=False)
+        return left, singular, turn.T
+    from scipy.linalg import lapack, qr
 
-    # Jacobi rotations after pivoting rows and columns keep small singular values accurate.
-    singular, left, right, work, _, failed = dgejsv(tall, joba=2, jobr=0, jobt=0, jobp=1)
+    # QR with sorted rows and pivoted columns, then Jacobi rotations of the triangle's rows, keeps
+    # small singular values accurate, and the small entries of their vectors too.
+    order = np.argsort(-sizes)
+    basis, triangle, pivots = qr(tall[order], mode="economic", pivoting=True)
+    singular, right, turn, work, _, failed = lapack.dgejsv(triangle.T, joba=0, jobr=0, jobp=0)
     if failed:
         raise np.linalg.LinAlgError("the singular value decomposition did not converge")
     kept = singular > 0
-    return left[:, kept], singular[kept] * (work[0] / work[1]), right[:, kept]
+    left = (basis @ turn[:, kept])[np.argsort(order)]
+    return left, singular[kept] * (work[0] / work[1]), right[np.argsort(pivots)][:, kept]
