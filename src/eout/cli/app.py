@@ -22,7 +22,7 @@ COMMANDS = {
 }
 
 
-def build() -> App:
+def build(running: str | None = None) -> App:
     """The command tree. A command's module is imported only when it runs, to start quickly."""
     app = App(
         name="eout",
@@ -35,14 +35,17 @@ def build() -> App:
         suppress_keyboard_interrupt=False,
     )
     for order, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"eout.cli.{name}:command", name=name, help=summary, sort_key=order)
+        # A summary given here would replace the command's own, fuller help.
+        text = None if name == running else summary
+        app.command(f"eout.cli.{name}:command", name=name, help=text, sort_key=order)
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        status = build()(arguments, exit_on_error=False, print_error=False)
+        status = build(next(iter(words), None))(words, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except InputError as error:
         complain(str(error))

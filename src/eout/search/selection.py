@@ -11,7 +11,7 @@ from eout.learners.state import State, begin
 from eout.search.entries import Entry, Top
 from eout.search.problem import Problem
 from eout.search.race import Race
-from eout.search.stepwise import Step, Trace, out_of_patience, stepwise
+from eout.search.stepwise import Step, Trace, out_of_patience, sizes_to_try, stepwise
 
 Select = Literal["auto", "forward", "backward", "filter", "none"]
 
@@ -128,9 +128,7 @@ def _automatic(race: Race, learners: Sequence[Learner], most: int | None) -> Lin
 def _filtered(race: Race, learner: Learner, most: int | None) -> Top:
     """The best number of features to take by mutual information."""
     largest = min(most or race.problem.n_features, _with_all(race.problem, learner).count)
-    counts = [max(len(race.problem.keep), 1)]
-    while counts[-1] < largest:
-        counts.append(min(max(counts[-1] + 1, round(counts[-1] * 1.5)), largest))
+    counts = sizes_to_try(max(len(race.problem.keep), 1), largest, every_up_to=6)
     rules = [Top("information", count) for count in counts]
     runs = race.run([Entry(learner, rule) for rule in rules], f"Filtering for {learner.name}")
     return rules[min(range(len(runs)), key=lambda i: (-runs[i].folds, runs[i].loss))]

@@ -98,6 +98,18 @@ def out_of_patience(steps: Sequence[Step], patience: int, gain: float) -> bool:
     return len(errors) > patience and min(errors) >= min(errors[:-patience]) * (1 - gain)
 
 
+def sizes_to_try(least: int, most: int, every_up_to: int) -> list[int]:
+    """Numbers of features for a filter: each small one, then half as many again each time.
+
+    >>> sizes_to_try(1, 20, every_up_to=4)
+    [1, 2, 3, 4, 6, 9, 13, 19, 20]
+    """
+    sizes = [least]
+    while (size := sizes[-1]) < most:
+        sizes.append(min(size + (1 if size < every_up_to else size // 2), most))
+    return sizes
+
+
 def _least(errors: Floats) -> Floats:
     """The least error along the path. What could not be scored never wins."""
     return np.asarray(np.where(np.isnan(errors), np.inf, errors).min(axis=-1))

@@ -1,0 +1,142 @@
+"""A user's X as whole columns to choose among."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils.validation import check_array, check_consistent_length, validate_data
+
+from eout.arrays import Array, Floats, Ints
+from eout.errors import InputError
+from eout.estimators.mixed_columns import Cells, MixedColumns
+from eout.features.basis import Layout
+from eout.text import did_you_mean, quoted
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`X` is an array, a CSC matrix or a frame. `categorical` names numbers that are levels."""
+
+    X: Any
+    y: Array | None
+    categorical: Any = None
+
+    @classmethod
+    def checked(cls, selector: Any, X: Any, y: Any) -> "Candidates":
+        """Records X's width and names on the selector, and leaves a frame as it is."""
+        estimator = selector.estimator
+        if y is None and get_tags(selector).target_tags.required:
+            validate_data(selector, X, y)  # for its message
+        if hasattr(X, "columns"):
+            validate_data(selector, X, skip_check_array=True)
+        else:
+            finite = not get_tags(selector).input_tags.allow_nan
+            text = _has_words(X)
+            X = np.asarray(X, object) if text else X
+            numeric = None if text else "numeric"
+            X = validate_data(
+                selector,
+                X,
+                accept_sparse="csc",
+                dtype=numeric,
+                ensure_all_finite=finite and not text,
+            )
+        if y is not None:
+            y = np.asarray(y)
+            check_consistent_length(X, y)
+            y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+        return cls(X, y, getattr(estimator, "categorical", None))
+
+    @property
+    def n_features(self) -> int:
+        return int(self.X.shape[1])
+
+    def positions(self, columns: Any, option: str) -> tuple[int, ...]:
+        """Columns named, or numbered from 0."""
+        names, n = list(getattr(self.X, "columns", ())), self.n_features
+        found = []
+        for column in () if columns is None else columns if np.ndim(columns) else [columns]:
+            if isinstance(column, str) and column in names:
+                found.append(names.index(column))
+            elif isinstance(column, int | np.integer) and -n <= column < n:
+                found.append(int(column) % n)
+            else:
+                advice = did_you_mean(str(column), map(str, names)) if names else ""
+                advice = advice or f"Give positions from 0 to {n - 1}."
+                raise InputError(f"{option} names {quoted(column)}, no column of X. {advice}")
+        return tuple(dict.fromkeys(found))
+
+    @cached_property
+    def coded(self) -> tuple[Floats, Layout] | None:
+        """X as numbers: a 0/1 column for each level of a text column, and a flag after each column
+        with gaps. None if X is sparse, or holds something else, such as dates."""
+        X = self.X
+        if isinstance(X, np.ndarray) and X.dtype.kind in "iuf" and self.categorical is None:
+            matrix = np.ascontiguousarray(X, np.float64)
+            if np.isfinite(matrix.sum()):
+                return matrix, Layout.raw(self.n_features)
+        if hasattr(X, "tocsc"):
+            return None
+        try:
+            cells = Cells.of(X)
+            mixed = MixedColumns.of(cells, self.categorical)
+            numbers, codes, _ = mixed.encode(cells)
+        except InputError:
+            return None
+        return _coded(numbers, codes, mixed, self.n_features)
+
+    @property
+    def has_text(self) -> bool:
+        return self.coded is not None and bool(self.coded[1].levels.any())
+
+    def take(self, features: tuple[int, ...], *, code_text: bool) -> Any:
+        """These columns, in X's own order and form, unless text is to be coded as numbers."""
+        chosen = sorted(features)
+        if not code_text:
+            return _safe_indexing(self.X, chosen, axis=1)
+        assert self.coded is not None
+        matrix, layout = self.coded
+        columns = layout.columns(chosen)
+        columns = columns[~np.isin(columns, layout.flag)]
+        flag = layout.flag[columns]
+        return np.where((flag >= 0) & (matrix[:, flag] == 1), np.nan, matrix[:, columns])
+
+
+def _has_words(X: Any) -> bool:
+    if hasattr(X, "tocsc") or np.asarray(X).dtype.kind not in "OU":
+        return False
+    return any(isinstance(cell, str) for cell in np.asarray(X, object).flat)
+
+
+def _coded(numbers: Floats, codes: Ints, mixed: MixedColumns, n: int) -> tuple[Floats, Layout]:
+    values, level_codes = iter(numbers.T), iter(codes.T)
+    columns: list[Array] = []
+    blocks: list[Ints] = []
+    levels: list[int] = []
+    flag: list[int] = []
+    for j in range(n):
+        start = len(columns)
+        if j in mixed.levels:
+            code, width = next(level_codes), max(len(mixed.levels[j]), 1)
+            columns += [code == level for level in range(width)]
+            levels += [width] * width
+            flag += [-1] * width
+        elif (gaps := np.isnan(column := next(values))).any():
+            columns += [
+                np.where(gaps, column[gaps.argmin()] if not gaps.all() else 0, column),
+                gaps,
+            ]
+            levels += [0, 0]
+            flag += [start + 1, -1]
+        else:
+            columns.append(column)
+            levels.append(0)
+            flag.append(-1)
+        blocks.append(np.arange(start, len(columns)))
+    width = len(columns)
+    layout = Layout(
+        tuple(blocks), np.array(levels), np.zeros(width, bool), np.array(flag), np.zeros(width)
+    )
+    return np.column_stack(columns).astype(np.float64), layout
