@@ -90,6 +90,7 @@ def test_rows_that_are_no_data_are_skipped_with_a_word(read, form):
         ("0,1,2,label\n5,1,3,0\n7,9,2,1\n", ["0", "1", "2", "label"], 2),
         ('"a" "b"\n"1" 5 6\n"2" 7 8\n', ["x1", "a", "b"], 2),
         ("#,score\n1,5\n2,7\n", ["#", "score"], 2),
+        ("# of kids,age\n1,5\n2,7\n", ["# of kids", "age"], 2),
         ("% fat,kg\n1,5\n2,7\n", ["% fat", "kg"], 2),
         ("colour,n\n#ff0000,1\n#00ff00,2\n#0000ff,3\n", ["colour", "n"], 3),
         ("x^2,y\n1,2\n4,3\n", ["x^2", "y"], 2),

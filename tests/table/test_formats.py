@@ -3,7 +3,9 @@ import gzip
 import io
 import json
 import lzma
+import os
 import sys
+import tracemalloc
 import zipfile
 from datetime import date, datetime
 from pathlib import Path
@@ -15,7 +17,7 @@ import pytest
 import xlsxwriter
 
 from eout import InputError
-from eout.table import limits, sources
+from eout.table import limits
 from eout.table.reading import read_cells
 
 TABLE = {
@@ -183,13 +185,30 @@ def test_damaged_and_oversized_files_are_refused_with_the_cause(save, content, m
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped(table=data)])
-def test_unpacking_stops_at_the_limit(save, monkeypatch, pack):
-    monkeypatch.setattr(sources, "HELD_BYTES", 1000)
-    packed = save(pack(b"1,2\n" * 5000))
-    assert read_cells(packed).n_rows == 5000
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10_000)
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "SMALL_BYTES"])
+def test_unpacking_stops_at_the_limit(save, monkeypatch, pack, limit):
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 1000)
+    packed = save(pack(b"1,2\n" * 50_000))
+    assert read_cells(packed).n_rows == 50_000
+    monkeypatch.setattr(limits, limit, 10_000)
     with pytest.raises(InputError, match="unpacks to more than"):
         read_cells(packed)
+
+
+@pytest.mark.parametrize("start", [b"", b"a" * 70_000], ids=["zeros", "letters"])
+def test_a_huge_file_that_is_no_table_is_refused_in_bounded_memory(save, start):
+    os.truncate(save(start), 2**32)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="line is longer" if start else "binary"):
+            read_cells("table.csv")
+        assert tracemalloc.get_traced_memory()[1] < 2 * limits.MAX_LINE_BYTES
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_json_number_is_not_recast_by_decimal_commas_beside_it(read):
+    assert read('{"a": 1.234, "b": "0,5"}\n{"a": 2, "b": "7"}') == {"a": [1.234, 2], "b": [0.5, 7]}
 
 
 def test_a_missing_file_suggests_a_near_one_and_brackets_are_no_pattern(save):

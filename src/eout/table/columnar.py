@@ -17,6 +17,7 @@ import polars as pl
 from eout.errors import InputError
 from eout.table.cells import Cells
 from eout.table.frames import frame_cells
+from eout.table.labels import EXACT_BELOW
 from eout.table.limits import MAX_CELL_LENGTH, cell_too_long, check_cells
 from eout.table.options import ReadOptions
 from eout.text import printable
@@ -72,7 +73,7 @@ def json_cells(text: bytes, name: str, options: ReadOptions) -> Cells:
         check_cells(len(lines), len(keys), name)
         columns = {key: _as_cells([row.get(key) for row in rows]) for key in keys}
         frames.append(pl.DataFrame(columns, height=len(rows)))
-    cells = frame_cells(pl.concat(frames, how="diagonal", rechunk=True), options, name)
+    cells = frame_cells(pl.concat(frames, how="diagonal_relaxed", rechunk=True), options, name)
     return replace(cells, lines=np.array(lines), line_word=word, form={"format": "JSON"})
 
 
@@ -120,6 +121,9 @@ def _flat(item: Any, place: str, depth: int = 0) -> dict[str, Any]:
 
 
 def _as_cells(values: Sequence[Any]) -> pl.Series:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float} and all(abs(value) < EXACT_BELOW for value in values if value):
+        return pl.Series(values, dtype=pl.Float64 if kinds else pl.Null, strict=False)
     texts = [
         None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
         for value in values

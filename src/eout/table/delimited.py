@@ -25,6 +25,7 @@ from eout.text import counted, quoted
 BATCH_CELLS = 500_000
 _END = "\x1e\x1e"
 _SHORTEST = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
+_PADDED = re.compile(r"0[0-9]")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
@@ -87,7 +88,8 @@ class _Text:
                 continue
             # Labels such as +1 or 01 are to be shown as they were written.
             numbers = distinct.difference(words)
-            if 2 * len(numbers) > len(cells) >= 12 or all(map(_SHORTEST.fullmatch, numbers)):
+            varied = 2 * len(numbers) > len(cells) >= 12 and not any(map(_PADDED.match, numbers))
+            if varied or all(map(_SHORTEST.fullmatch, numbers)):
                 found[name] = words[0] if words else ""
         return found
 

@@ -14,7 +14,13 @@ import numpy as np
 from eout.errors import InputError
 from eout.results import Finding
 from eout.table.layout import SAMPLE_ROWS, Expected, Row, find_layout, is_value
-from eout.table.limits import MAX_CELL_LENGTH, MAX_LINE_BYTES, cell_too_long, check_columns
+from eout.table.limits import (
+    MAX_CELL_LENGTH,
+    MAX_LINE_BYTES,
+    cell_too_long,
+    check_columns,
+    line_too_long,
+)
 from eout.table.options import SPACES, ReadOptions
 
 SAMPLE_BYTES = 2**19
@@ -125,10 +131,7 @@ def _first_lines(data: bytes, first_line: int, name: str) -> list[str]:
         if not line:
             break
         if len(line) > MAX_LINE_BYTES:
-            raise InputError(
-                f"{name}, line {first_line + len(lines)}: longer than the limit of "
-                f"{MAX_LINE_BYTES // 2**20} MB. Is this a table, with one row on each line?"
-            )
+            raise line_too_long(f"{name}, line {first_line + len(lines)}")
         if len(line) > MAX_CELL_LENGTH:
             check_columns(max(line.count(mark.encode()) for mark in _MARKS) + 1, name)
         lines.append(line.decode())

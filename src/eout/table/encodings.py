@@ -37,8 +37,7 @@ def to_utf8(
 ) -> tuple[bytes, str, list[Finding]]:
     """The text as UTF-8, the encoding it had, and a finding if that was a guess."""
     findings = []
-    marked = next((codec for mark, codec in _MARKS if data.startswith(mark)), None)
-    encoding = encoding or marked or _unmarked_utf16(data[:SAMPLE_BYTES])
+    encoding = encoding or evident_encoding(data[:SAMPLE_BYTES])
     if encoding is None:
         check_is_text(data, name)
         encoding = "utf-8"
@@ -104,7 +103,11 @@ def _mostly_utf8(data: bytes) -> bool:
     return sum(not char.isascii() for char in text) - bad > 4 * bad
 
 
-def _unmarked_utf16(head: bytes) -> str | None:
+def evident_encoding(head: bytes) -> str | None:
+    """The encoding that a byte-order mark shows, or the zeros of UTF-16 that has none."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 8:
         return "utf-16-le" if odd > even else "utf-16-be"

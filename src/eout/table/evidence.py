@@ -76,7 +76,8 @@ def _sample(column: pl.Series) -> pl.Series:
 def _read_every_way(counted: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
     """Add each distinct cell's key, and its value under each decimal mark and date order."""
     text = counted["text"]
-    plain = np.isfinite(text.cast(pl.Float64, strict=False).to_numpy())
+    pointed = text.str.replace(",", ".", literal=True)
+    plain = np.isfinite(pointed.cast(pl.Float64, strict=False).to_numpy())
     owners = counted["owner"].to_numpy()
     # Keys are dear, and a column of plain numbers needs none.
     keyed = np.flatnonzero(np.isin(owners, owners[~plain]) | bool(missing))
@@ -139,7 +140,7 @@ def _summarise(cells: pl.DataFrame) -> pl.DataFrame:
             identity=pl.coalesce("key", "text"),
             example=pl.when((point != comma) | (dmy != mdy)).then("text"),
         )
-        .sort(["count", "text"], descending=[True, False])
+        .sort(["count", "key"], descending=[True, False], maintain_order=True)
         .group_by("owner")
         .agg(
             pl.col(*tests).sum(),

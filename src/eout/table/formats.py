@@ -7,11 +7,12 @@ from pathlib import Path
 from eout.errors import InputError
 from eout.table.cells import Cells
 from eout.table.columnar import PARQUET_MARK, is_json, json_cells, parquet_cells
-from eout.table.encodings import to_utf8
+from eout.table.encodings import SAMPLE_BYTES, check_is_text, evident_encoding, to_utf8
 from eout.table.layout import Expected
+from eout.table.limits import MAX_LINE_BYTES
 from eout.table.options import ReadOptions
 from eout.table.sheets import SHEET_MARKS, sheet_cells
-from eout.table.sources import is_packed, read_bytes, unpack
+from eout.table.sources import check_line_breaks, is_packed, read_bytes, unpack
 from eout.table.sparse import arff_cells, is_arff, is_libsvm, libsvm_cells
 from eout.table.text_tables import delimited_cells
 
@@ -32,8 +33,16 @@ def file_cells(
 ) -> Cells:
     """The cells of one file."""
     name = name or str(path)
-    if path.is_file() and read_bytes(path, 5).startswith(PARQUET_MARK):
+    # A pipe can be read only once.
+    start = read_bytes(path, SAMPLE_BYTES) if path.is_file() else b""
+    if start.startswith(PARQUET_MARK):
         return parquet_cells(path, name, options)
+    if len(start) == SAMPLE_BYTES and is_plain_text(start):
+        # Refuse a large file that is no table before it fills the memory.
+        if options.encoding is None and evident_encoding(start) is None:
+            check_is_text(start, name)
+        if b"\n" not in start:
+            check_line_breaks(read_bytes(path, MAX_LINE_BYTES), name)
     return bytes_cells(read_bytes(path), name, options, expected)
 
 

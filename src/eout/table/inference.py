@@ -67,12 +67,6 @@ class Styles:
         self._evidence = evidence
         self._decimal = _agreed(
             _own_decimal(seen) for seen in evidence.values() if seen.numbers >= 0.8 * seen.filled
-        ) or _agreed(
-            "."
-            for column in cells.frame.get_columns()
-            if column.dtype.is_float()
-            and "separator" in cells.form
-            and (column.to_numpy()[:1000] % 1 > 0).any()
         )
         self._order = _agreed(
             _own_order(seen) for seen in evidence.values() if seen.dates >= 0.8 * seen.filled

@@ -134,7 +134,7 @@ def find_layout(
         findings.append(Finding("skipped_rows", None, message))
         first += 1
     names = list(rows[top].cells)
-    names[0] = names[0].removeprefix("# ") or names[0]
+    names[0] = re.sub(r"^# (?!of )", "", names[0])
     return Layout(names, rows[first - 1].end + 1, tuple(findings))
 
 

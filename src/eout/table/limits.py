@@ -6,6 +6,9 @@ MAX_COLUMNS = 100_000
 MAX_CELL_LENGTH = 1_000_000
 MAX_LINE_BYTES = 32 * 2**20
 MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_PACKING_RATIO = 200
+"""Beyond `SMALL_BYTES`, a file may unpack to this many times its size."""
+SMALL_BYTES = 2**27
 MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 100_000_000
 MAX_CLASSES = 1_000
@@ -38,9 +41,23 @@ def cell_too_long(place: str) -> InputError:
     )
 
 
-def unpacks_too_large(name: str) -> InputError:
-    """The refusal of a compressed file that holds too much."""
+def line_too_long(place: str) -> InputError:
+    """The refusal of an overlong line."""
     return InputError(
-        f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**30} GB. "
-        "Unpack it first, or save the table as CSV or Parquet."
+        f"{place}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. "
+        "Is this a table, with one row on each line?"
+    )
+
+
+def check_unpacked(size: int, packed: int, name: str) -> None:
+    """Refuse a compressed file of `packed` bytes that holds `size` or more."""
+    if size > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES // 2**30} GB"
+    elif size > max(SMALL_BYTES, MAX_PACKING_RATIO * packed):
+        limit = f"{MAX_PACKING_RATIO} times its size"
+    else:
+        return
+    raise InputError(
+        f"{name} unpacks to more than the limit of {limit}. "
+        "If it is a real table, unpack it first, or save it as CSV or Parquet."
     )

@@ -26,7 +26,9 @@ def parse_numbers(text: pl.Series, decimal: str, unit: str = "") -> Floats:
     quick = plain.cast(pl.Float64, strict=False)
     values = quick.to_numpy(writable=True)
     if quick.null_count() > text.null_count():
-        rest = np.flatnonzero(quick.is_null().to_numpy() & text.is_not_null().to_numpy())
+        # A plain number with the other decimal mark is no number, unless it could be thousands.
+        hopeless = text.str.contains(r"^-?[0-9]*[.,](?:[0-9]{0,2}|[0-9]{4,})$").fill_null(True)
+        rest = np.flatnonzero(quick.is_null().to_numpy() & ~hopeless.to_numpy())
         dressed = by_distinct(text.gather(rest), lambda cells: _undress(cells, decimal, unit))
         values[rest] = dressed.to_numpy()
     return values

@@ -58,7 +58,8 @@ def read_with_schema(
     wanted = (*schema.columns, schema.target) if with_target else schema.columns
     cells = source if isinstance(source, Cells) else read_cells(source, options, _expected(schema))
     found, notes = _locate(cells, schema, [type_.name for type_ in wanted])
-    evidence = evidence_of(cells)
+    # Other columns may show the file's decimal mark; a hundred of them are enough.
+    evidence = evidence_of(cells.select([*found.values(), *cells.columns[:100]]))
     styles = Styles(cells, evidence)
     types = {}
     for trained in wanted:

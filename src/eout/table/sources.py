@@ -19,8 +19,6 @@ from eout.table import limits
 from eout.text import did_you_mean, listed, quoted
 
 STANDARD_INPUT = "standard input"
-HELD_BYTES = 2**27
-"""A compressed file that holds more than this is measured before it is kept in memory."""
 
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".dta", ".data", ".psv", ".xlsx", ".xls", ".ods"),
@@ -95,9 +93,15 @@ def read_standard_input() -> bytes:
 
 def _read_stream(stream: IO[bytes], name: str) -> bytes:
     head = stream.read(limits.MAX_LINE_BYTES)
-    if len(head) == limits.MAX_LINE_BYTES and b"\n" not in head and b"\r" not in head:
-        raise InputError(f"{name} has no line break in its first 32 MB. Is it a table?")
+    check_line_breaks(head, name)
     return head + stream.read()
+
+
+def check_line_breaks(head: bytes, name: str) -> None:
+    """Refuse what starts with an overlong line, unless it is one array of JSON."""
+    unbroken = len(head) >= limits.MAX_LINE_BYTES and b"\n" not in head and b"\r" not in head
+    if unbroken and not head.startswith(b"[{"):
+        raise limits.line_too_long(f"{name}, line 1")
 
 
 def is_packed(head: bytes) -> bool:
@@ -110,7 +114,7 @@ def unpack(data: bytes, name: str) -> bytes:
     try:
         for mark, opener in _PACKINGS.items():
             if re.match(mark, data):
-                return _inflate(lambda: opener(io.BytesIO(data)), name)  # noqa: B023
+                return _inflate(lambda: opener(io.BytesIO(data)), len(data), name)  # noqa: B023
         if data.startswith(b"PK\x03\x04"):
             return _unzip(data, name)
     except InputError:
@@ -124,8 +128,7 @@ def unpack(data: bytes, name: str) -> bytes:
 
 def _unzip(data: bytes, name: str) -> bytes:
     archive = zipfile.ZipFile(io.BytesIO(data))
-    if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
-        raise limits.unpacks_too_large(name)
+    limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(data), name)
     members = [m for m in archive.namelist() if not m.endswith("/") and "__MACOSX" not in m]
     if any(member.startswith("xl/") or member == "content.xml" for member in members):
         return data
@@ -134,21 +137,19 @@ def _unzip(data: bytes, name: str) -> bytes:
             f"{name} is an archive of {len(members)} files ({listed(list(map(quoted, members)))}). "
             "Unpack it, and name the table."
         )
-    return _inflate(lambda: archive.open(members[0]), name)
+    return _inflate(lambda: archive.open(members[0]), len(data), name)
 
 
-def _inflate(opened: Callable[[], IO[bytes]], name: str) -> bytes:
+def _inflate(opened: Callable[[], IO[bytes]], packed: int, name: str) -> bytes:
+    """A large content is measured first, and only then kept in memory."""
     with opened() as stream:
-        head = stream.read(HELD_BYTES)
+        head = stream.read(limits.MAX_LINE_BYTES)
         size = len(head)
-        if size < HELD_BYTES:
+        if size < limits.MAX_LINE_BYTES:
             return head
-        if b"\n" not in head and b"\r" not in head:
-            raise InputError(f"{name} unpacks to a line of over 128 MB. Is it a table?")
-        del head
+        check_line_breaks(head, name)
         while piece := stream.read(2**22):
             size += len(piece)
-            if size > limits.MAX_UNPACKED_BYTES:
-                raise limits.unpacks_too_large(name)
+            limits.check_unpacked(size, packed, name)
     with opened() as stream:
         return stream.read(size)
