@@ -62,6 +62,8 @@ class Folds:
     n_classes: int
     costs: tuple[float, ...] | None = None
     seed: int = 0
+    # Where these rows are a sample: each class's column sums and size over all rows, if counted.
+    class_totals: Sides[Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.scheme)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from eout.arrays import Floats
+from eout.arrays import Array, Floats
 from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.trees import importances
@@ -44,7 +44,7 @@ def _by_importance(training: Training) -> list[int]:
 
 def _by_information(training: Training) -> list[int]:
     """By the mutual information of each feature alone with the target."""
-    from eout.solvers.information import column_information
+    from eout.solvers.information import column_information, information_from_counts
 
     layout, X = training.layout, training.X
     first = np.array([block[0] for block in layout.blocks])
@@ -54,4 +54,18 @@ def _by_information(training: Training) -> list[int]:
     for j in np.flatnonzero(layout.flag[first] >= 0):
         cells[X[:, layout.flag[first[j]]] == 1, j] = np.nan
     classes = training.n_classes > 0
-    return _descending(column_information(cells, training.y, discrete=discrete, classes=classes))
+    information = column_information(cells, training.y, discrete=discrete, classes=classes)
+    if (sides := training.folds.class_totals) is not None:
+        totals = sides.whole if training.fold is None else sides.training[training.fold]
+        for j in np.flatnonzero(discrete):
+            counts = totals[layout.blocks[j]]
+            # Rows with a level that the sample lacks have no flag, and are one more level.
+            counts = np.vstack([counts, totals[-1] - counts.sum(axis=0)])
+            information[j] = information_from_counts(counts)
+    return _descending(information)
+
+
+def class_totals(n_classes: int, X: Floats, y: Array) -> Floats:
+    """Each column's sum in each class, which for a level is a count; then the classes' sizes."""
+    members = (y[:, None] == np.arange(n_classes)).astype(np.float64)
+    return np.vstack([X.T @ members, members.sum(axis=0)])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eout.errors import InputError
+from eout.features.basis import SPLINE_PIECES
 from eout.features.training import Training
 from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
@@ -62,7 +63,7 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
             raise InputError(f"--keep cannot keep {quoted(name)}: it has nothing to learn from.")
     if options.max_features is not None:
         _check_cap(options, len(seen.usable))
-    learners = _learners(options, seen)
+    learners = _learners(options, seen, job.source.cells_at_once)
     problem = _problem(job, rows, seen, loss, learners)
     choice = choose(problem, learners, options.select, options.max_features, job.runner, progress)
     model = _model(job, seen, loss, choice.parts)
@@ -70,7 +71,8 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
         baseline = float(np.argmax(np.multiply(target.counts, problem.costs or 1)))
     else:
         baseline = float(Training(problem.plain.folds, None, ()).moments().mean[-1])
-    findings = (*seen.findings, *model_findings(model, problem, choice, len(rows)))
+    notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
+    findings = (*seen.findings, *notices)
     return Development(model, seen, problem, choice, baseline, findings)
 
 
@@ -97,9 +99,10 @@ def _check_cap(options: Options, usable: int) -> None:
         )
 
 
-def _learners(options: Options, seen: Profile) -> list[Learner]:
+def _learners(options: Options, seen: Profile, room: int | None) -> list[Learner]:
     learners = learners_for(options.models, classes=bool(seen.target.keys))
-    if options.models is None and len(seen.sample) * len(seen.usable) > MOST_SPLINE_CELLS:
+    most = MOST_SPLINE_CELLS if room is None else min(MOST_SPLINE_CELLS, room // SPLINE_PIECES)
+    if options.models is None and len(seen.sample) * len(seen.usable) > most:
         return [learner for learner in learners if not learner.splines]
     return learners
 

@@ -1,26 +1,33 @@
 """Development rows as the matrices that learners read."""
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Ints
+from eout.errors import InputError
 from eout.features.basis import Basis
 from eout.features.folds import Folds
 from eout.features.rows import Batch, Rows
 from eout.features.schemes import deal
 from eout.search.problem import Problem, View
+from eout.search.ranking import class_totals
 from eout.stats.moments import Part
 from eout.table.cells import Cells
 from eout.table.types import ColumnType, convert
 from eout.workflow.options import Options
-from eout.workflow.profile import Profile
+from eout.workflow.profile import LARGEST_NUMBER, Profile, check_magnitudes
 from eout.workflow.sources import Source, Subset
 from eout.workflow.splitting import Side
 from eout.workflow.target import Target
+
+BLOCK_CELLS = 2**19
+FEWEST_BLOCK_ROWS = 2048
+MOST_STREAMED_FOLDS = 1000
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,22 @@ class Encoder:
         return batch if readable.all() else batch.take(np.flatnonzero(readable))
 
     def of_cells(self, cells: Cells, marks: Ints) -> Batch:
-        return self.of_frame(convert(cells, self.types).frame, marks)
+        return self._checked(cells, convert(cells, self.types).frame, marks)
+
+    def blocks(self, cells: Cells, marks: Ints) -> Iterator[Batch]:
+        """The same rows a few at a time, since levels and splines make a matrix of many times the
+        size of its cells. Small blocks also stay in the cache."""
+        frame = convert(cells, self.types).frame
+        step = max(BLOCK_CELLS // max(len(self.basis.layout.flag), 1), FEWEST_BLOCK_ROWS)
+        for first in range(0, max(frame.height, 1), step):
+            yield self._checked(cells, frame.slice(first, step), marks[first : first + step])
+
+    def _checked(self, cells: Cells, frame: pl.DataFrame, marks: Ints) -> Batch:
+        batch = self.of_frame(frame, marks)
+        with np.errstate(over="ignore"):
+            if np.vdot(batch.X, batch.X) + np.vdot(batch.y, batch.y) > LARGEST_NUMBER**2:
+                check_magnitudes(cells, frame, list(self.types))
+        return batch
 
 
 @dataclass(frozen=True)
@@ -54,7 +76,7 @@ class StreamedRows:
 def _encoded(
     encoder: Encoder, summarise: Callable[[Batch], Part], cells: Cells, marks: Ints
 ) -> Part:
-    return summarise(encoder.of_cells(cells, marks))
+    return reduce(operator.add, map(summarise, encoder.blocks(cells, marks)))
 
 
 def problem_of(
@@ -67,25 +89,36 @@ def problem_of(
     splines: bool,
 ) -> Problem:
     scheme, marks = deal(rows.units, options.cv, forward=options.time is not None)
+    room, n_classes = source.cells_at_once, len(profile.target.keys)
+    if room is not None and profile.sampled and len(scheme) > MOST_STREAMED_FOLDS:
+        raise InputError(
+            f"--cv {options.cv} makes {len(scheme):,} folds, too many for a table that is streamed. "
+            f"Give at most {MOST_STREAMED_FOLDS:,}, such as --cv 10."
+        )
     types = {name: profile.types[name] for name in (*profile.usable, options.target)}
-    everything = source.subset(rows.positions, marks) if len(profile.sample) < len(rows) else None
+    everything = source.subset(rows.positions, marks) if profile.sampled else None
 
-    def view(basis: Basis) -> View:
+    def view(basis: Basis, *, counted: bool = False) -> View:
         encoder = Encoder(types, basis, profile.target)
         batch = encoder.of_frame(profile.frame, marks[profile.sample])
-        sample = Folds(batch, basis.layout, scheme, len(profile.target.keys), costs, options.seed)
-        if everything is None:
+        sample = Folds(batch, basis.layout, scheme, n_classes, costs, options.seed)
+        # Every fold keeps a square of moments, which a very wide table cannot afford.
+        if everything is None or (room is not None and len(scheme) * sample.width**2 > room):
             return View(basis, sample, sample)
         every: Rows = StreamedRows(everything, encoder, batch)
-        if source.rows_at_once is None:
+        if room is None:
             every = everything.map_merge(lambda *chunk: [encoder.of_cells(*chunk)], list(types))[0]
-        return View(basis, replace(sample, rows=every), sample)
+        folds = replace(sample, rows=every)
+        if options.select == "filter" and n_classes and counted and basis.layout.levels.any():
+            counts = folds.summaries(partial(class_totals, n_classes))
+            sample = replace(sample, class_totals=counts)
+        return View(basis, folds, sample)
 
     units = None
     if rows.groups is not None:
         units = np.unique(rows.groups[profile.sample], return_inverse=True)[1]
     return Problem(
-        view(Basis.of(profile.frame, profile.usable)),
+        view(Basis.of(profile.frame, profile.usable), counted=True),
         view(Basis.of(profile.frame, profile.usable, splines=True)) if splines else None,
         units,
         tuple(profile.usable.index(name) for name in options.keep),

@@ -1,5 +1,6 @@
 """A frozen model's predictions for rows that played no part in making it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +18,7 @@ from eout.text import counted, listed, quoted
 from eout.workflow.answers import codes_of
 from eout.workflow.development import Development, Job
 from eout.workflow.splitting import Side, group_names
+from eout.workflow.totals import Strays, Unseen, stray_totals, unseen_levels, unseen_totals
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Examined:
     """The `rows` whose target could be read, in their order, with class codes or numbers.
 
     `keys` and `classes` go on past the model's own with the labels that it never saw. `twins` marks
-    rows that also stand among the development rows.
+    rows that also stand among the development rows, and `other_strays` counts the cells that did
+    not fit in all of those.
     """
 
     rows: Side
@@ -35,6 +38,7 @@ class Examined:
     group_names: pl.Series | None
     twins: Bools
     findings: tuple[Finding, ...]
+    other_strays: tuple[Finding, ...]
 
     def table(self) -> pl.DataFrame:
         """The rows of `holdout.csv`."""
@@ -49,8 +53,10 @@ class Examined:
 @dataclass(frozen=True)
 class _Chunk:
     tested: pl.DataFrame  # order, truth, prediction, hash and any group
-    others: Array  # the hashes of the rows that are not tested
-    findings: tuple[Finding, ...]
+    others: Array  # the hashes of the rows that are not tested, sorted
+    strays: list[Strays]
+    other_strays: list[Strays]
+    unseen: Unseen
 
 
 def examine(job: Job, development: Development, rows: Side, others: Ints | None = None) -> Examined:
@@ -60,12 +66,15 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
     tags = np.full(len(rows) + len(others), -1, rows.positions.dtype)
     tags[: len(rows)] = np.arange(len(rows))
     types = {name: seen.types[name] for name in (*seen.usable, model.target)}
-    chunks = job.source.subset(np.concatenate([rows.positions, others]), tags).map_merge(
-        partial(_examine, model, types, groups), [*types, *([groups] if groups else [])]
-    )
+    subset = job.source.subset(np.concatenate([rows.positions, others]), tags)
+    del tags
+    columns = [*types, *([groups] if groups else [])]
+    chunks = subset.map_merge(partial(_examine, model, types, groups), columns)
+    del subset
     tested = pl.concat([chunk.tested for chunk in chunks]).sort("order")
-    # Each chunk words its own count, so a finding that several make is given once.
-    findings = list({(f.code, f.column): f for c in chunks[::-1] for f in c.findings}.values())
+    head = job.source.head
+    findings = stray_totals([one for chunk in chunks for one in chunk.strays], types, head)
+    findings += unseen_totals(model, [chunk.unseen for chunk in chunks])
     if unreadable := tested.get_column("truth").null_count():
         tested = tested.drop_nulls("truth")
         message = (
@@ -83,9 +92,6 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
                 "development rows lack. The model can never give it, so those rows count as wrong."
             )
             findings.append(Finding("rare_class", model.target, message))
-    hashes = tested.get_column("hash")
-    known = hashes.unique().implode()
-    repeated = [own.filter(own.is_in(known)) for own in (pl.Series(c.others) for c in chunks)]
     return Examined(
         rows.take(tested.get_column("order").to_numpy()),
         codes_of(truth, keys) if keys else numbers(truth),
@@ -93,26 +99,43 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
         keys,
         classes,
         tested.get_column("group") if groups else None,
-        hashes.is_in(pl.concat(repeated).implode()).to_numpy(),
+        _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks)),
         tuple(findings),
+        tuple(stray_totals([one for chunk in chunks for one in chunk.other_strays], types, head)),
     )
+
+
+def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
+    """Which `hashes` stand in any of the sorted `others`."""
+    known, index = np.unique(hashes, return_inverse=True)
+    found = np.zeros(len(known), bool)
+    for own in others if len(known) else ():
+        places = known.searchsorted(own).clip(max=len(known) - 1)
+        found[places[known[places] == own]] = True
+    return found[index]
 
 
 def _examine(
     model: Model, types: dict[str, ColumnType], groups: str | None, cells: Cells, tags: Ints
 ) -> list[_Chunk]:
-    tested = np.flatnonzero(tags >= 0)
-    own = cells.take(tested)
-    typed = convert(own, types)
-    predictions = model.apply(typed.frame)
+    held, typed = tags >= 0, convert(cells, types)
+    hashes = row_hashes(typed.frame, list(types))
+    frame = pl.DataFrame(list(map(typed.frame.get_column, [*model.features, model.target])))
+    frame = frame.filter(pl.Series(held))
+    predictions = model.apply(frame)
     columns = {
-        "order": tags[tested],
-        "truth": typed.frame.get_column(model.target),
+        "order": tags[held],
+        "truth": frame.get_column(model.target),
         "prediction": predictions.values,
-        "hash": row_hashes(typed.frame, list(types)),
+        "hash": hashes[held],
     }
     if groups is not None:
-        columns["group"] = group_names(own, groups)
-    others = row_hashes(convert(cells.take(np.flatnonzero(tags < 0)), types).frame, list(types))
-    strays = [f for f in typed.findings if f.code == "stray_cells" and f.column in model.features]
-    return [_Chunk(pl.DataFrame(columns), others, (*strays, *predictions.findings))]
+        columns["group"] = group_names(cells.select([groups]).take(np.flatnonzero(held)), groups)
+    chunk = _Chunk(
+        pl.DataFrame(columns),
+        np.sort(hashes[~held]),
+        Strays.of(cells, {name: types[name] for name in model.features}, typed, held),
+        Strays.of(cells, types, typed, ~held),
+        unseen_levels(model, frame, predictions.findings),
+    )
+    return [chunk]

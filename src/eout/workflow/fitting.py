@@ -155,6 +155,10 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
         loss = _recoded(loss, model.costs, examined.keys)
         assessment = _assess(options, development, examined, loss)
         certificate, sealed = assessment.certificate, examined.rows
+        if seen.sampled:
+            # That pass counted in every development row what the profile did only in its sample.
+            kept = [finding for finding in findings if finding.code != "stray_cells"]
+            findings = [*kept, *examined.other_strays]
         findings += [*examined.findings, *_twins(examined, loss)]
         if fresh is not None:
             model, certificate, notes = refit_and_certify(

@@ -8,11 +8,14 @@ from eout.model.predictors import Kernel
 from eout.model.storage import storable
 from eout.results import Finding
 from eout.search.choice import Choice
+from eout.search.entries import Top
 from eout.search.problem import Problem
 from eout.text import counted, listed, quoted
 
 
-def model_findings(model: Model, problem: Problem, choice: Choice, rows: int) -> Iterator[Finding]:
+def model_findings(
+    model: Model, problem: Problem, choice: Choice, rows: int, *, sampled: bool
+) -> Iterator[Finding]:
     inputs = {entry.column: entry for part in model.parts for entry in part.inputs}
     for name, entry in inputs.items():
         if isinstance(entry, LevelInput) and entry.rare:
@@ -36,23 +39,35 @@ def model_findings(model: Model, problem: Problem, choice: Choice, rows: int) ->
             "never code. The model predicts in this process, but the result cannot be saved."
         )
         yield Finding("foreign_model", None, message)
-    if problem.plain.sample is not problem.plain.folds:
-        yield from _sampled(problem, choice, rows)
+    if sampled:
+        yield _sampled(problem, choice, rows)
 
 
-def _sampled(problem: Problem, choice: Choice, rows: int) -> Iterator[Finding]:
+def _sampled(problem: Problem, choice: Choice, rows: int) -> Finding:
     size = len(problem.plain.sample.rows.sample.y)
-    if size < rows * 0.999:
-        learners = [run.entry.learner for run in choice.members]
-        steps = ["column types, levels and the comparison of models"]
-        if choice.trace is not None and not learners[0].merges:
-            steps.append("the feature search")
-        partly = [one.name for one in learners if problem.plain.folds.streamed and not one.streams]
-        steps += [f"the training of {name}" for name in partly]
-        message = (
-            f"A seeded sample of {size:,} of the {rows:,} development rows served for: "
-            f"{'; '.join(steps)}. "
-            + ("" if len(partly) == len(learners) else "The rest of the training used every row. ")
-            + "The hold-out is always used whole."
-        )
-        yield Finding("sampled", None, message)
+    runs = choice.members
+    views = [problem.view(run.entry.learner) for run in runs]
+    steps = ["column types, levels, findings about columns and the comparison of models"]
+    partly = [
+        run.entry.learner.name
+        for run, view in zip(runs, views, strict=True)
+        if view.folds is view.sample or (view.folds.streamed and not run.entry.learner.streams)
+    ]
+    merged = [run.entry.learner.merges and run.entry.learner.name not in partly for run in runs]
+    ranked = [isinstance(run.entry.features, Top) for run in runs]
+    if choice.trace is not None and not merged[0]:
+        steps.append("the feature search")
+    if any(ranked):
+        counted_too = problem.plain.sample.class_totals is not None
+        steps.append("the ranking of " + ("numeric columns" if counted_too else "columns"))
+    tuned = zip(runs, merged, ranked, strict=True)
+    if any(run.setting and (top or not merges) for run, merges, top in tuned):
+        steps.append("the choice of settings")
+    steps += [f"the training of {name}" for name in partly]
+    message = (
+        f"A seeded sample of {size:,} of the {rows:,} development rows served for: "
+        f"{'; '.join(steps)}. "
+        + ("" if len(partly) == len(runs) else "The rest of the training used every row. ")
+        + "The hold-out is always used whole."
+    )
+    return Finding("sampled", None, message)

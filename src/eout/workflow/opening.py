@@ -1,19 +1,66 @@
 """Where a table's rows will be, and where the work on them will run."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import joblib
-
+from eout.errors import InputError
 from eout.parallel import Runner, Threads
+from eout.table.layout import Expected
 from eout.table.options import ReadOptions, TableSource
+from eout.table.parts import Parts, find_parts
 from eout.table.reading import read_cells
-from eout.workflow.sources import Loaded, Source
+from eout.workflow.budget import Budget
+from eout.workflow.cluster import Cluster, connected
+from eout.workflow.pools import ThreadPool
+from eout.workflow.profile import SAMPLE_ROWS
+from eout.workflow.sources import Loaded
+from eout.workflow.streamed import Streamed
+
+# Files that would fit even if they grew by this much are read without a look at them first.
+MOST_GROWTH = 100
 
 
 @contextmanager
 def opened(
-    table: TableSource, reading: ReadOptions, jobs: int | None, memory: int | None, scheduler: Any
-) -> Iterator[tuple[Source, Runner]]:
-    yield Loaded(read_cells(table, reading)), Threads(jobs or joblib.cpu_count())
+    table: TableSource,
+    reading: ReadOptions,
+    jobs: int | None,
+    memory: int | None,
+    scheduler: Any,
+    expected: Expected | None = None,
+) -> Iterator[tuple[Loaded | Streamed, Runner]]:
+    """A table that fits in `memory` is loaded, and a cluster runs the tasks on it. Any other is
+    streamed, and a cluster reads its parts. Both go on working here once the cluster has closed."""
+    jobs, budget = _cores(jobs), Budget.of(memory)
+    parts = find_parts(table, reading, budget.chunk_bytes)
+    if parts is not None and (_is_small(parts, budget) or budget.holds(parts.memory)):
+        parts = None
+    with ExitStack() as stack:
+        client = None if scheduler is None else stack.enter_context(connected(scheduler, jobs))
+        if parts is None or len(parts.parts) == 1:
+            runner: Runner = Threads(jobs)
+            if client is not None:
+                runner = cluster = Cluster(client, ThreadPool(jobs), runner)
+                stack.callback(cluster.release)
+            yield Loaded(read_cells(table, reading, expected)), runner
+            return
+        pool = ThreadPool(budget.threads(jobs, budget.chunk_bytes))
+        sample = min(budget.sample_cells, SAMPLE_ROWS * len(parts.head.columns))
+        runner = Threads(budget.tasks(jobs, sample))
+        workers = pool if client is None else Cluster(client, pool, runner)
+        yield Streamed(parts, workers, budget.sample_cells), runner
+
+
+def _cores(jobs: int | None) -> int:
+    if jobs is None:
+        import joblib
+
+        return int(joblib.cpu_count())
+    if jobs < 1:
+        raise InputError(f"--jobs must be a whole number of 1 or more, not {jobs!r}.")
+    return jobs
+
+
+def _is_small(parts: Parts, budget: Budget) -> bool:
+    return budget.holds(MOST_GROWTH * sum(path.stat().st_size for path in parts.paths))

@@ -7,6 +7,7 @@ import polars as pl
 
 from eout.arrays import Ints
 from eout.errors import InputError
+from eout.features.basis import MOST_LEVELS
 from eout.features.inputs import numbers
 from eout.findings.columns import screen_columns
 from eout.findings.target import infer_task, label_variants
@@ -21,16 +22,19 @@ from eout.workflow.splitting import Side
 from eout.workflow.target import Target, amounts_of, classes_of
 
 # Types, levels, knots and the comparison of learners rest on at most this many rows, whether or
-# not the table fits in memory. So streaming a table changes none of them.
+# not the table fits in memory. So streaming changes none of them, unless the budget cuts the sample.
 SAMPLE_ROWS = 100_000
-FEWEST_SAMPLE_ROWS = 20_000
+FEWEST_SAMPLE_ROWS = 2_000
 # Sums of squares of anything larger overflow.
 LARGEST_NUMBER = 1e140
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`frame` holds the typed `sample`, which numbers rows of the development side."""
+    """`frame` holds the typed `sample`, which numbers rows of the development side.
+
+    Unless the rows were `sampled`, it has every one whose target can be read.
+    """
 
     sample: Ints
     frame: pl.DataFrame
@@ -38,6 +42,7 @@ class Profile:
     target: Target
     usable: tuple[str, ...]
     findings: tuple[Finding, ...]
+    sampled: bool
 
 
 def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
@@ -51,7 +56,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
     typed = convert(cells, types)
     findings = list(typed.findings)
     if task == "classification":
-        more = None if len(sample) == len(rows) else source.subset(rows.positions, rows.positions)
+        more = None if len(sample) == len(rows) else source.subset(rows.positions)
         target = classes_of(types[name], cells, typed.frame.get_column(name), more)
         findings += label_variants(cells, name)
     else:
@@ -68,9 +73,11 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
         groups=options.groups,
         time=options.time,
     )
-    _check_magnitudes(cells, frame, [*screening.usable, name])
+    check_magnitudes(cells, frame, [*screening.usable, name])
     findings += screening.findings
-    return Profile(sample[known], frame, types, target, screening.usable, tuple(findings))
+    usable, sampled = screening.usable, len(sample) < len(rows)
+    seen = Profile(sample[known], frame, types, target, usable, tuple(findings), sampled)
+    return _thinned(seen, source, options)
 
 
 def moved(seen: Profile, source: Source, rows: Side, options: Options) -> Profile:
@@ -79,15 +86,38 @@ def moved(seen: Profile, source: Source, rows: Side, options: Options) -> Profil
     frame = convert(gather(source, rows.positions[sample], list(seen.types)), seen.types).frame
     values = seen.target.values(frame)
     known = np.flatnonzero(values >= 0 if seen.target.keys else ~np.isnan(values))
-    return replace(seen, sample=sample[known], frame=frame[known])
+    seen = replace(seen, sample=sample[known], frame=frame[known], sampled=len(sample) < len(rows))
+    return _thinned(seen, source, options)
 
 
 def _sample(source: Source, rows: Side, options: Options) -> Ints:
     """Key order is random already, but time order is not, and groups come one after another."""
-    size = min(SAMPLE_ROWS, max(source.rows_at_once or SAMPLE_ROWS, FEWEST_SAMPLE_ROWS))
+    head = source.head
+    size = _affordable(source, head.frame.estimated_size() / 8 / max(head.n_rows, 1))
     if len(rows) <= size or (options.time is None and options.groups is None):
         return np.arange(min(size, len(rows)))
     return np.sort(np.random.default_rng(options.seed).choice(len(rows), size, replace=False))
+
+
+def _affordable(source: Source, width: float) -> int:
+    """The size of a sample whose rows each take as much memory as `width` numbers."""
+    if source.cells_at_once is None:
+        return SAMPLE_ROWS
+    rows = int(source.cells_at_once / max(width, len(source.head.columns)))
+    return min(max(rows, FEWEST_SAMPLE_ROWS), SAMPLE_ROWS)
+
+
+def _thinned(seen: Profile, source: Source, options: Options) -> Profile:
+    """A category is a number for each of its levels, which may leave room for fewer rows."""
+    if source.cells_at_once is None:
+        return seen
+    columns = map(seen.frame.get_column, seen.usable)
+    width = sum(min(c.n_unique(), MOST_LEVELS) if c.dtype == pl.String else 1 for c in columns)
+    size = _affordable(source, width)
+    if size >= len(seen.sample):
+        return seen
+    kept = np.sort(np.random.default_rng(options.seed).choice(len(seen.sample), size, False))
+    return replace(seen, sample=seen.sample[kept], frame=seen.frame[kept], sampled=True)
 
 
 def _implied_task(cells: Cells, options: Options) -> Task:
@@ -99,7 +129,7 @@ def _implied_task(cells: Cells, options: Options) -> Task:
     return infer_task(cells, name)
 
 
-def _check_magnitudes(cells: Cells, frame: pl.DataFrame, columns: list[str]) -> None:
+def check_magnitudes(cells: Cells, frame: pl.DataFrame, columns: list[str]) -> None:
     for column in map(frame.get_column, columns):
         if column.dtype == pl.Float64 and (huge := np.abs(numbers(column)) > LARGEST_NUMBER).any():
             raise InputError(

@@ -1,7 +1,7 @@
 """A table as the workflow reads it: by passes over chosen rows, wherever those rows are."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from eout.arrays import Ints
 from eout.stats.moments import Part
 from eout.table.cells import Cells
+from eout.workflow.checksums import column_sums, digest_of
+from eout.workflow.totals import detached
 
 
 class Subset(Protocol):
@@ -28,17 +30,21 @@ class Source(Protocol):
         ...
 
     @property
-    def rows_at_once(self) -> int | None:
-        """How many rows memory holds; None if it holds all."""
+    def cells_at_once(self) -> int | None:
+        """How many numbers a sample in memory may have; None if memory holds the whole table."""
         ...
 
     def scan(self, summarise: Callable[[Cells], Part], columns: Sequence[str]) -> Part:
         """`summarise` of every chunk, merged in the order of the rows."""
         ...
 
-    def subset(self, positions: Ints, tags: Ints) -> Subset: ...
+    def subset(self, positions: Ints, tags: Ints | None = None) -> Subset:
+        """The rows at these distinct positions. Passes may give them in any order."""
+        ...
 
-    def digest(self) -> str: ...
+    def digest(self) -> str:
+        """The same for the same cells, whether they are in memory or streamed."""
+        ...
 
 
 @dataclass(frozen=True)
@@ -46,16 +52,16 @@ class Loaded:
     """A table in memory, which is one chunk."""
 
     head: Cells
-    rows_at_once: None = None
+    cells_at_once: None = None
 
     def scan(self, summarise: Callable[[Cells], Part], columns: Sequence[str]) -> Part:
         return summarise(self.head.select(columns))
 
-    def subset(self, positions: Ints, tags: Ints) -> Subset:
-        return _Taken(self.head, positions, tags)
+    def subset(self, positions: Ints, tags: Ints | None = None) -> Subset:
+        return _Taken(self.head, positions, positions if tags is None else tags)
 
     def digest(self) -> str:
-        return self.head.digest()
+        return digest_of(self.head.columns, self.head.n_rows, column_sums(self.head.frame, 0))
 
 
 @dataclass(frozen=True)
@@ -73,12 +79,17 @@ class _Taken:
 
 def gather(source: Source, positions: Ints, columns: Sequence[str] | None = None) -> Cells:
     """The rows at `positions`, in that order, in memory."""
-    chunks = source.subset(positions, np.arange(len(positions))).map_merge(_listed, columns)
-    if len(chunks) == 1 and (np.diff(chunks[0][1]) > 0).all():
-        return chunks[0][0]
+    subset = source.subset(positions, np.arange(len(positions)))
+    if source.cells_at_once is None:
+        return subset.map_merge(_listed, columns)[0][0]
+    chunks = subset.map_merge(_detached, columns)
     order = np.argsort(np.concatenate([tags for _, tags in chunks]))
-    return Cells.concat([cells for cells, _ in chunks]).take(order)
+    return replace(Cells.concat([cells for cells, _ in chunks]).take(order), name=source.head.name)
 
 
 def _listed(cells: Cells, tags: Ints) -> list[tuple[Cells, Ints]]:
     return [(cells, tags)]
+
+
+def _detached(cells: Cells, tags: Ints) -> list[tuple[Cells, Ints]]:
+    return [(detached(cells), tags)]

@@ -10,7 +10,7 @@ from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
 from eout.features.inputs import numbers
 from eout.findings.target import missing_target
-from eout.holdout.split import group_keys, row_keys, split_rows
+from eout.holdout.split import group_keys, holdout_size, row_keys, split_rows
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import as_text
@@ -79,7 +79,8 @@ def divide(source: Source, options: Options) -> Division:
         partial(_marks, target, options.groups, options.time, options.seed), columns
     )
     labelled = np.concatenate([chunk.labelled for chunk in chunks])
-    positions = np.flatnonzero(labelled).astype(np.int32 if len(labelled) < 2**31 else np.int64)
+    positions = np.arange(len(labelled), dtype=np.int32 if len(labelled) < 2**31 else np.int64)
+    positions = positions if labelled.all() else positions[labelled]
     if len(positions) < FEWEST_ROWS:
         raise InputError(
             f"{name} has {counted(len(positions), 'row')} with a value of {quoted(target)}, "
@@ -88,28 +89,13 @@ def divide(source: Source, options: Options) -> Division:
     findings = []
     if len(positions) < len(labelled):
         findings.append(missing_target(len(labelled) - len(positions), target))
-    if options.groups is None:
-        keys = row_keys(positions, options.seed)
-    else:
-        keys = np.concatenate([chunk.groups for chunk in chunks if chunk.groups is not None])
     if unnamed := sum(chunk.unnamed for chunk in chunks):
         message = (
             f"{quoted(options.groups)} is empty in {counted(unnamed, 'row')}. Such rows may belong "
             "together, so they count as one group."
         )
         findings.append(Finding("missing_group", options.groups, message))
-    times = None
-    if options.time is not None:
-        times = _times(Cells.concat([c.times for c in chunks if c.times is not None]), options.time)
-    split = split_rows(keys, options.holdout, times=times)
-
-    def side(rows: Ints) -> Side:
-        own = positions[rows]
-        if options.groups is not None:
-            return Side(own, keys[rows], keys[rows])
-        return Side(own, None, own if times is None else times[rows])
-
-    development, holdout = side(split.development), side(split.holdout)
+    development, holdout = _sides(positions, chunks, options)
     if (units := _runs(development.units)) < FEWEST_UNITS:
         unit = "group" if options.groups else "distinct time" if options.time else "row"
         raise InputError(
@@ -122,6 +108,50 @@ def divide(source: Source, options: Options) -> Division:
             "or 0 for an estimate."
         )
     return Division(len(labelled), development, holdout, tuple(findings))
+
+
+def _sides(positions: Ints, chunks: list[_Marks], options: Options) -> tuple[Side, Side]:
+    """The development rows and the hold-out. The `chunks` are used up, to free their memory."""
+    if options.groups is None and options.time is None:
+        ordered = in_key_order(positions, options.seed)
+        held, rest = np.split(ordered, [holdout_size(len(ordered), options.holdout)])
+        return Side(rest, None, rest), Side(held, None, held)
+    if options.groups is None:
+        keys = row_keys(positions, options.seed)
+    else:
+        keys = np.concatenate([chunk.groups for chunk in chunks if chunk.groups is not None])
+    times = None
+    if options.time is not None:
+        times = _times(Cells.concat([c.times for c in chunks if c.times is not None]), options.time)
+    chunks.clear()
+    split = split_rows(keys, options.holdout, times=times)
+
+    def side(rows: Ints) -> Side:
+        if options.groups is None and times is not None:
+            return Side(positions[rows], None, times[rows])
+        own = keys[rows]
+        return Side(positions[rows], own, own)
+
+    return side(split.development), side(split.holdout)
+
+
+def in_key_order(positions: Ints, seed: int) -> Ints:
+    """Rising positions, in the order that `split_rows` gives their keys, in half its memory.
+
+    Each position takes the place of its key's low bits, so that one sort in place orders both.
+    """
+    low = np.uint64(2 ** int(positions[-1]).bit_length() - 1)
+    packed = row_keys(positions, seed)
+    packed &= ~low
+    np.bitwise_or(packed, positions, out=packed, dtype=np.uint64, casting="unsafe")
+    packed.sort()
+    ordered = np.empty_like(positions)
+    np.bitwise_and(packed, low, out=ordered, casting="unsafe")
+    packed &= ~low
+    ties = np.flatnonzero(packed[1:] == packed[:-1])
+    tied = np.union1d(ties, ties + 1)
+    ordered[tied] = ordered[tied][row_keys(ordered[tied], seed).argsort()]
+    return ordered
 
 
 def group_names(cells: Cells, column: str) -> pl.Series:

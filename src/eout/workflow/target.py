@@ -105,7 +105,7 @@ def loss_of(target: Target, options: Options, source: Source, rows: Side, held: 
 
     def labelled() -> Subset:
         positions = np.concatenate([rows.positions, held.positions])
-        return source.subset(positions, positions)
+        return source.subset(positions)
 
     named = set(map(key, options.cost)) if isinstance(options.cost, dict) else set()
     if target.keys and not named <= set(known):

@@ -1,0 +1,72 @@
+"""How a memory budget is spent: on the whole table, or on a sample and a few chunks."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+# Python and the libraries, before any row is read.
+BASE_BYTES = 250_000_000
+# Working on rows takes about so many times the size of their cells.
+TABLE_COPIES, CHUNK_COPIES, SAMPLE_COPIES, TASK_COPIES = 8, 4, 14, 5
+LARGEST_CHUNK, SMALLEST_CHUNK = 2**26, 2**14
+CHUNKS_AT_ONCE = 3
+# No budget cuts the sample below this, so a narrow table has the same sample under all budgets.
+FEWEST_SAMPLE_CELLS = 2**22
+ASSUMED_BYTES = 4_000_000_000
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Chunks and the sample depend on the budget alone, so that cores never change a result.
+
+    >>> budget = Budget(1_000_000_000)
+    >>> budget.holds(50_000_000), budget.holds(500_000_000), budget.threads(64, budget.chunk_bytes)
+    (True, False, 3)
+    """
+
+    total: int
+
+    @classmethod
+    def of(cls, given: int | None) -> "Budget":
+        """By default, half of the memory that is free now."""
+        return cls(available_memory() // 2 if given is None else given)
+
+    @property
+    def _room(self) -> int:
+        return max(self.total - BASE_BYTES, self.total // 2)
+
+    def holds(self, table_bytes: int) -> bool:
+        return table_bytes * TABLE_COPIES <= self._room
+
+    @property
+    def chunk_bytes(self) -> int:
+        share = self._room // (CHUNK_COPIES * CHUNKS_AT_ONCE)
+        return min(max(share, SMALLEST_CHUNK), LARGEST_CHUNK)
+
+    @property
+    def sample_cells(self) -> int:
+        return max(self._room // (8 * SAMPLE_COPIES), FEWEST_SAMPLE_CELLS)
+
+    def threads(self, jobs: int, chunk_bytes: int) -> int:
+        """How many chunks of this size may be worked on at once."""
+        return min(max(self._room // (CHUNK_COPIES * max(chunk_bytes, 1)), 1), jobs)
+
+    def tasks(self, jobs: int, sample_cells: int) -> int:
+        """How many models may be fitted at once on a sample of this size."""
+        return min(max(self._room // (8 * TASK_COPIES * sample_cells) - 1, 1), jobs)
+
+
+def available_memory(root: Path = Path("/")) -> int:
+    """The bytes that this process can take, within any limit of its container."""
+    found = []
+    with suppress(OSError):
+        if free := re.search(r"MemAvailable:\s*(\d+) kB", (root / "proc/meminfo").read_text()):
+            found.append(int(free[1]) * 1024)
+    for limit in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            found.append(int((root / "sys/fs/cgroup" / limit).read_text()))
+    with suppress(AttributeError, OSError, ValueError):
+        found.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    return min((size for size in found if size > 0), default=ASSUMED_BYTES)
