@@ -272,7 +272,8 @@ class _Newton:
         model = hessian.copy()
         model.flat[:: len(now) + 1] += l2 + damping
         pull = model @ now - self._slopes[working] - l2 * now
-        return ActiveSet(StoredGram(model), pull, now).solve(l1[working]) - now
+        move: Floats = ActiveSet(StoredGram(model), pull, now).solve(l1[working]) - now
+        return move
 
     def _step(
         self, hessian: Floats, l1: Floats, l2: Floats
