@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -74,3 +76,8 @@ def test_the_air_quality_code_stays_a_number_with_a_finding(cli, data):
     document = json.loads(cli("inspect", data / "tables/AirQualityUCI.csv", "--json").out)
     assert all(column["missing"] == 0 for column in document["columns"])
     assert any("--missing -200" in finding["message"] for finding in document["findings"])
+
+
+def test_a_dash_is_standard_input(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a,b\n1,2\n3,4\n")))
+    assert cli("inspect", "-").out.startswith("standard input has 2 rows and 2 columns")
