@@ -1,0 +1,58 @@
+"""`eout export`: a saved model as SQL."""
+
+import sys
+from pathlib import Path
+from typing import Literal
+
+from eout.cli.output import notify
+from eout.errors import InputError
+
+
+def command(
+    model: str,
+    /,
+    *,
+    to: Literal["sql"] = "sql",
+    dialect: Literal["sqlite", "postgres", "duckdb"] = "sqlite",
+    table: str = "data",
+    out: str | None = None,
+) -> int:
+    """Write a saved model as SQL.
+
+    One SELECT gives every row and column of the table, then prediction, and probability_<label>
+    for each class if the model has probabilities. Every readable model has SQL, and so do boosted
+    trees; kernel, qda and forest models have none.
+
+    Example: eout export eout-out --to sql --dialect postgres --table applicants --out score.sql
+
+    Parameters
+    ----------
+    model
+        The output folder of eout fit, or its model.json.
+    to
+        What to write.
+    dialect
+        The database that will run the query.
+    table
+        The table or view that holds the rows, or schema.table.
+    out
+        A file to write. By default the query goes to standard output.
+    """
+    from eout.files import replacing
+    from eout.model.sql.query import to_sql
+    from eout.model.storage import FILE_NAME, load
+
+    query = to_sql(load(model), dialect, table)
+    if out is not None:
+        file = Path(model) / FILE_NAME if Path(model).is_dir() else Path(model)
+        if Path(out).is_dir() or Path(out).resolve() == file.resolve():
+            what = "a folder" if Path(out).is_dir() else "the model itself"
+            raise InputError(f"--out {out} is {what}. Name a new file, such as model.sql.")
+    for finding in query.findings:
+        notify(finding.message)
+    if out is None:
+        sys.stdout.buffer.write(query.text.encode())
+        return 0
+    with replacing(out) as draft:
+        draft.write_bytes(query.text.encode())
+    return 0
