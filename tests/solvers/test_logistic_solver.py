@@ -186,3 +186,13 @@ def test_an_outlier_is_not_mistaken_for_separation():
     X = np.array([[0.0]] * 21 + [[1.0], [1.0], [1e10]])
     (coef,), _ = logistic_path(X, np.array([0] * 12 + [1] * 9 + [0, 1, 1]), 2, [0])
     assert_allclose(coef, np.log(12 / 9))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_early_steps_in_single_precision_change_no_answer(classes, monkeypatch):
+    X, codes = correlated(3000, 6, classes)
+    X[:, 0] = 1e3 * (X[:, 1] + 1e-2 * X[:, 0])
+    problem = X, codes, classes, [1e3, 1, 1e-3], list(KFold(3).split(X))
+    expected, _ = logistic_fold_paths(*problem)
+    monkeypatch.setattr(quasi_newton, "_ROUGH_CELLS", 0)
+    assert_allclose(logistic_fold_paths(*problem)[0], expected, atol=1e-6)

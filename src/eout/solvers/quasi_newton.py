@@ -16,6 +16,10 @@ from eout.solvers.spectrum import reciprocal
 _FULL_SIZE = 1200
 # ... and where those blocks would hold more numbers than this, to its diagonal.
 _BLOCK_CELLS = 3e7
+# From this many cells on, points far from the minimum are evaluated in single precision, which is
+# twice as quick. Only a gradient in double precision can end the search.
+_ROUGH_CELLS = 1e6
+_ROUGH_NOISE = 1e-6
 _MEMORY = 12
 # On the Newton decrement, as a share of the objective: parameters are right to about its root.
 _TOLERANCE = 1e-16
@@ -33,6 +37,10 @@ class Batch:
         # Hessians differ little between problems that share most of their many rows.
         alike = np.count_nonzero(weights, axis=1).min() >= max(len(A) / 2, 20 * C * d)
         self.shared = bool(alike) or not self.full
+        large = (
+            A.size >= _ROUGH_CELLS and self.full and np.abs(A[:: len(A) // 100 + 1]).max() < 1e15
+        )
+        self.single = (A.astype(np.float32), weights.astype(np.float32)) if large else None
         self.curvatures: list[Floats] = []
         self.stale, self.refreshed_at = True, 0.0
         self.restart(theta)
@@ -42,6 +50,7 @@ class Batch:
         # Past steps, with the change that each made in the gradient of the loss. They hold for
         # any penalty, and the end of a path keeps to nearly one direction.
         self.steps: list[tuple[Floats, Floats]] = []
+        self.rough = np.zeros(len(theta), bool)
         self.loss, self.gradient = loss_and_gradient(self.A, self.codes, theta, self.weights)
 
     def solve(self, penalty: Floats) -> tuple[Floats, Bools]:
@@ -96,6 +105,7 @@ class Batch:
             # The last step is taken unseen; what it leaves is judged by the step before it.
             rate = np.where(previous > 0, 10 * np.abs(decrement) * reciprocal(previous), 1)
             arrived = ~done & (np.abs(decrement) * np.clip(rate, 1e-3, 1) <= _TOLERANCE * objective)
+            arrived &= ~self.rough
             answer[arrived] = (self.theta - step)[arrived]
             done |= arrived
             # Once the parameters have settled far from where the Hessian was taken, take another.
@@ -105,10 +115,13 @@ class Batch:
                 return
             live = np.flatnonzero(~done)
             trial = (self.theta - lengths[:, None, None] * step)[live]
-            weights = self.weights if len(live) == len(done) else self.weights[live]
-            loss, gradient = loss_and_gradient(self.A, self.codes, trial, weights)
+            rough = bool(self.single) and (decrement > 1e-9 * objective)[live].all() and count < 6
+            A, weights = self.single if self.single and rough else (self.A, self.weights)
+            weights = weights if len(live) == len(done) else weights[live]
+            loss, gradient = loss_and_gradient(A, self.codes, trial, weights)
+            noise = np.where(self.rough | rough, _ROUGH_NOISE, LOSS_NOISE)
             rise = loss + 0.5 * _dot(penalty * trial, trial) - objective[live]
-            good = rise <= (LOSS_NOISE * objective - 1e-4 * lengths * np.abs(decrement))[live]
+            good = rise <= (noise * objective - 1e-4 * lengths * np.abs(decrement))[live]
             for b, excess in zip(live[~good], rise[~good], strict=True):
                 lengths[b] = shortened(lengths[b], abs(decrement[b]), excess)
             moved = live[good]
@@ -119,7 +132,7 @@ class Batch:
             history = [*history[1 - _MEMORY :], _pair(shift, change, penalty)]
             previous[live] = np.where(good & (lengths[live] == 1), decrement[live], 0)
             self.theta[moved], self.loss[moved] = trial[good], loss[good]
-            self.gradient[moved], lengths[moved] = gradient[good], 1
+            self.gradient[moved], lengths[moved], self.rough[moved] = gradient[good], 1, rough
 
     def _direction(
         self, slope: Floats, inverses: Floats, history: list[tuple[Floats, Floats, Floats]]

@@ -38,20 +38,21 @@ def losses_and_slopes(scores: Floats, codes: Ints) -> tuple[Floats, Floats]:
 
     Both keep their relative accuracy for rows that are predicted almost perfectly.
     """
+    limit = _EXP_LIMIT if scores.dtype == np.float64 else _EXP_LIMIT / 6
     if scores.shape[-2] == 1:
-        signs = 1.0 - 2.0 * codes
+        signs = 1 - 2 * codes.astype(scores.dtype)
         scores *= signs
-        odds = np.clip(scores, -_EXP_LIMIT, _EXP_LIMIT)
+        odds = scores.clip(-limit, limit)
         np.exp(odds, out=odds)
         losses = np.log1p(odds)
         np.maximum(losses, scores, out=losses)
         np.divide(odds, np.add(odds, 1, out=scores), out=scores)
         scores *= signs
         return losses[..., 0, :], scores
-    truth = (codes == np.arange(scores.shape[-2])[:, None]).astype(np.float64)
+    truth = (codes == np.arange(scores.shape[-2])[:, None]).astype(scores.dtype)
     scores -= scores.max(axis=-2, keepdims=True)
     deficit = np.einsum("...kn,kn->...n", scores, truth)
-    odds = np.exp(np.maximum(scores, -_EXP_LIMIT, out=scores), out=scores)
+    odds = np.exp(np.maximum(scores, -limit, out=scores), out=scores)
     own = np.einsum("...kn,kn->...n", odds, truth)
     odds *= 1 - truth
     others = odds.sum(axis=-2)
@@ -65,7 +66,7 @@ def loss_and_gradient(
 ) -> tuple[Floats, Floats]:
     """Losses (B,) and gradients of parameters (B, C, d), each under its own weights (B, n)."""
     B, C, d = theta.shape
-    flat = theta.reshape(B * C, d)
+    flat = theta.reshape(B * C, d).astype(A.dtype, copy=False)
     loss, gradient = np.zeros(B), np.zeros((B * C, d))
     for rows in row_blocks(len(A), max(d, B * C)):
         block, shares = A[rows], weights[:, rows]
