@@ -1,6 +1,6 @@
 """Logistic regression as a scikit-learn estimator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any, Self
 
@@ -23,6 +23,9 @@ from eout.estimators.splits import is_leave_one_out, make_splits, weighted_split
 from eout.solvers.logistic import embed, logistic_fold_paths, logistic_path
 from eout.solvers.logistic_loo import logistic_left_out
 from eout.solvers.softmax import losses_and_slopes
+
+_Linear = tuple[Floats, Floats]
+_Folds = Iterable[tuple[Ints, Floats]]
 
 
 class Logistic(ProbabilityMixin, LinearClassifier):
@@ -89,25 +92,36 @@ class Logistic(ProbabilityMixin, LinearClassifier):
         weights = class_row_weights(self.class_weight, sample_weight, self.classes_, codes)
         self.__dict__.pop("cv_errors_", None)
         self.alpha_ = float(alphas[0])
+        start = None
         if np.ndim(self.alpha):
-            self.cv_errors_ = -self._cv_scores(alphas, X, codes, weights, groups)
+            folds, paths = self._held_out(alphas, X, codes, weights, groups)
+            self.cv_errors_ = -self._cv_scores(folds, codes, weights)
             self.alpha_ = best_penalty(alphas, self.cv_errors_)
-        (self.coef_,), (self.intercept_,) = self._path(np.array([self.alpha_]), X, codes, weights)
+            if paths is not None and self.alpha_ > 0:
+                coefs, offsets = (part[:, alphas == self.alpha_] for part in paths)
+                start = coefs.mean(axis=(0, 1)), offsets.mean(axis=(0, 1))
+        chosen = np.array([self.alpha_])
+        (self.coef_,), (self.intercept_,) = self._path(chosen, X, codes, weights, start)
         return self
 
     def _class_scores(self, X: Any) -> Floats:
         return linear_scores(self, X)
 
     def _path(
-        self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None
-    ) -> tuple[Floats, Floats]:
+        self,
+        alphas: Floats,
+        X: Floats,
+        codes: Ints,
+        weights: Floats | None,
+        start: _Linear | None = None,
+    ) -> _Linear:
         K, intercept = len(self.classes_), bool(self.fit_intercept)
         present = np.bincount(codes, weights, K) > 0
         sparse = (alphas > 0) & (self.l1_ratio > 0) & (present.sum() > 1)
         path = np.zeros((len(alphas), K if K > 2 else 1, X.shape[1] + 1))
         if not sparse.all():
             path[~sparse, :, :-1], path[~sparse, :, -1] = logistic_path(
-                X, codes, K, alphas[~sparse], weights=weights, fit_intercept=intercept
+                X, codes, K, alphas[~sparse], weights=weights, fit_intercept=intercept, start=start
             )
         if sparse.any():
             from eout.solvers.sparse_logistic import sparse_logistic_path
@@ -127,12 +141,10 @@ class Logistic(ProbabilityMixin, LinearClassifier):
             ]
         return path[..., :-1].copy(), path[..., -1].copy()
 
-    def _cv_scores(
-        self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None, groups: Any
-    ) -> Floats:
+    def _cv_scores(self, held_out: _Folds, codes: Ints, weights: Floats | None) -> Floats:
         folds = (
             (outputs, codes[test], None if weights is None else weights[test])
-            for test, outputs in self._held_out(alphas, X, codes, weights, groups)
+            for test, outputs in held_out
         )
         if self.scoring is not None:
             labelled = [(outputs, self.classes_[truth], w) for outputs, truth, w in folds]
@@ -146,11 +158,14 @@ class Logistic(ProbabilityMixin, LinearClassifier):
 
     def _held_out(
         self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None, groups: Any
-    ) -> Iterator[tuple[Ints, Floats]]:
-        """Each fold's rows and their scores (rows, A, C); leave-one-out is one fold."""
+    ) -> tuple[_Folds, _Linear | None]:
+        """Each fold's rows and their scores (rows, A, C); leave-one-out is one fold.
+
+        Also the paths of all folds, where they can start the final fit.
+        """
         n, K, intercept = len(X), len(self.classes_), bool(self.fit_intercept)
 
-        def refit(train: Ints) -> tuple[Floats, Floats]:
+        def refit(train: Ints) -> _Linear:
             shares = None if weights is None else weights[train]
             return self._path(alphas, X[train], codes[train], shares)
 
@@ -161,22 +176,19 @@ class Logistic(ProbabilityMixin, LinearClassifier):
             rows = np.arange(n)
             if self.l1_ratio > 0:
                 each = [scores(rows[i : i + 1], *refit(np.delete(rows, i))) for i in range(n)]
-                yield rows, np.vstack(each)
-            else:
-                found = logistic_left_out(
-                    X, codes, K, alphas, weights=weights, fit_intercept=intercept
-                )
-                yield rows, found
-            return
+                return [(rows, np.vstack(each))], None
+            found = logistic_left_out(
+                X, codes, K, alphas, weights=weights, fit_intercept=intercept
+            )
+            return [(rows, found)], None
         splits = weighted_splits(make_splits(self.cv, X, codes, groups, classifier=True), weights)
         if self.l1_ratio > 0:
-            yield from ((test, scores(test, *refit(train))) for train, test in splits)
-            return
+            return ((test, scores(test, *refit(train))) for train, test in splits), None
         paths = logistic_fold_paths(
             X, codes, K, alphas, splits, weights=weights, fit_intercept=intercept
         )
-        for (_, test), coef, offset in zip(splits, *paths, strict=True):
-            yield test, scores(test, coef, offset)
+        models = zip(splits, *paths, strict=True)
+        return ((test, scores(test, coef, offset)) for (_, test), coef, offset in models), paths
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
