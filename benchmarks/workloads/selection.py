@@ -82,7 +82,7 @@ def screened(tiny):
 
 
 def mixed(tiny):
-    """Half the columns are categories of five levels, and the others lack a tenth of their cells."""
+    """Half the columns are categories of five levels; the others lack a tenth of their cells."""
     from mlxtend.feature_selection import SequentialFeatureSelector as Grouped
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline

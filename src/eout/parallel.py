@@ -1,4 +1,4 @@
-"""Independent work on several cores. Each task gets one BLAS thread, so cores never change a result."""
+"""Independent work on several cores, with one BLAS thread a task so that results never vary."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor

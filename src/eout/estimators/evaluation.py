@@ -86,7 +86,7 @@ class Evaluation:
                 folds = replace(fast.folds, scheme=fast.folds.scheme[own])
                 for i in small:
                     errors[i] += fast.start(folds, fast.criterion[own], sets[i][fold]).errors()[0]
-        if len(left := np.flatnonzero(np.isnan(errors))):
+        if left := np.flatnonzero(np.isnan(errors)).tolist():
             errors[left] = self.refits.errors_by_fold([sets[i] for i in left])[:, 0] + self.perfect
         return errors
 

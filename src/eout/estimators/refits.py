@@ -157,8 +157,8 @@ def _rows(y: Array | None, rows: Ints) -> Array | None:
     return None if y is None else y[rows]
 
 
-def _offers(method: str) -> Any:
-    return available_if(lambda self: hasattr(self.fitted[0][0], method))
+def _offers(method: str) -> Callable[[Callable[..., Floats]], Callable[..., Floats]]:
+    return available_if(lambda self: hasattr(self.fitted[0][0], method))  # type: ignore[no-any-return]
 
 
 class _Pooled(BaseEstimator):

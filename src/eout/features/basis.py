@@ -89,7 +89,7 @@ def _middles(matrix: Floats) -> Floats:
     """A value from the middle of each column. Each fold's imputation cancels the fill exactly, so
     any would do, but 0 would cost a column near 1e8 all its precision."""
     seen = (~np.isnan(matrix)).sum(axis=0)
-    return np.nan_to_num(np.sort(matrix, axis=0)[seen // 2, np.arange(len(seen))])
+    return np.asarray(np.nan_to_num(np.sort(matrix, axis=0)[seen // 2, np.arange(len(seen))]))
 
 
 def _input(cells: pl.Series, splines: bool) -> Input:

@@ -77,7 +77,7 @@ def numbers(cells: pl.Series) -> Floats:
     """A number or date column as floats, with NaN where it is missing."""
     if cells.dtype == pl.Float64:
         return cells.to_numpy()
-    return cells.dt.epoch("us").cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY
+    return np.asarray(cells.dt.epoch("us").cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY)
 
 
 def encode(inputs: Sequence[Input], frame: pl.DataFrame) -> Floats:

@@ -29,7 +29,7 @@ class Foreign:
         if not self.n_classes:
             return np.asarray(self.estimator.predict(Z), float).reshape(len(Z), 1)
         if self.link == "sign":
-            return np.eye(self.n_classes)[np.asarray(self.estimator.predict(Z), int)]
+            return np.asarray(np.eye(self.n_classes)[np.asarray(self.estimator.predict(Z), int)])
         probabilities = np.zeros((len(Z), self.n_classes))
         probabilities[:, self.estimator.classes_] = self.estimator.predict_proba(Z)
         return probabilities

@@ -11,7 +11,7 @@ from eout.model.predictors import Predictor
 
 
 def settings(folds: Folds) -> Sequence[Setting]:
-    """From the penalty at which no standardised column can have weight, down by a factor of 1000."""
+    """Down from the penalty at which no standardised column can have weight, to a thousandth."""
     y = folds.rows.sample.y
     if folds.n_classes:
         top = len(y) / 2

@@ -97,7 +97,8 @@ class _Additive:
             largest = (gather(pooled(*summary)[1]) * kept[:, None]).max(
                 -1, keepdims=True, initial=0
             )
-            terms = np.array(gaussian_terms(*map(gather, summary), self.var_smoothing * largest))
+            counts, means, variances = map(gather, summary)
+            terms = np.array(gaussian_terms(counts, means, variances, self.var_smoothing * largest))
         constant, slope, curve = _contrast(terms * kept[:, None])[:, :, None]
         priors = _contrast(prior_terms(classes.sizes)[:, None, None, :, None])[..., 0]
         return Candidates(self.columns, own, slope, priors + constant.sum(axis=-1), curve)

@@ -48,7 +48,7 @@ class NewtonFits:
 
     @cached_property
     def _outputs(self) -> int:
-        return self.theta.shape[1] // (len(self.columns) + 1)
+        return int(self.theta.shape[1]) // (len(self.columns) + 1)
 
     def current(self) -> Candidates:
         return self._candidates(self.theta[:, None], NO_COLUMNS)
@@ -133,7 +133,7 @@ class NewtonFits:
                 own = np.empty((len(theta), len(chosen), 0, base.shape[-1]))
                 system = Cut.of(root, self._parameters(chosen))
                 guess = system.solve(theta[:, None, None] @ hessian[:, None])[:, :, 0]
-            done = np.ones(guess.shape[:2], bool)
+            done: Bools = np.ones(guess.shape[:2], bool)
             if self.exact:
                 gradient = partial(_gradient, base, targets, self.alpha)
                 guess, done = _descend(gradient, own, system, guess)

@@ -85,7 +85,7 @@ class _InTurns:
 
 @dataclass(frozen=True)
 class Rescued:
-    """A fast state whose singular cases, such as collinear columns with no penalty, go to `slow`."""
+    """A fast state that leaves singular cases, such as unpenalised copies, to `slow`."""
 
     fast: State
     slow: State
@@ -102,7 +102,7 @@ class Rescued:
         errors = self.fast.peek(features)
         failed = np.flatnonzero(np.isnan(errors).any(axis=1))
         if len(failed):
-            errors[failed] = self.slow.peek([features[i] for i in failed])
+            errors[failed] = self.slow.peek([features[i] for i in failed.tolist()])
         return errors
 
     def toggle(self, feature: int) -> State:

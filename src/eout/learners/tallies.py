@@ -37,7 +37,7 @@ class ClassColumns:
 
 
 def tally(n_classes: int, flag: Ints, X: Floats, y: Array) -> Tallies:
-    """Of rows in the fixed basis. A level's 0/1 column is tallied as a number: its mean is a share."""
+    """Of rows in the fixed basis. A level's 0/1 column counts as a number, its mean a share."""
     holed = np.flatnonzero(flag >= 0)
     if len(holed):
         X = X.copy()

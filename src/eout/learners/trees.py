@@ -129,7 +129,9 @@ def importances(training: Training, columns: Ints, count: int) -> Floats:
         "min_samples_split": max(len(y) // 100, 4),
     }
     grown = grow(rows, y, training.n_classes, training.folds.seed, count, **shape)
-    return np.sum([tree.tree_.compute_feature_importances(False) for tree in grown], axis=0)
+    return np.asarray(
+        np.sum([tree.tree_.compute_feature_importances(False) for tree in grown], axis=0)
+    )
 
 
 def tree_settings(folds: Folds) -> Sequence[Setting]:

@@ -87,7 +87,7 @@ class Updated:
                     candidates = self.fits.adding(np.array([blocks[j] for j in chosen]))
                 errors.append(self._score(candidates))
             order += members
-        return np.concatenate(errors)[np.argsort(order)]
+        return np.take(np.concatenate(errors), np.argsort(order), axis=0)
 
     def toggle(self, feature: int) -> Self:
         if feature in self.features:
@@ -97,7 +97,8 @@ class Updated:
         return replace(self, features=toggled(self.features, feature), fits=fits)
 
     def _positions(self) -> dict[int, Ints]:
-        positions, start = {}, 0
+        positions: dict[int, Ints] = {}
+        start = 0
         for feature in self.features:
             end = start + len(self.folds.layout.blocks[feature])
             positions[feature], start = np.arange(start, end), end

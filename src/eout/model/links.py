@@ -21,7 +21,7 @@ def outputs(predictor: Predictor, X: Floats, n_classes: int) -> Floats:
     if scores.shape[1] < n_classes:
         scores = np.column_stack([np.zeros(len(scores)), scores])
     if predictor.link == "sign":
-        return np.eye(n_classes)[scores.argmax(axis=1)]
+        return np.asarray(np.eye(n_classes)[scores.argmax(axis=1)])
     return _normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
 
 
@@ -41,10 +41,10 @@ def decide(probabilities: Floats, costs: Sequence[float] | None) -> Ints:
     array([1, 0])
     """
     if costs is None:
-        return probabilities.argmax(axis=1)
+        return np.asarray(probabilities.argmax(axis=1))
     # A class that costs nothing to miss still wins where it is certain.
-    return (probabilities * np.maximum(costs, 1e-300)).argmax(axis=1)
+    return np.asarray((probabilities * np.maximum(costs, 1e-300)).argmax(axis=1))
 
 
 def _normalised(weights: Floats) -> Floats:
-    return weights / weights.sum(axis=1, keepdims=True)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

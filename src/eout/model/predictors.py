@@ -87,7 +87,7 @@ class Quadratic:
         gaps = offsets(X, self.centre)
         classes = zip(self.means, self.whiteners, strict=True)
         distances = [np.square((gaps - mean) @ whitener).sum(axis=1) for mean, whitener in classes]
-        return self.offsets - np.column_stack(distances) / 2
+        return np.asarray(self.offsets - np.column_stack(distances) / 2)
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Kernel:
     def scores(self, X: Floats) -> Floats:
         Z = (offsets(X, self.centre) / self.scale).clip(-self.reach, self.reach)
         similarity = np.exp(-self.gamma * squared_distances(Z, self.landmarks))
-        return self.intercept + similarity @ self.weights
+        return np.asarray(self.intercept + similarity @ self.weights)
 
 
 def squared_distances(rows: Floats, landmarks: Floats) -> Floats:

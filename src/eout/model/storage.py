@@ -63,8 +63,8 @@ def sealed(model: Model) -> Model:
 def dumps(model: Model) -> bytes:
     if not storable(model):
         raise InputError(
-            f"{FILE_NAME} cannot hold {model.learner}: it stores plain numbers, never code. Use the "
-            "result in this process, or fit again with eout's own learners to get a file."
+            f"{FILE_NAME} cannot hold {model.learner}: it stores plain numbers, never code. Use "
+            "the result in this process, or fit again with eout's own learners to get a file."
         )
     document = _File(
         FORMAT,
@@ -168,8 +168,8 @@ def _model(file: _File) -> Model:
         width = sum(entry.width for entry in part.inputs)
         predictor = predictor_from(part.predictor, width, n_classes)
         parts.append(Part(part.learner, part.setting, part.inputs, predictor, part.sharpness))
-    labels, loss = (file.classes, file.class_keys), (file.costs, file.tolerance, file.range)
-    model = Model(file.task, file.schema, tuple(parts), *labels, file.label_type, *loss)
+    shared = ("classes", "class_keys", "label_type", "costs", "tolerance", "range")
+    model = Model(file.task, file.schema, tuple(parts), **{x: getattr(file, x) for x in shared})
     if len(set(model.labels.tolist())) != n_classes:
         raise ValueError("its labels repeat")
     return model

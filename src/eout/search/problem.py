@@ -11,7 +11,7 @@ from eout.learners.learner import Learner
 
 @dataclass(frozen=True)
 class View:
-    """The rows in one basis: all of them, and a sample in memory (all again, unless they are many)."""
+    """The rows in one basis: all, and a sample in memory (all again, unless they are many)."""
 
     basis: Basis
     folds: Folds

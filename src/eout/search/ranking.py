@@ -23,7 +23,7 @@ def rank(ranker: Ranker, folds: Folds, fold: int | None) -> tuple[int, ...]:
 
 
 def _descending(scores: Floats) -> list[int]:
-    return np.argsort(-scores, kind="stable").tolist()
+    return list(np.argsort(-scores, kind="stable").tolist())
 
 
 def _by_importance(training: Training) -> list[int]:

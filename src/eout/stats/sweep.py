@@ -36,7 +36,7 @@ def inverse_root(matrix: Floats, size: Floats | None = None) -> Floats:
     # Cholesky fails for the whole batch; eigenvalues tell which of its members are singular.
     values, vectors = np.linalg.eigh(balanced)
     values[values[..., 0] <= RANK_TOLERANCE] = np.nan
-    return vectors.mT / np.sqrt(values)[..., None] * unit
+    return np.asarray(vectors.mT / np.sqrt(values)[..., None] * unit)
 
 
 def _for_all(rows: Floats, matrix: Floats) -> Floats:

@@ -54,9 +54,9 @@ class Options:
                 advice = did_you_mean(str(value), known)
                 raise InputError(f"{option} has no {quoted(value)}. {advice}")
         _check_whole("--seed", self.seed, 0, 2**63)
-        for option, value in (("--max-features", self.max_features), ("--jobs", self.jobs)):
-            if value is not None:
-                _check_whole(option, value, 1, 2**31)
+        for option, count in (("--max-features", self.max_features), ("--jobs", self.jobs)):
+            if count is not None:
+                _check_whole(option, count, 1, 2**31)
         share = self.holdout
         if share is not None and not (isinstance(share, Real) and 0 <= share < 1):
             raise InputError(f"--holdout is a share from 0 to below 1, such as 0.4, not {share!r}.")

@@ -94,6 +94,6 @@ def _check_fresh(job: Job, first: Development, fresh: Cells, division: Division)
     noise = np.sqrt(1 / len(usual) + 1 / len(found)) / 2
     if found.mean() > usual.mean() + max(0.1, 4 * noise):
         raise InputError(
-            f"{percent(found.mean())} of the rows of {fresh.name} are development rows, which would "
-            "void the certificate. Give --unlabeled only rows that are not in the labelled table."
+            f"{percent(found.mean())} of the rows of {fresh.name} are development rows, which "
+            "would void the certificate. Give --unlabeled only rows that are not labelled."
         )

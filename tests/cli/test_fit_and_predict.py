@@ -1,0 +1,189 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from eout import files
+
+QUICK = ("--target", "late", "--models", "logistic", "--no-report")
+
+
+@pytest.fixture
+def loans():
+    debt, age, luck = np.random.default_rng(0).normal(size=(3, 200))
+    table = pl.DataFrame({"debt": debt, "age": age, "late": np.where(2 * debt > luck, "Yes", "No")})
+    table.write_csv("loans.csv")
+    return table
+
+
+def contents(folder="eout-out"):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_the_summary_leads_with_the_answer(cli, loans):
+    run = cli("fit", "loans.csv", *QUICK)
+    assert (run.status, run.err) == (0, "")
+    assert run.out.startswith("Learned: with 95% confidence this model is wrong on at most")
+    assert sorted(contents()) == ["holdout.csv", "model.json", "result.json"]
+
+
+def test_json_is_the_saved_result(cli, loans):
+    printed = json.loads(cli("fit", "loans.csv", *QUICK, "--json").out)
+    assert printed == json.loads(contents()["result.json"])
+    assert (printed["verdict"], printed["certificate"]["n"]) == ("learned", 80)
+
+
+def test_the_recorded_command_repeats_the_run(cli, loans):
+    options = ("--cost", "Yes=3", "--seed", 4, "--keep", "age", "--missing=-1", "--cv", 0.3)
+    first = json.loads(cli("fit", "loans.csv", *QUICK, *options, "--json").out)
+    words = first["provenance"]["command"].split()[1:]
+    again = json.loads(cli(*words, "--no-report", "--json", "--out", "again").out)
+    assert again["certificate"] == first["certificate"]
+
+
+def test_the_demo_needs_nothing(cli):
+    assert "Learned" in cli("demo").out
+    assert sorted(contents()) == ["holdout.csv", "model.json", "report.html", "result.json"]
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        (("--max-error", 0.4), 0),
+        (("--max-error", 0.01), 3),
+        (("--max-error", 0.4, "--no-certify"), 3),
+    ],
+)
+def test_the_gate_needs_a_certified_limit(cli, loans, options, status):
+    assert cli("fit", "loans.csv", *QUICK, *options).status == status
+
+
+def test_a_leak_stands_above_the_verdict(cli, loans):
+    loans.with_columns(copy=pl.col("late") == "Yes").write_csv("leaky.csv")
+    out = cli("fit", "leaky.csv", *QUICK).out
+    assert out.startswith("WARNING")
+    assert out.index('"copy"') < out.index("Learned")
+
+
+def test_columns_match_by_name_at_prediction(cli, loans):
+    cli("fit", "loans.csv", *QUICK)
+    whole = cli("predict", "eout-out", "loans.csv").out
+    assert whole.startswith("prediction,probability_No,probability_Yes\n")
+    assert whole.count("\n") == 201
+    loans.select("age", extra=1, DEBT="debt").write_csv("new.csv", separator=";")
+    assert cli("predict", "eout-out/model.json", "new.csv").out == whole
+    assert cli("predict", "eout-out", "new.csv", "--out", "p.parquet").status == 0
+    assert pl.read_parquet("p.parquet").equals(pl.read_csv(whole.encode()))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("fit", "nowhere.csv", "--target", "late"), "nowhere.csv"),
+        (("fit", "loans.csv", "--target", "lat"), 'Did you mean "late"?'),
+        (("fit", "loans.csv"), "--target"),
+        (("fit", "one.csv", "--target", "late"), "nothing to tell apart"),
+        (("fit", "few.csv", "--target", "late"), "too few"),
+        (("fit", "loans.csv", "--target", "late", "--out", "few.csv"), "is a file"),
+        (("predict", "nowhere", "loans.csv"), "there is no"),
+        (("predict", "cut.json", "loans.csv"), "damaged"),
+        (("predict", "newer.json", "loans.csv"), "Upgrade eout"),
+        (("predict", "eout-out", "ages.csv"), 'no column "debt"'),
+        (("predict", "eout-out", "loans.csv", "--out", "no/where.csv"), "cannot write"),
+    ],
+)
+def test_bad_input_gets_one_line_and_overwrites_nothing(cli, loans, arguments, words):
+    cli("fit", "loans.csv", *QUICK)
+    before = contents()
+    loans.filter(late="No").write_csv("one.csv")
+    loans.head(6).write_csv("few.csv")
+    loans.drop("debt").write_csv("ages.csv")
+    Path("cut.json").write_bytes(before["model.json"][:200])
+    Path("newer.json").write_bytes(before["model.json"].replace(b'"version": 1', b'"version": 2'))
+    run = cli(*arguments)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert words in run.err
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"), [(OSError(errno.ENOSPC, "No space left"), 2), (KeyboardInterrupt(), 130)]
+)
+def test_a_failure_while_writing_leaves_the_earlier_output(cli, loans, monkeypatch, fault, status):
+    cli("fit", "loans.csv", *QUICK)
+    before, synced = contents(), []
+
+    def fail_at_the_last_file(descriptor):
+        synced.append(descriptor)
+        if len(synced) == 3:
+            raise fault
+
+    monkeypatch.setattr(os, "fsync", fail_at_the_last_file)
+    assert cli("fit", "loans.csv", *QUICK, "--seed", 1).status == status
+    assert contents() == before
+
+
+def test_a_kill_while_writing_leaves_the_earlier_output():
+    files.write_together("out", {"a": b"old", "b": b"old"})
+    script = (
+        "import os; from eout import files; os.fsync = lambda _: os.kill(os.getpid(), 9);"
+        "files.write_together('out', {'a': b'new', 'b': b'new'})"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode != 0
+    assert [Path("out", name).read_bytes() for name in "ab"] == [b"old", b"old"]
+
+
+def test_ctrl_c_between_renames_waits_for_the_last(monkeypatch):
+    rename = Path.replace
+
+    def interrupted(self, other):
+        signal.raise_signal(signal.SIGINT)
+        return rename(self, other)
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        files.write_together("out", {"a": b"new", "b": b"new"})
+    assert contents("out") == {"a": b"new", "b": b"new"}
+
+
+def test_a_terminal_gets_a_progress_bar(cli, loans, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(type(sys.stderr), "isatty", lambda self: True, raising=False)
+    assert "━" in cli("fit", "loans.csv", *QUICK).err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--help"],
+        ["predict", "eout-out", "loans.csv"],
+        ["certify", "loans.csv", "--model", "eout-out"],
+        ["plan", "--max-error", "0.05", "--expected-error", "0.03"],
+    ],
+)
+def test_light_commands_import_nothing_heavy(cli, loans, arguments):
+    cli("fit", "loans.csv", *QUICK)
+    script = (
+        "import sys; from eout.cli.app import main; status = main(sys.argv[1:]);"
+        "sys.exit(status or any(m in sys.modules for m in ('sklearn', 'numba', 'matplotlib')))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True).returncode
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "options", "below"),
+    [("crx.data", "last", (), 0.2), ("german.data", "last", ("--cost", "2=5"), 0.7)],
+)
+def test_real_tables_with_every_default(cli, data, name, target, options, below):
+    run = cli("fit", data / "tables" / name, "--target", target, *options, "--json", "--no-report")
+    assert json.loads(run.out)["certificate"]["observed"] < below
