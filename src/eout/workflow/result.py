@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
@@ -24,7 +24,11 @@ from eout.workflow.examination import Examined
 from eout.workflow.looks import Look, earlier_looks, repeated_look
 from eout.workflow.provenance import Provenance
 
+if TYPE_CHECKING:
+    from eout.diagnose.diagnosis import Diagnosis
+
 RESULT_VERSION = 1
+_CURVE = ("loss", "rows", "sizes", "training", "validation", "forecasts")
 
 
 @dataclass(frozen=True)
@@ -104,8 +108,19 @@ class Result:
         with one_blas_thread():
             return self._workings.estimator(self._progress)
 
+    @cached_property
+    def diagnosis(self) -> "Diagnosis":
+        """What would improve the model, from resamples of the development rows. Nothing is worked
+        out until one of its parts is asked for."""
+        from eout.workflow.diagnosing import diagnose
+
+        work, rows = self._workings, self.rows
+        tests = rows.holdout_groups or rows.holdout
+        return diagnose(work.job, work.development, work.loss, rows.development, tests)
+
     def to_dict(self) -> dict[str, Any]:
         """The content of `result.json`."""
+        diagnosis, curve = self.diagnosis, self.diagnosis.learning_curve
         model, assessment, choice = self.model, self.assessment, self._workings.development.choice
         shown = ("verdict_reason", "baseline", "class_rates", "rmse", "r2", "summary", "advice")
         names = self._workings.development.profile.usable
@@ -137,12 +152,22 @@ class Result:
                 ],
                 "screened": choice.screened,
             },
+            "diagnosis": {
+                "recommendation": diagnosis.recommendation,
+                "learning_curve": {name: getattr(curve, name) for name in _CURVE},
+                "rows_needed": diagnosis.rows_needed,
+                "bias_variance": diagnosis.bias_variance,
+                "conditional": diagnosis.conditional,
+            },
             "provenance": self.provenance,
         }
         return dict(msgspec.json.decode(msgspec.json.encode(document)))
 
     def save(self, out: str | os.PathLike[str], *, report: bool = True) -> None:
-        """Write `model.json`, `result.json`, `holdout.csv` and `report.html`: all, or none."""
+        """Write `model.json`, `result.json`, `holdout.csv` and `report.html`: all, or none.
+
+        Without a `report`, the diagnostics that only the page shows are never run.
+        """
         model, examined = dumps(self.model), self._workings.examined
         looks, table = earlier_looks(out), None
         if examined is not None:
@@ -152,14 +177,21 @@ class Result:
                 *repeated_look(looks, look, out, self._workings.job.options.confidence), *notes
             )
             looks += [look] * (look not in looks)
+        self._progress("Diagnosing", 0)
         result = msgspec.json.encode(self.to_dict() | {"looks": looks})
         files = {
             FILE_NAME: model,
             "holdout.csv": table,
-            "report.html": None,
+            "report.html": self._report() if report else None,
             "result.json": msgspec.json.format(result) + b"\n",
         }
         write_together(out, files)
+
+    def _report(self) -> bytes:
+        from eout.workflow.reporting import report
+
+        self._progress("Writing the report", 0)
+        return report(self, self._workings).encode(errors="replace")
 
     def _note(self, *findings: Finding) -> None:
         self._findings.extend(finding for finding in findings if finding not in self._findings)
@@ -168,3 +200,8 @@ class Result:
         from eout.workflow.summary import summary
 
         return summary(self)
+
+    def _repr_html_(self) -> str:
+        from eout.workflow.reporting import card
+
+        return card(self)

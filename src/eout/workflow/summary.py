@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from eout.holdout.wording import amount
+from eout.report.units import cut
 from eout.results import Estimate, Finding
 from eout.search.choice import Standing
 from eout.text import counted, figure, listed, percent, printable, quoted
@@ -42,7 +43,7 @@ def summary(result: "Result", last: tuple[str, str] | None = None) -> str:
     blocks = [
         *(_wrapped(f"WARNING: {finding.message}") for finding in loud),
         _wrapped(headline(result)),
-        "\n".join(_line(name, text) for name, text in _facts(result)),
+        "\n".join(_line(name, text) for name, text in facts(result)),
         _leaderboard(result),
         _findings(quiet),
         _line(*last) if last else "",
@@ -81,7 +82,7 @@ def describe_model(result: "Result") -> str:
     used = f"{len(features):,} of {counted(offered, 'column')}"
     if len(features) == offered > 1:
         return f"{title(result.model.learner)} on all {offered:,} columns"
-    return f"{title(result.model.learner)} on {used}: {listed(features, most=10)}"
+    return f"{title(result.model.learner)} on {used}: {listed([cut(name, 40) for name in features], most=10)}"
 
 
 def readable_cost(result: "Result") -> str | None:
@@ -91,24 +92,34 @@ def readable_cost(result: "Result") -> str | None:
     if chosen.readable or readable is None:
         return None
     return (
-        f"the best readable model, {title(readable.learner)}, has {_measure(result)} "
-        f"{_error(result, readable)} against {_error(result, chosen)} (--models readable)"
+        f"the best readable model, {title(readable.learner)}, has {measure(result)} "
+        f"{standing_error(result, readable)} against {standing_error(result, chosen)} (--models readable)"
     )
 
 
-def _facts(result: "Result") -> Iterator[tuple[str, str]]:
-    rows, held = result.rows, result.assessment
-    task = result.task
-    if result.model.classes:
-        task += f" ({listed([quoted(label, 30) for label in result.model.classes], most=4)})"
-    yield "Target", f"{quoted(result.target)}, {task}"
+def describe_task(result: "Result") -> str:
+    labels = [quoted(label, 30) for label in result.model.classes]
+    return f"{result.task} ({listed(labels, most=4)})" if labels else result.task
+
+
+def facts(result: "Result") -> Iterator[tuple[str, str]]:
+    """Named lines. One without a name continues the line above."""
+    rows = result.rows
+    yield "Target", f"{quoted(result.target)}, {describe_task(result)}"
     sides = [(rows.development, rows.development_groups), (rows.holdout, rows.holdout_groups)]
     shown = [f"{n:,}" + (f" in {counted(g, 'group')}" if g else "") for n, g in sides]
-    sealed = "held out" if held or not rows.holdout else "held out and still sealed"
-    yield "Rows", f"{rows.read:,} read: {shown[0]} for development, {shown[1]} {sealed}"
+    sealed = f"{shown[1]} held out{'' if result.assessment else ' and still sealed'}"
+    sealed = sealed if rows.holdout else "none held out"
+    yield "Rows", f"{rows.read:,} read: {shown[0]} for development, {sealed}"
     yield "Model", describe_model(result)
     if cost := readable_cost(result):
         yield "Readable", cost
+    yield from _tested(result)
+    yield from _next(result)
+
+
+def _tested(result: "Result") -> Iterator[tuple[str, str]]:
+    held = result.assessment
     if held is None:
         own = result.search_estimate
         if known_estimate(result) is not own:
@@ -128,16 +139,29 @@ def _facts(result: "Result") -> Iterator[tuple[str, str]]:
         yield "" if i else "By class", f"{quoted(rate.label, 30)}: {wrong}"
     if len(rates) > len(worst):
         yield "", f"and {len(rates) - len(worst):,} more with fewer errors"
-    if held.advice:
-        yield "Next", held.advice
 
 
-def _measure(result: "Result") -> str:
+def _next(result: "Result") -> Iterator[tuple[str, str]]:
+    """With the recommendation only if it has been worked out, which printing should not start."""
+    held, diagnosis = result.assessment, vars(result).get("diagnosis")
+    clauses = []
+    if diagnosis is not None and "recommendation" in vars(diagnosis):
+        clauses.append(diagnosis.recommendation.advice)
+        if diagnosis.rows_needed is not None:
+            clauses.append(_lowered(diagnosis.rows_needed.statement).removesuffix("."))
+    # A tighter limit on a model that is no better than a constant is worth nothing.
+    if held is not None and held.advice and (result.verdict == "learned" or not clauses):
+        clauses.append(held.advice)
+    if clauses:
+        yield "Next", "; ".join(clauses)
+
+
+def measure(result: "Result") -> str:
     return "RMSE" if not result.model.classes else "cost" if result.model.costs else "error"
 
 
-def _error(result: "Result", line: Standing) -> str:
-    return percent(line.error) if _measure(result) == "error" else figure(line.error)
+def standing_error(result: "Result", line: Standing) -> str:
+    return percent(line.error) if measure(result) == "error" else figure(line.error)
 
 
 def _leaderboard(result: "Result") -> str:
@@ -146,10 +170,10 @@ def _leaderboard(result: "Result") -> str:
         return ""
     lines = [line for i, line in enumerate(board) if i < MOST_STANDINGS or line.chosen]
     width = max(len(line.learner) for line in lines) + 2
-    text = [f"  {'Compared':<11}{'':<{width}}columns{_measure(result):>9}{'score':>10}"]
+    text = [f"  {'Compared':<11}{'':<{width}}columns{measure(result):>9}{'score':>10}"]
     for line in lines:
         note = "chosen" if line.chosen else "dropped early" * (line.folds < board[0].folds)
-        figures = f"{line.features:>7,}{_error(result, line):>9}{figure(line.score):>10}"
+        figures = f"{line.features:>7,}{standing_error(result, line):>9}{figure(line.score):>10}"
         text.append(f"{'':<13}{line.learner:<{width}}{figures}  {note}".rstrip())
     return "\n".join(text)
 

@@ -1,0 +1,85 @@
+"""How much work a diagnosis may do.
+
+Work is reckoned from rows, columns and fits, never from a clock, so that a diagnosis is the same
+on every machine. One unit is roughly one small ridge fit.
+"""
+
+from collections.abc import Callable
+
+from eout.diagnose.recipe import SEARCH_FOLDS, Member, Recipe, Rule, Searched, count_of
+from eout.learners.learner import Learner, Setting
+from eout.search.entries import Top
+
+CURVE = 200.0
+SWEEP = 50.0
+STABILITY = 200.0
+# What the truth needs may take this many times its budget. Past that, it is left out and said so.
+OVERDRAFT = 15
+# Training sets are not cut below this many rows to save work.
+FEWEST_CUT_ROWS = 500
+
+
+def fit_work(
+    recipe: Recipe, learner: Learner, setting: Setting, features: int, rows: float
+) -> float:
+    """One fit."""
+    problem = recipe.problem
+    width = problem.view(learner).sample.width * features / max(problem.n_features, 1)
+    outputs = problem.n_classes if problem.n_classes > 2 else 1
+    cells = rows * width
+    if learner.name == "boosted":
+        return width / 2 + setting.get("rounds", 100) * outputs * (0.35 + rows / 3e3 + cells / 2e5)
+    if learner.name == "kernel":
+        return 1 + rows * (rows if rows <= 1000 else 500) * (2e-5 + width * 1e-7)
+    if not learner.readable and learner.name != "qda":
+        return 20 + rows * 0.06 * (1 + width**0.5 / 30)
+    if learner.merges or not problem.n_classes:
+        return 1 + cells * (2e-5 + min(width, rows) * 1.5e-7)
+    weights = outputs * min(width, rows)
+    return 3 + cells * outputs * 3e-5 + weights**2 * (2 * rows + weights) * 2e-7
+
+
+def choice_work(recipe: Recipe, rule: Rule, rows: float) -> float:
+    """Picking features by a rule, once."""
+    problem = recipe.problem
+    if isinstance(rule, Top):
+        cells = rows * problem.plain.sample.width
+        return 7 + rows / 50 + cells / 1e4 if rule.ranker == "importance" else 1 + cells / 2e4
+    if not isinstance(rule, Searched):
+        return 0.0
+    learner, count = rule.learner, len(rule.features)
+    steps = count - len(problem.keep) if rule.forward else problem.n_features - count
+    size = count / 2 if rule.forward else (problem.n_features + count) / 2
+    one_fit = fit_work(recipe, learner, {}, round(size), rows)
+    if learner.start is None:
+        return steps * problem.n_features * SEARCH_FOLDS * one_fit
+    outputs = problem.n_classes if problem.n_classes > 2 else 1
+    scan = rows * problem.view(learner).sample.width * outputs * (2e-5 if learner.merges else 6e-5)
+    return (steps + 1) * (one_fit + scan)
+
+
+def member_work(recipe: Recipe, member: Member, rows: float) -> float:
+    return fit_work(recipe, member.learner, member.setting, count_of(member.rule), rows)
+
+
+def trial_work(recipe: Recipe, search: bool, rows: float) -> float:
+    """One whole model: its features and all its members."""
+    rules = {m.rule for m in recipe.members if search or not isinstance(m.rule, Searched)}
+    fits = sum(member_work(recipe, member, rows) for member in recipe.members)
+    return fits + sum(sorted(choice_work(recipe, rule, rows) for rule in rules))
+
+
+def affordable_share(work: Callable[[float], float], share: float, rows: int, most: float) -> float:
+    """The largest share of the rows, up to this one, whose `work` is at most `most`."""
+    while work(share * rows) > most and share * rows * 0.8 >= FEWEST_CUT_ROWS:
+        share *= 0.8
+    return share
+
+
+def times(work: float, budget: float, least: int, most: int) -> int:
+    """How often something fits in a budget.
+
+    >>> times(30, 200, 1, 10), times(900, 200, 1, 10)
+    (6, 1)
+    """
+    return min(max(int(budget / max(work, 1e-9)), least), most)

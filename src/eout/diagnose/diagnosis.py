@@ -1,0 +1,246 @@
+"""All that the development rows say about what would improve a model."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ParamSpec, TypeVar
+
+import numpy as np
+from scipy.special import ndtri
+
+from eout.arrays import Floats, Ints
+from eout.diagnose.curve import Forecast, LearningCurve, RowsNeeded, curve_of
+from eout.diagnose.decomposition import BiasVariance, decompose
+from eout.diagnose.measure import Measure
+from eout.diagnose.recipe import Recipe
+from eout.diagnose.recommendation import Circumstances, Recommendation, recommend
+from eout.diagnose.resampling import Resampler, Trial
+from eout.diagnose.stability import Stability, selects, stability
+from eout.diagnose.sweeps import Sweep, Sweeper
+from eout.diagnose.trials import Plan, plan_for, run_trials
+from eout.losses import QUANTILE
+from eout.parallel import Runner, one_blas_thread
+from eout.search.selection import searchable
+from eout.text import figure
+
+# Models are validated on at most this many rows; fewer where a prediction is dear.
+POOL = 5000
+DEAR_POOL = 1500
+LATEST_SHARE = 0.25
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A chosen model as a diagnosis sees it. Nothing here comes from a held-out row.
+
+    `outputs` are the search's own, made out of fold for the sample's rows `validated`. `rows`
+    counts all development rows, `baseline` is their best constant answer, and `training_error` is
+    the model's mean loss on them. `test_draws` is the size of a hold-out that can certify.
+    """
+
+    recipe: Recipe
+    measure: Measure
+    names: tuple[str, ...]
+    validated: Ints
+    outputs: Floats
+    rows: int
+    baseline: float
+    training_error: float
+    test_draws: int
+    confidence: float
+    max_error: float | None
+    simpler: str | None
+    richer: str | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """Estimates and forecasts from resamples of the development rows. Each is worked out when
+    first asked for, and is None where it does not apply."""
+
+    _case: Case
+    _runner: Runner = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"<eout diagnosis: {self.recommendation.advice}>"
+
+    @cached_property
+    def learning_curve(self) -> LearningCurve:
+        case = self._case
+        curve = curve_of(self._levels, case.recipe.y, case.measure, self._resampler, case.rows)
+        flattered = self.conditional and not searchable(case.recipe.problem)
+        return replace(curve, _curves=None) if flattered else curve
+
+    @property
+    def forecasts(self) -> tuple[Forecast, ...]:
+        return self.learning_curve.forecasts
+
+    @cached_property
+    def rows_needed(self) -> RowsNeeded | None:
+        """The training rows that `max_error` takes, if one was given."""
+        case, curve = self._case, self.learning_curve
+        if case.max_error is None:
+            return None
+        if curve.loss != "rmse" or not self._top:
+            return curve.rows_needed(case.max_error)
+        # The limit is on a quantile of the errors. Suppose that they shrink in proportion.
+        misses = np.sqrt(np.concatenate(self._top_losses))
+        quantile = float(np.quantile(misses, QUANTILE))
+        error = case.max_error * curve.validation[-1] / quantile if quantile else math.inf
+        goal = f"{QUANTILE:.0%} of errors within {figure(case.max_error)}"
+        return curve.rows_to_reach(error, case.max_error, goal)
+
+    @cached_property
+    def bias_variance(self) -> BiasVariance | None:
+        recipe = self._case.recipe
+        return decompose(self._trials[2], recipe.y, recipe.problem.n_classes, self._resampler)
+
+    @cached_property
+    def against_penalty(self) -> Sweep | None:
+        return _quietly(self._sweeper.penalty)
+
+    @cached_property
+    def against_features(self) -> Sweep | None:
+        return _quietly(self._sweeper.features)
+
+    @cached_property
+    def stability(self) -> Stability | None:
+        case = self._case
+        return _quietly(stability, case.recipe, self._resampler, case.names, self._runner)
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        case = self._case
+        known = Circumstances(
+            self.signal, len(case.names), self._slack, case.simpler, case.richer, self.rows_needed
+        )
+        return recommend(self.learning_curve, self.bias_variance, known)
+
+    @property
+    def conditional(self) -> bool:
+        """Whether the curve and the bias and variance take as given the columns that a search
+        chose on the same rows, and so are optimistic."""
+        return self._case.recipe.searched and not self._plan.search
+
+    @property
+    def selected(self) -> bool:
+        """Whether anything chose among the columns."""
+        return selects(self._case.recipe) is not None
+
+    @cached_property
+    def signal(self) -> bool:
+        """Whether validation shows the model to be clearly better than a constant answer."""
+        if not self._top:
+            return False
+        case, resampler = self._case, self._resampler
+        y = case.recipe.y[resampler.pool]
+        constant = case.measure.per_row(y, np.full(len(y), case.baseline).astype(y.dtype))
+        places = [trial.places for trial in self._top]
+        gaps = [constant[at] - own for at, own in zip(places, self._top_losses, strict=True)]
+        gains = resampler.by_unit(places, gaps)
+        gains = gains[~np.isnan(gains)] / (constant.max() or 1.0)
+        # The winner of a search is flattered, and more so by columns that were chosen for it.
+        errors = 3 if self.conditional else 2
+        return bool(gains.mean() > errors * gains.std() / len(gains) ** 0.5)
+
+    @property
+    def method(self) -> str:
+        """How the learning curve was measured, with all that was sampled or taken as given."""
+        case, plan, resampler = self._case, self._plan, self._resampler
+        models = sum(map(len, self._trials))
+        words = [f"From {models} models fitted on parts of the development rows"]
+        if case.recipe.timed:
+            words += [", drawn from the earlier rows and validated on the latest"]
+        elif resampler.groups is not None:
+            words += [", each group kept whole"]
+        if len(resampler.pool) < 0.9 * case.rows:
+            words += [f"; {len(resampler.pool):,} of the {case.rows:,} rows served for validation"]
+        words += ["."]
+        if plan.half < 0.5 and self._trials[2]:
+            words += [f" To save work, the resamples stop at {self._trials[2][0].rows:,} rows."]
+        if plan.top is None:
+            words += [" The last point is the search's own cross-validation."]
+        if self.conditional:
+            words += [" Conditional on columns that were chosen on the same rows, so optimistic."]
+        elif any(not isinstance(member.rule, tuple) for member in case.recipe.members):
+            words += [" The columns were chosen again for each."]
+        return "".join(words)
+
+    @cached_property
+    def _resampler(self) -> Resampler:
+        case, recipe = self._case, self._case.recipe
+        sample, groups = recipe.problem.plain.sample, recipe.problem.units
+        n = len(recipe.y)
+        most = POOL if all(one.learner.readable for one in recipe.members) else DEAR_POOL
+        if not recipe.timed:
+            units = np.arange(n) if groups is None else groups
+            return Resampler(units, case.validated[:most], groups, sample.seed)
+        # A fold begins where a moment does, so no moment has rows on both sides of the cut.
+        starts = np.flatnonzero(np.diff(sample.rows.sample.fold)) + 1
+        cut = int(starts[np.argmin(np.abs(starts - (1 - LATEST_SHARE) * n))])
+        pool = np.arange(cut, n, -(-(n - cut) // most))
+        return Resampler.in_time(cut, pool, n, groups, sample.seed)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return plan_for(self._case.recipe, self._resampler.rows)
+
+    @cached_property
+    def _trials(self) -> list[list[Trial]]:
+        case = self._case
+        return _quietly(
+            run_trials, case.recipe, case.measure, self._resampler, self._plan, self._runner
+        )
+
+    @cached_property
+    def _levels(self) -> list[list[Trial]]:
+        if self._plan.top is not None:
+            return self._trials
+        case, places = self._case, np.arange(len(self._resampler.pool))
+        rows = len(case.recipe.problem.plain.sample.training_rows(0))
+        predicted = case.recipe.decided(case.outputs[places])
+        return [*self._trials, [Trial(rows, case.training_error, places, predicted)]]
+
+    @property
+    def _top(self) -> list[Trial]:
+        return [trial for trial in self._levels[-1] if len(trial.places)]
+
+    @cached_property
+    def _top_losses(self) -> list[Floats]:
+        y = self._case.recipe.y[self._resampler.pool]
+        return [self._case.measure.per_row(y[one.places], one.predicted) for one in self._top]
+
+    @property
+    def _sweeper(self) -> Sweeper:
+        case = self._case
+        return Sweeper(case.recipe, case.measure, self._resampler, self._plan.search, self._runner)
+
+    @property
+    def _slack(self) -> float | None:
+        """By the normal approximation, plus the limit that no mistakes at all would give."""
+        case, n = self._case, self._case.test_draws
+        if not n or not self._top:
+            return None
+        z = max(float(ndtri(case.confidence)), 0.0)
+        if case.measure.name == "rmse":
+            # Under normal errors, the 90th percentile's standard error is 0.88 of it over root n.
+            return 0.88 * z * self.learning_curve.validation[-1] / math.sqrt(n)
+        ceiling = case.measure.loss.ceiling
+        losses = self._resampler.by_unit([one.places for one in self._top], self._top_losses)
+        spread = float(np.nanstd(losses / ceiling))
+        return ceiling * max(z * spread / math.sqrt(n), -math.log1p(-case.confidence) / n)
+
+
+def _quietly(
+    work: Callable[Arguments, Outcome], *arguments: Arguments.args, **keywords: Arguments.kwargs
+) -> Outcome:
+    """With one BLAS thread, so that cores never change a result, and without the warnings that
+    learners give on a handful of rows."""
+    with one_blas_thread(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return work(*arguments, **keywords)

@@ -1,0 +1,172 @@
+"""The chosen way to a model, followed again on other rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from eout.arrays import Array, Floats, Ints
+from eout.features.folds import Folds
+from eout.features.rows import Batch
+from eout.features.schemes import Dealt, deal
+from eout.features.training import Training
+from eout.learners.criterion import default_criterion
+from eout.learners.learner import Learner, Setting
+from eout.learners.refit import fit, refit
+from eout.learners.state import begin
+from eout.model.links import decide, outputs, sharpened
+from eout.model.predictors import Predictor
+from eout.parallel import Outcome
+from eout.search.entries import Top
+from eout.search.problem import Problem
+from eout.search.ranking import rank
+from eout.search.stepwise import Trace, stepwise
+
+SEARCH_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Searched:
+    """The `features` that a stepwise search with this learner found on all development rows,
+    and its `ranking` of them all."""
+
+    learner: Learner
+    forward: bool
+    features: tuple[int, ...]
+    ranking: tuple[int, ...]
+
+
+Rule = tuple[int, ...] | Top | Searched
+
+
+def count_of(rule: Rule) -> int:
+    if isinstance(rule, Top):
+        return rule.count
+    return len(rule.features if isinstance(rule, Searched) else rule)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the learners that the model averages."""
+
+    learner: Learner
+    rule: Rule
+    setting: Setting
+    sharpness: float
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Rows are numbered as in the problem's sample. `timed` rows are in time order."""
+
+    problem: Problem
+    members: tuple[Member, ...]
+    timed: bool
+
+    @property
+    def searched(self) -> bool:
+        return any(isinstance(member.rule, Searched) for member in self.members)
+
+    @property
+    def y(self) -> Array:
+        return self.problem.plain.sample.rows.sample.y
+
+    def features(self, rule: Rule, rows: Ints, *, search: bool) -> tuple[int, ...]:
+        """The features that a rule picks on these rows. Unless told to `search` again, a search's
+        result stands, and whatever is measured is conditional on it."""
+        if isinstance(rule, Top):
+            return rule.of(self.ranking(rule, rows), self.problem.keep)
+        if not isinstance(rule, Searched):
+            return rule
+        if not search:
+            return rule.features
+        steps = self.trace(rule, rows).steps
+        return next(step.features for step in steps if len(step.features) == len(rule.features))
+
+    def ranking(self, rule: Top, rows: Ints) -> tuple[int, ...]:
+        every = tuple(range(self.problem.n_features))
+        return rank(rule.ranker, _alone(self.problem.plain.sample, rows, every), 0)
+
+    def trace(self, rule: Searched, rows: Ints) -> Trace:
+        """The search again, on fewer folds, until it has as many features as it had."""
+        problem, learner = self.problem, rule.learner
+        sample = problem.view(learner).sample
+        units = rows if problem.units is None or self.timed else problem.units[rows]
+        scheme, marks = deal(units, SEARCH_FOLDS, forward=self.timed)
+        batch = replace(sample.rows.sample.take(rows), fold=marks)
+        folds = replace(sample, rows=batch, scheme=scheme)
+        if len(folds) < 2 - self.timed:
+            raise ValueError("one group cannot be cross-validated")
+        criterion = default_criterion(folds, probabilities=learner.probabilities)
+        first = problem.keep if rule.forward else tuple(range(problem.n_features))
+        if learner.start is None:
+            state = refit(learner, folds, criterion, first)
+        else:
+            state = begin(learner.start, folds, criterion, first)
+        size = len(rule.features)
+        return stepwise(
+            state, problem.n_features, forward=rule.forward, size=size, keep=problem.keep
+        )
+
+    def fit(
+        self, member: Member, features: tuple[int, ...], rows: Ints, settings: Sequence[Setting]
+    ) -> Sequence[Predictor]:
+        learner = member.learner
+        if learner.name == "lasso":
+            # The best L1 penalty on a sum of losses grows as the root of the rows; the regression
+            # lasso's is on their mean.
+            factor = (len(rows) / len(self.y)) ** (0.5 if self.problem.n_classes else -0.5)
+            settings = [{"alpha": setting["alpha"] * factor} for setting in settings]
+        folds = _alone(self.problem.view(learner).sample, rows, features)
+        return fit(learner, Training(folds, 0, tuple(range(len(features)))), settings)
+
+    def outputs(
+        self,
+        member: Member,
+        features: tuple[int, ...],
+        training: Ints,
+        rows: Ints,
+        settings: Sequence[Setting],
+    ) -> list[Floats]:
+        """For each setting, the outputs on `rows` of a model fitted on `training`."""
+        n_classes, y = self.problem.n_classes, self.y[training]
+        if n_classes and (y == y[0]).all():
+            return [np.tile(np.arange(n_classes) == y[0], (len(rows), 1)) * 1.0] * len(settings)
+        sample = self.problem.view(member.learner).sample
+        X = sample.rows.sample.X[np.ix_(rows, sample.layout.columns(features))]
+        flag = sample.layout.take(features).flag
+        holed = np.flatnonzero(flag >= 0)
+        X[:, holed] = np.where(X[:, flag[holed]] == 1, np.nan, X[:, holed])
+        fitted = self.fit(member, features, training, settings)
+        return [sharpened(outputs(one, X, n_classes), member.sharpness) for one in fitted]
+
+    def decided(self, outputs: Floats) -> Array:
+        """Class codes, or numbers."""
+        return decide(outputs, self.problem.costs) if self.problem.n_classes else outputs[:, 0]
+
+    def predict(self, training: Ints, rows: Ints, *, search: bool) -> Array:
+        """The whole model's answers for `rows`, after training on `training`."""
+        rules = {member.rule for member in self.members}
+        picked = {rule: self.features(rule, training, search=search) for rule in rules}
+        each = [
+            self.outputs(member, picked[member.rule], training, rows, [member.setting])[0]
+            for member in self.members
+        ]
+        return self.decided(np.mean(each, axis=0))
+
+
+def _alone(sample: Folds, rows: Ints, features: tuple[int, ...]) -> Folds:
+    """Only these rows and features, as the training side of one fold that validates nothing."""
+    X, y = sample.rows.sample.X, sample.rows.sample.y
+    own = X[np.ix_(rows, sample.layout.columns(features))]
+    batch = Batch(own, y[rows], np.ones(len(rows), np.int32))
+    return replace(sample, rows=batch, layout=sample.layout.take(features), scheme=Dealt(range(1)))
+
+
+def attempt(work: Callable[..., Outcome], *arguments: Any) -> Outcome | None:
+    """None where a learner refuses its rows, as a few drawn by chance can make it do."""
+    try:
+        return work(*arguments)
+    except ValueError:
+        return None

@@ -1,0 +1,52 @@
+"""Which columns a model that cannot be read relies on."""
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Floats, Ints
+from eout.features.inputs import encode
+from eout.model.links import outputs, sharpened
+from eout.model.model import Model, Part
+
+PREDICTIONS = 5000
+FEWEST_ROWS = 12
+CELLS_AT_ONCE = 2**21
+
+
+def reliance(model: Model, frame: pl.DataFrame, seed: int) -> tuple[dict[str, float], int]:
+    """How far the model's output moves, on average, when a column takes another row's value; the
+    largest first, with the number of rows that this was tried on.
+
+    For classes, the move is the share of probability that changes hands. It needs no target, so
+    rows that the model trained on serve as well as any.
+    """
+    names, n_classes = model.features, len(model.classes)
+    size = min(max(PREDICTIONS // len(names), FEWEST_ROWS), frame.height)
+    rng = np.random.default_rng(seed)
+    rows, donors = (rng.choice(frame.height, size, replace=False) for _ in range(2))
+    moves = np.zeros((len(names), size, n_classes or 1))
+    place = {name: i for i, name in enumerate(names)}
+    for part in model.parts:
+        own = [place[entry.column] for entry in part.inputs]
+        moves[own] += _moves(part, frame, rows, donors, n_classes) / len(model.parts)
+    means = np.abs(moves).sum(axis=2).mean(axis=1) / (2 if n_classes else 1)
+    return {names[j]: float(means[j]) for j in np.argsort(-means, kind="stable")}, size
+
+
+def _moves(part: Part, frame: pl.DataFrame, rows: Ints, donors: Ints, n_classes: int) -> Floats:
+    """(inputs, rows, outputs)."""
+
+    def answer(X: Floats) -> Floats:
+        return sharpened(outputs(part.predictor, X, n_classes), part.sharpness)
+
+    X, other = np.split(encode(part.inputs, frame[np.concatenate([rows, donors])]), 2)
+    ends = np.cumsum([0, *(entry.width for entry in part.inputs)])
+    moved = np.empty((len(part.inputs), len(X), n_classes or 1))
+    at_once = max(CELLS_AT_ONCE // max(X.size, 1), 1)
+    for first in range(0, len(moved), at_once):
+        some = range(len(moved))[first : first + at_once]
+        copies = np.tile(X, (len(some), 1, 1))
+        for copy, j in zip(copies, some, strict=True):
+            copy[:, ends[j] : ends[j + 1]] = other[:, ends[j] : ends[j + 1]]
+        moved[some] = answer(copies.reshape(-1, X.shape[1])).reshape(len(some), len(X), -1)
+    return np.asarray(moved - answer(X))

@@ -1,0 +1,91 @@
+"""How often each column is chosen when the choice is made again on other rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from eout.arrays import Ints
+from eout.diagnose import budget
+from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
+from eout.diagnose.resampling import Resampler
+from eout.model.predictors import Linear, Trees
+from eout.parallel import Runner
+from eout.search.entries import Top
+
+FEWEST_ROUNDS = 6
+MOST_ROUNDS = 30
+# With so few rows for its features, a table's shortlist is its main result, and worth more work.
+WIDE_ROUNDS = 20
+# Learners that leave features out by themselves.
+SPARSE = ("lasso", "tree", "stump")
+
+Procedure = Literal["forward", "backward", "importance", "information", "learner"]
+
+
+@dataclass(frozen=True)
+class Stability:
+    """The share of `rounds` resamples, of about `rows` rows each, in which the `procedure` that
+    chose the model's features chose each column. Those that it never chose are left out."""
+
+    procedure: Procedure
+    shares: dict[str, float]
+    rounds: int
+    rows: int
+
+
+def selects(recipe: Recipe) -> Member | None:
+    """The first member that has features, but not all of them."""
+    for member in recipe.members:
+        count = count_of(member.rule)
+        if 0 < count < recipe.problem.n_features or (count > 1 and member.learner.name in SPARSE):
+            return member
+    return None
+
+
+def stability(
+    recipe: Recipe, resampler: Resampler, names: Sequence[str], runner: Runner
+) -> Stability | None:
+    """On halves of the rows. None where nothing chose, or choosing again is too much work."""
+    member = selects(recipe)
+    if member is None:
+        return None
+    rule = member.rule
+
+    def work(rows: float) -> float:
+        fit = budget.member_work(recipe, member, rows) * (member.learner.name in SPARSE)
+        return fit + budget.choice_work(recipe, rule, rows)
+
+    share = budget.affordable_share(work, 0.5, resampler.rows, budget.STABILITY / FEWEST_ROUNDS)
+    each, most = work(share * resampler.rows), budget.STABILITY * budget.OVERDRAFT
+    if each * FEWEST_ROUNDS > most:
+        return None
+    wide = recipe.problem.n_features > resampler.rows
+    least = budget.times(each, most, FEWEST_ROUNDS, WIDE_ROUNDS) if wide else FEWEST_ROUNDS
+    rounds = budget.times(each, budget.STABILITY, least, MOST_ROUNDS) // 2 * 2
+    samples = [draw.training for draw in resampler.draws(share, rounds, 2)]
+    picks = [one for one in runner.map(_attempt, (recipe, member), samples) if one is not None]
+    if not picks:
+        return None
+    counts = np.bincount([j for pick in picks for j in pick], minlength=len(names))
+    procedure: Procedure = rule.ranker if isinstance(rule, Top) else "learner"
+    if isinstance(rule, Searched):
+        procedure = "forward" if rule.forward else "backward"
+    often = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    shares = {names[j]: float(counts[j] / len(picks)) for j in often}
+    return Stability(procedure, shares, len(picks), round(float(np.mean([*map(len, samples)]))))
+
+
+def _attempt(shared: tuple[Recipe, Member], rows: Ints) -> Sequence[int] | None:
+    return attempt(_chosen, *shared, rows)
+
+
+def _chosen(recipe: Recipe, member: Member, rows: Ints) -> Sequence[int]:
+    features = recipe.features(member.rule, rows, search=True)
+    if member.learner.name not in SPARSE:
+        return features
+    (predictor,) = recipe.fit(member, features, rows, [member.setting])
+    assert isinstance(predictor, Linear | Trees)
+    used, blocks = predictor.used(), recipe.problem.plain.sample.layout.take(features).blocks
+    return [j for j, block in zip(features, blocks, strict=True) if used[block].any()]

@@ -1,0 +1,205 @@
+"""Training and validation error against the penalty, and against the number of features."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from eout.arrays import Floats, Ints
+from eout.diagnose import budget
+from eout.diagnose.measure import Measure, Name, shown
+from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
+from eout.diagnose.resampling import Draw, Resampler
+from eout.diagnose.trials import CHECKED_ROWS
+from eout.learners.learner import Setting
+from eout.parallel import Runner
+from eout.search.entries import Top
+
+SHARE = 0.75
+MOST_DRAWS = 8
+MOST_FEATURES = 200
+
+# The outputs, on some rows, of one model for each value of a sweep: (recipe, training, rows).
+Models = Callable[[Recipe, Ints, Ints], list[Floats]]
+Order = Literal["search", "importance", "information", "correlation"]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Mean errors of one learner at each of `values` of a `parameter`, simplest model first.
+
+    Each is of `rounds` models on about `rows` rows. `margins` are the standard errors of each
+    validation error's gap to the one at `chosen`, which is a position. A `conditional` sweep takes
+    as given a search that saw the validation rows.
+    """
+
+    learner: str
+    parameter: str
+    loss: Name
+    values: tuple[float, ...]
+    training: tuple[float, ...]
+    validation: tuple[float, ...]
+    margins: tuple[float, ...]
+    chosen: int
+    rounds: int
+    rows: int
+    conditional: bool
+    order: Order | None = None
+
+
+@dataclass(frozen=True)
+class Sweeper:
+    """If `search` is set, each resample repeats the feature search."""
+
+    recipe: Recipe
+    measure: Measure
+    resampler: Resampler
+    search: bool
+    runner: Runner
+
+    def penalty(self) -> Sweep | None:
+        """Along the last setting of the first member that has any; its others stay as chosen."""
+        member = next((one for one in self.recipe.members if one.setting), None)
+        if member is None or not count_of(member.rule):
+            return None
+        *others, name = member.setting
+        every = member.learner.settings(self.recipe.problem.view(member.learner).folds)
+        path = [one for one in every if all(one[key] == member.setting[key] for key in others)]
+        # Boosting's path is one long fit, and the others' fits start from their neighbours'.
+        fits = 1 if name == "rounds" else len(path) / 2
+
+        def work(rows: float) -> float:
+            count = count_of(member.rule)
+            return fits * budget.fit_work(self.recipe, member.learner, path[-1], count, rows)
+
+        models = partial(_along_path, member, self.search, path)
+        values = [setting[name] for setting in path]
+        return self._sweep(member, name, values, member.setting[name], models, work, None)
+
+    def features(self) -> Sweep | None:
+        """The first member on the best few features, the best few more, and so on."""
+        recipe, member = self.recipe, self.recipe.members[0]
+        problem, learner, chosen = recipe.problem, member.learner, count_of(member.rule)
+        if problem.n_features < 2:
+            return None
+        fewest = max(len(problem.keep), 1)
+        most = max(min(problem.n_features, 4 * max(chosen, 5), MOST_FEATURES), chosen)
+        one = partial(budget.fit_work, recipe, learner, member.setting)
+        points = budget.times(one(most, budget.FEWEST_CUT_ROWS), budget.SWEEP, 3, 8)
+        counts = sorted({chosen, *np.geomspace(fewest, most, points).round().astype(int).tolist()})
+        order: Order = "correlation" if learner.readable else "importance"
+        if not isinstance(member.rule, tuple):
+            order = member.rule.ranker if isinstance(member.rule, Top) else "search"
+        models = partial(_along_ranking, member, self.search, order, counts)
+
+        def work(rows: float) -> float:
+            return sum(one(count, rows) for count in counts)
+
+        return self._sweep(member, "features", counts, chosen, models, work, order)
+
+    def _sweep(
+        self,
+        member: Member,
+        parameter: str,
+        values: Sequence[float],
+        value: float,
+        models: Models,
+        fitting: Callable[[float], float],
+        order: Order | None,
+    ) -> Sweep | None:
+        recipe, resampler, name = self.recipe, self.resampler, self.measure.name
+        conditional = isinstance(member.rule, Searched) and not self.search
+
+        def work(rows: float) -> float:
+            return fitting(rows) + budget.choice_work(recipe, member.rule, rows) * (not conditional)
+
+        share = budget.affordable_share(work, SHARE, resampler.rows, budget.SWEEP)
+        # One draw of a small table would validate on too few rows to draw a line through.
+        least = 4 if resampler.rows < 200 else 1
+        count = budget.times(work(share * resampler.rows), budget.SWEEP, least, MOST_DRAWS)
+        draws = [draw for draw in resampler.draws(share, count, 1) if len(draw.places)]
+        results = self.runner.map(_attempt, (recipe, self.measure, models), draws)
+        done = [(draw, losses) for draw, losses in zip(draws, results, strict=True) if losses]
+        if not done or len(values) < 2:
+            return None
+        places, chosen = [draw.places for draw, _ in done], list(values).index(value)
+        units = np.array(
+            [resampler.by_unit(places, [own[1][i] for _, own in done]) for i in range(len(values))]
+        )
+        units = units[:, ~np.isnan(units[0])]
+        errors, scale = units.mean(axis=1), units.max() or 1.0
+        margins = ((units - units[chosen]) / scale).std(axis=1) * scale / units.shape[1] ** 0.5
+        return Sweep(
+            member.learner.name,
+            parameter,
+            name,
+            tuple(values),
+            tuple(shown(error, name) for error in np.mean([own[0] for _, own in done], axis=0)),
+            tuple(shown(error, name) for error in errors),
+            tuple(
+                shown(e + m, name) - shown(e, name) for e, m in zip(errors, margins, strict=True)
+            ),
+            chosen,
+            len(done),
+            round(float(np.mean([len(draw.training) for draw, _ in done]))),
+            conditional,
+            order,
+        )
+
+
+def _attempt(shared: tuple[Recipe, Measure, Models], draw: Draw) -> tuple[Floats, Floats] | None:
+    return attempt(_losses, *shared, draw)
+
+
+def _losses(recipe: Recipe, measure: Measure, models: Models, draw: Draw) -> tuple[Floats, Floats]:
+    """Each model's mean training loss, and its loss on each validation row."""
+    checked = draw.checked(CHECKED_ROWS)
+    rows = np.concatenate([checked, draw.validation])
+    each = models(recipe, draw.training, rows)
+    losses = np.array([measure.per_row(recipe.y[rows], recipe.decided(one)) for one in each])
+    return losses[:, : len(checked)].mean(axis=1), losses[:, len(checked) :]
+
+
+def _along_path(
+    member: Member, search: bool, path: list[Setting], recipe: Recipe, training: Ints, rows: Ints
+) -> list[Floats]:
+    features = recipe.features(member.rule, training, search=search)
+    return recipe.outputs(member, features, training, rows, path)
+
+
+def _along_ranking(
+    member: Member,
+    search: bool,
+    order: Order,
+    counts: list[int],
+    recipe: Recipe,
+    training: Ints,
+    rows: Ints,
+) -> list[Floats]:
+    rule, keep = member.rule, recipe.problem.keep
+    if isinstance(rule, Searched):
+        ranking = recipe.trace(rule, training).ranking if search else rule.ranking
+    elif order in ("importance", "information"):
+        ranking = recipe.ranking(Top(order, 0), training)
+    else:
+        ranking = _by_correlation(recipe, training)
+    best = [*keep, *(j for j in ranking if j not in keep)]
+    sets = (tuple(sorted(best[:count])) for count in counts)
+    return [recipe.outputs(member, one, training, rows, [member.setting])[0] for one in sets]
+
+
+def _by_correlation(recipe: Recipe, rows: Ints) -> tuple[int, ...]:
+    """Features by the strongest correlation of one of their columns with the target or a class."""
+    sample, y = recipe.problem.plain.sample, recipe.y[rows]
+
+    def unit(columns: Floats) -> Floats:
+        centred = columns - columns.mean(axis=0)
+        lengths = np.linalg.norm(centred, axis=0)
+        return np.asarray(centred / np.where(lengths > 0, lengths, 1))
+
+    target = np.eye(sample.n_classes)[y] if sample.n_classes else y[:, None]
+    strength = np.abs(unit(sample.rows.sample.X[rows]).T @ unit(target)).max(axis=1)
+    by_feature = np.maximum.reduceat(strength, [block[0] for block in sample.layout.blocks])
+    return tuple(np.argsort(-by_feature, kind="stable").tolist())

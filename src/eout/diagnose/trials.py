@@ -1,0 +1,86 @@
+"""The models behind the learning curve and the bias and variance: which to fit, and fitting them."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from eout.diagnose import budget
+from eout.diagnose.curve import FEWEST_ROWS
+from eout.diagnose.measure import Measure
+from eout.diagnose.recipe import Recipe, attempt
+from eout.diagnose.resampling import Draw, Resampler, Trial
+from eout.parallel import Runner
+from eout.search.selection import searchable
+
+TOP_SHARE = 0.8
+TOP_FOLDS = 5
+CHECKED_ROWS = 500
+MOST_REPEATS = 6
+# On fewer rows than this, the winner's own folds flatter it too much to end the curve.
+FEW_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Models on `half` of the rows (or a smaller share, to save work), on half and a quarter of
+    that, and perhaps on a `top` share. If `search` is set, each repeats the feature search."""
+
+    half: float
+    repeats: int
+    top: float | None
+    search: bool
+
+    def levels(self) -> list[tuple[float, int]]:
+        """(share, models), smallest first."""
+        pairs = 2 * self.repeats
+        levels = [(self.half / 4, pairs), (self.half / 2, pairs), (self.half, pairs + 2)]
+        return levels if self.top is None else [*levels, (self.top, TOP_FOLDS)]
+
+
+def plan_for(recipe: Recipe, rows: int) -> Plan:
+    """The fullest plan within the budget, for this many rows that can train."""
+
+    def work(plan: Plan, rows: float = rows) -> float:
+        one = partial(budget.trial_work, recipe, plan.search)
+        return sum(one(share * rows) * (1 if share == 1 else n) for share, n in plan.levels())
+
+    top = 1.0 if recipe.timed else TOP_SHARE
+    # Among many features and few rows, a search finds much that is there by chance, and a curve
+    # that took its result as given would be far too low.
+    allowed = budget.CURVE * (1.5 if searchable(recipe.problem) else budget.OVERDRAFT)
+    search = recipe.searched and work(Plan(0.5, 1, top, True)) <= allowed
+    cheap = work(Plan(0.5, 1, top, False)) <= budget.CURVE / 2
+    own_top = top if search or cheap or recipe.timed or rows < FEW_ROWS else None
+    half = 0.5
+    if not search:
+        least = Plan(1.0, 1, None, False)
+        half = budget.affordable_share(partial(work, least), half, rows, budget.CURVE)
+    plans = [Plan(half, repeats, own_top, search) for repeats in range(1, MOST_REPEATS + 1)]
+    return [plans[0], *(plan for plan in plans if work(plan) <= budget.CURVE)][-1]
+
+
+def run_trials(
+    recipe: Recipe, measure: Measure, resampler: Resampler, plan: Plan, runner: Runner
+) -> list[list[Trial]]:
+    """The trials of each of the plan's levels."""
+    levels = [
+        resampler.draws(share, count) if share * resampler.rows >= FEWEST_ROWS / 2 else []
+        for share, count in plan.levels()
+    ]
+    # The largest come first, so that no core is left alone with one at the end.
+    draws = [draw for level in levels for draw in level][::-1]
+    done = runner.map(_attempt, (recipe, measure, plan.search), draws)
+    return [list(filter(None, [done.pop() for _ in level])) for level in levels]
+
+
+def _attempt(shared: tuple[Recipe, Measure, bool], draw: Draw) -> Trial | None:
+    return attempt(_trial, *shared, draw)
+
+
+def _trial(recipe: Recipe, measure: Measure, search: bool, draw: Draw) -> Trial:
+    checked = draw.checked(CHECKED_ROWS)
+    rows = np.concatenate([checked, draw.validation])
+    own, predicted = np.split(recipe.predict(draw.training, rows, search=search), [len(checked)])
+    training = float(measure.per_row(recipe.y[checked], own).mean())
+    return Trial(len(draw.training), training, draw.places, predicted)

@@ -1,0 +1,36 @@
+"""A column's values as its owner would write them."""
+
+from datetime import datetime, timedelta
+
+from eout.table.types import ColumnType
+from eout.text import figure
+
+EPOCH = datetime(1970, 1, 1)
+LONGEST_NAME = 80
+
+
+def cut(name: str, limit: int = LONGEST_NAME) -> str:
+    """Long names often differ only at the end, so it is the middle that goes.
+
+    >>> cut("answer to the twelfth question, part b", 20)
+    'answer to the…part b'
+    """
+    tail = limit // 3
+    return name if len(name) <= limit else f"{name[: limit - tail - 1]}…{name[-tail:]}"
+
+
+def value_of(number: float, column: ColumnType, digits: int = 4) -> str:
+    """Models count dates in days since 1970."""
+    if column.kind != "date":
+        gap = "" if column.unit in ("", "%") else " "
+        return f"{figure(number, digits)}{gap}{column.unit}"
+    moment = EPOCH + timedelta(days=min(max(number, -719_162), 2_932_896))
+    return moment.date().isoformat() if digits < 6 else moment.isoformat(" ", "minutes")
+
+
+def signed(number: float) -> str:
+    """
+    >>> signed(0.12345), signed(-2), signed(0)
+    ('+0.123', '−2', '0')
+    """
+    return ("+" if number > 0 else "−" if number < 0 else "") + figure(abs(number))
