@@ -167,7 +167,8 @@ def logistic_path(
     """
     design = Design.of(X, fit_intercept)
     shares = np.ones(len(X)) if weights is None else weights
-    theta = None if start is None else design.parameters(*start)
+    # A start that misjudges an outlier is worse than none.
+    theta = None if start is None or design.wild else design.parameters(*start)
     return design.model(design_path(design, codes, n_classes, alphas, shares, theta))
 
 

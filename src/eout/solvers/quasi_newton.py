@@ -38,7 +38,10 @@ class Batch:
         alike = np.count_nonzero(weights, axis=1).min() >= max(len(A) / 2, 20 * C * d)
         self.shared = bool(alike) or not self.full
         large = (
-            A.size >= _ROUGH_CELLS and self.full and np.abs(A[:: len(A) // 100 + 1]).max() < 1e15
+            A.size >= _ROUGH_CELLS
+            and len(theta) * C > 1
+            and self.full
+            and np.abs(A[:: len(A) // 100 + 1]).max() < 1e15
         )
         self.single = (A.astype(np.float32), weights.astype(np.float32)) if large else None
         self.curvatures: list[Floats] = []
