@@ -177,9 +177,7 @@ class Logistic(ProbabilityMixin, LinearClassifier):
             if self.l1_ratio > 0:
                 each = [scores(rows[i : i + 1], *refit(np.delete(rows, i))) for i in range(n)]
                 return [(rows, np.vstack(each))], None
-            found = logistic_left_out(
-                X, codes, K, alphas, weights=weights, fit_intercept=intercept
-            )
+            found = logistic_left_out(X, codes, K, alphas, weights=weights, fit_intercept=intercept)
             return [(rows, found)], None
         splits = weighted_splits(make_splits(self.cv, X, codes, groups, classifier=True), weights)
         if self.l1_ratio > 0:
