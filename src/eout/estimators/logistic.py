@@ -53,7 +53,8 @@ class Logistic(ProbabilityMixin, LinearClassifier):
     coef_, intercept_ : (1, p) and (1,) for two classes, else (K, p) and (K,).
     classes_ : the sorted labels.
     alpha_ : the penalty used. Of equal scores, the largest alpha wins.
-    cv_errors_ : for a sequence, the mean log loss of each alpha, or minus its `scoring`.
+    cv_errors_ : for a sequence, the mean log loss of each alpha, or minus its `scoring`. With
+        an L1 part, the folds are solved only until their scores are right to about five decimals.
 
     Examples
     --------
@@ -180,11 +181,19 @@ class Logistic(ProbabilityMixin, LinearClassifier):
             found = logistic_left_out(X, codes, K, alphas, weights=weights, fit_intercept=intercept)
             return [(rows, found)], None
         splits = weighted_splits(make_splits(self.cv, X, codes, groups, classifier=True), weights)
-        if self.l1_ratio > 0:
+        shares = np.ones(n) if weights is None else weights
+        if self.l1_ratio == 0:
+            paths = logistic_fold_paths(
+                X, codes, K, alphas, splits, weights=weights, fit_intercept=intercept
+            )
+        elif alphas.all() and all(np.bincount(codes[t], shares[t], K).all() for t, _ in splits):
+            from eout.solvers.sparse_logistic import sparse_logistic_fold_paths
+
+            paths = sparse_logistic_fold_paths(
+                X, codes, K, alphas, self.l1_ratio, splits, weights=weights, fit_intercept=intercept
+            )
+        else:
             return ((test, scores(test, *refit(train))) for train, test in splits), None
-        paths = logistic_fold_paths(
-            X, codes, K, alphas, splits, weights=weights, fit_intercept=intercept
-        )
         models = zip(splits, *paths, strict=True)
         return ((test, scores(test, coef, offset)) for (_, test), coef, offset in models), paths
 
