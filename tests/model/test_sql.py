@@ -68,7 +68,8 @@ def run(dialect, query, frame, table="data"):
             cursor = database.execute(query)
             return [column[0] for column in cursor.description], cursor.fetchall()
     cells = frame.write_csv(include_header=False)
-    script = f"SET jit = off; {create}; COPY {quote(table)} FROM STDIN CSV;\n{cells}\\.\n{query}"
+    unusual = "SET DateStyle = German; SET TimeZone = -7; SET standard_conforming_strings = off"
+    script = f"{unusual};\n{create}; COPY {quote(table)} FROM STDIN CSV;\n{cells}\\.\n{query}"
     done = subprocess.run(
         ["psql", "-Xq", "--csv", "-v", "ON_ERROR_STOP=1", "-d", SERVER],
         input=script.encode(),
@@ -82,9 +83,12 @@ def run(dialect, query, frame, table="data"):
 
 def assert_agrees(model, frame, dialect, table="data"):
     expected, _ = predict_table(model, frame, ReadOptions(), spelled=False)
+    frame = frame.select(pl.int_range(pl.len()).alias("line"), pl.all())
     names, rows = run(dialect, to_sql(model, dialect, quote(table)).text, frame, table)
+    if dialect == "postgres":  # which stores a short row wherever there is room
+        rows.sort(key=lambda row: int(row[0]))
     assert names == frame.columns + expected.columns
-    assert len(rows) == frame.height
+    assert [int(row[0]) for row in rows] == list(range(frame.height))
     for wanted, got in zip(expected, list(zip(*rows, strict=True))[frame.width :], strict=True):
         if wanted.dtype == pl.String:
             assert list(got) == wanted.to_list()

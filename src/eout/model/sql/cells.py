@@ -21,6 +21,7 @@ from eout.table.types import ColumnType
 # Keys are in lower case, so no level can be mistaken for these.
 RARE, MISSING, UNSEEN = "RARE", "MISSING", "UNSEEN"
 _NUMBER_KEY = re.compile(r"-?[0-9]+(\.[0-9]+)?(e-[0-9]+)?")
+_DAY_KEY = re.compile(r"\d{4}-\d\d-\d\d")
 _FULL_WIDTH = 0xFEE0
 
 
@@ -64,11 +65,12 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
         cell = f"{SOURCE}.{name}"
         if column.name in levels:
             states = _states(column, levels[column.name])
+            cell = sql.in_iso_form(cell) if any(map(_DAY_KEY.fullmatch, states)) else cell
             tidy[name] = sql.tidy_level(cell, inner_spaces=any(" " in key for key in states))
             respelled[name] = sql.translations(name, _other_letters(list(states)))
             inputs[name] = _level(name, states, sql)
         elif column.kind == "date":
-            tidy[name], inputs[name] = sql.tidy(cell), _days(name, column, sql)
+            tidy[name], inputs[name] = sql.tidy(sql.in_iso_form(cell)), _days(name, column, sql)
         else:
             tidy[name], respelled[name] = sql.tidy_number(cell), _undressed(name, column, sql)
             inputs[name] = _number(name, column, sql, flag=column.name in flags)
@@ -151,20 +153,19 @@ def _level(name: str, states: Mapping[str, str], sql: Dialect) -> str:
         forms.append(sql.text(key))
         if _NUMBER_KEY.fullmatch(key) and abs(float(key)) < EXACT_BELOW:
             numeric.append((sql.number(float(key)), sql.text(state)))
-        other = _other_spelling(key)
-        if other and other not in states:
-            spellings.setdefault(sql.text(state), []).append(sql.text(other))
+        others = [sql.text(other) for other in _other_spellings(key) if other not in states]
+        spellings.setdefault(sql.text(state), []).extend(others)
     branches = [(among(name, forms), state) for state, forms in spellings.items() if forms]
     branches.append((f"{name} IS NULL", sql.text(MISSING)))
     # 1.0, 01 and +1 are the level 1.
     return case(branches, case(numeric, sql.text(UNSEEN), sql.as_number(name)))
 
 
-def _other_spelling(key: str) -> str | None:
+def _other_spellings(key: str) -> list[str]:
     """A fraction with a decimal comma, or a day as a timestamp."""
     if re.fullmatch(r"-?\d+\.(\d{1,2}|\d{4,})", key):
-        return key.replace(".", ",")
-    return f"{key} 00:00:00" if re.fullmatch(r"\d{4}-\d\d-\d\d", key) else None
+        return [key.replace(".", ",")]
+    return [f"{key} 00:00:00", f"{key}t00:00:00"] if _DAY_KEY.fullmatch(key) else []
 
 
 def _other_letters(keys: Sequence[str]) -> dict[str, str]:

@@ -27,7 +27,7 @@ def constant_answer(model: Model, sql: Dialect) -> Answer:
     predictions = model.apply(pl.DataFrame(height=1))
     value = predictions.values[0]
     shares = () if predictions.probabilities is None else predictions.probabilities[0]
-    columns = {f"probability_{k}": sql.double(share) for k, share in enumerate(shares)}
+    columns = {f"p_{k}": sql.double(share) for k, share in enumerate(shares)}
     prediction = _labels(model, sql)[value] if model.classes else sql.double(value)
     purpose = "The model uses no column, so every row gets the same answer."
     step = Step("everyone", purpose, {"prediction": prediction} | columns)
@@ -105,7 +105,7 @@ def _probability_steps(
         sums[f"{prefix}total"] = total(list(own_weights))
         shares.append([f"{weight} / {prefix}total" for weight in own_weights])
     scores = {name: name for own in names for name in own}
-    means = {f"probability_{k}": _mean(own, sql) for k, own in enumerate(zip(*shares, strict=True))}
+    means = {f"p_{k}": _mean(own, sql) for k, own in enumerate(zip(*shares, strict=True))}
     steps = [Step("tops", "The highest score.", scores | tops)] if tops else []
     steps.append(Step("weights", "Numbers in proportion to the probabilities.", weights))
     if sums:

@@ -78,6 +78,10 @@ class Dialect(ABC):
         """As `tidy`, losing no digit of a number."""
         return self.tidy(cell)
 
+    def in_iso_form(self, cell: str) -> str:
+        """The cell, such that a date or a timestamp becomes ISO text when it is tidied."""
+        return cell
+
     def tidy_level(self, cell: str, *, inner_spaces: bool) -> str:
         """As `tidy`, for every kind of space; with `inner_spaces`, a run of them becomes one."""
         spaces = self._quoted(r"[\s" + "".join(map(self._escape, _ODD_SPACES[3:])) + "]+")
@@ -215,6 +219,10 @@ class PostgreSQL(Dialect):
 
     def double(self, value: float) -> str:
         return f"{self.number(value)}::float8"
+
+    def in_iso_form(self, cell: str) -> str:
+        # A plain cast would follow the session's DateStyle.
+        return f"to_json({cell}) #>> '{{}}'"
 
     def as_number(self, item: str) -> str:
         # PostgreSQL stops the whole query at a bad cast, an overflow or an underflow.

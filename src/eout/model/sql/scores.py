@@ -76,7 +76,7 @@ def _lines(entry: NumberInput, own: Linear, sql: Dialect) -> tuple[list[str], Fl
     for k, if_null in enumerate(absent - present):
         pieces = _polynomial(gap, own.weights[0, k], squares[0, k], sql)
         if pieces:
-            written.append(f"coalesce({' + '.join(pieces)}, {sql.number(if_null)})")
+            written.append(f"coalesce({_added(pieces)}, {sql.number(if_null)})")
         else:
             test = f"{identifier(entry.column)} IS NULL"
             written.append(case([(test, sql.number(if_null))], sql.double(0)) if if_null else "")
@@ -101,7 +101,7 @@ def _curves(entry: NumberInput, own: Linear, sql: Dialect) -> list[str]:
         ]
         for j in range(ramps):
             rise = _polynomial(_less(name, knots[j], sql), slopes[j, k], bends[j, k], sql)
-            piece = " + ".join([sql.number(height[j]), *rise])
+            piece = _added([sql.number(height[j]), *rise])
             branches.append((f"{name} <= {sql.number(knots[j + 1])}", piece))
         written.append(case(branches, sql.double(height[-1])))
     return written
@@ -118,6 +118,11 @@ def _less(name: str, value: float, sql: Dialect) -> str:
 def _polynomial(gap: str, weight: float, square: float, sql: Dialect) -> list[str]:
     powers = ((weight, gap), (square, f"{gap} * {gap}"))
     return [f"{sql.number(factor)} * {power}" for factor, power in powers if factor]
+
+
+def _added(products: list[str]) -> str:
+    signed = (f" - {item[1:]}" if item[0] == "-" else f" + {item}" for item in products[1:])
+    return products[0] + "".join(signed)
 
 
 def _leaves_below(trees: Trees) -> list[float]:
