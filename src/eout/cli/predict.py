@@ -19,6 +19,9 @@ def command(
     /,
     *,
     out: str | None = None,
+    jobs: int | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> int:
     """Apply a saved model to new rows.
@@ -36,26 +39,28 @@ def command(
         A file, a folder or quoted pattern of files, or - for standard input.
     out
         A CSV or .parquet file to write. By default CSV goes to standard output.
+    jobs
+        The cores to use; all by default.
+    memory
+        A budget such as 1GB. A table that would not fit is streamed.
+    scheduler
+        The address of a Dask scheduler, or local to start a cluster on this machine.
     """
     from eout.files import replacing
     from eout.model.storage import load
-    from eout.table.writing import to_csv
-    from eout.workflow.predicting import predict_table
+    from eout.workflow.opening import opened_for
+    from eout.workflow.predicting import write_csv, write_parquet
 
-    parquet = out is not None and Path(out).suffix.lower() in (".parquet", ".pq")
-    frame, findings = predict_table(load(model), table, reading, spelled=not parquet)
-    content = b""
-    if not parquet:
-        content, notes = to_csv(frame)
-        findings += notes
+    saved = load(model)
+    with opened_for(saved.schema, table, reading, jobs, memory, scheduler) as source:
+        if out is None:
+            findings = write_csv(saved, source, sys.stdout.buffer)
+        elif Path(out).suffix.lower() in (".parquet", ".pq"):
+            with replacing(out) as draft:
+                findings = write_parquet(saved, source, draft)
+        else:
+            with replacing(out) as draft, draft.open("wb") as file:
+                findings = write_csv(saved, source, file)
     for finding in findings:
         notify(finding.message)
-    if out is None:
-        sys.stdout.buffer.write(content)
-        return 0
-    with replacing(out) as draft:
-        if parquet:
-            frame.write_parquet(draft)
-        else:
-            draft.write_bytes(content)
     return 0

@@ -113,6 +113,10 @@ class Folds:
     def _class_moments(self) -> Sides[Moments]:
         return self.summaries(partial(summarise_rows, self.n_classes, True))
 
+    def has_moments(self, by_class: bool) -> bool:
+        """Whether the pass that `raw_moments` needs has been made."""
+        return ("_class_moments" if by_class else "_moments") in vars(self)
+
     def raw_moments(self, fold: int | None, *, by_class: bool = False) -> Moments:
         """Unscaled moments of a fold's training rows, or of all rows."""
         sides = self._class_moments if by_class else self._moments

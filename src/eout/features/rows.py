@@ -1,6 +1,6 @@
 """Development rows, and the one call through which every pass over them goes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,6 +22,9 @@ class Batch:
     def map_merge(self, summarise: Callable[["Batch"], Part]) -> Part:
         return summarise(self)
 
+    def narrowed(self, features: Sequence[int], columns: Ints) -> "Batch":
+        return Batch(self.X.take(columns, axis=1), self.y, self.fold)
+
     @property
     def sample(self) -> "Batch":
         return self
@@ -32,6 +35,10 @@ class Rows(Protocol):
 
     def map_merge(self, summarise: Callable[[Batch], Part]) -> Part:
         """The summaries of all batches, merged with `+`. `summarise` may be sent to a worker."""
+        ...
+
+    def narrowed(self, features: Sequence[int], columns: Ints) -> "Rows":
+        """The same rows with only these features, whose columns these are. A pass reads no more."""
         ...
 
     @property

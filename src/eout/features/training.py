@@ -38,7 +38,8 @@ class Training:
 
     @cached_property
     def _sample(self) -> tuple[Floats, Array]:
-        return _select(self.folds.scheme, self.fold, self.columns, self.folds.rows.sample)
+        sample = self.folds.rows.sample.narrowed(self.features, self.columns)
+        return _select(self.folds.scheme, self.fold, sample)
 
     @cached_property
     def scaling(self) -> Scaling:
@@ -80,9 +81,23 @@ class Training:
         cells = len(folds) * folds.width**2 * (folds.n_classes if by_class else 1)
         if not folds.streamed and (not folds.dense or cells > MOST_CELLS):
             return summarise_rows(self.n_classes, by_class, *self._sample)
+        if (
+            folds.streamed
+            and not folds.has_moments(by_class)
+            and 2 * len(self.columns) < folds.width
+        ):
+            return self._own_class_moments if by_class else self._own_moments
         every = folds.raw_moments(self.fold, by_class=by_class)
         own = self.columns if self.n_classes else np.append(self.columns, folds.width)
         return Moments(every.weight, every.mean[..., own], every.scatter[..., own[:, None], own])
+
+    @cached_property
+    def _own_moments(self) -> Moments:
+        return self.map_merge_raw(partial(summarise_rows, self.n_classes, False))
+
+    @cached_property
+    def _own_class_moments(self) -> Moments:
+        return self.map_merge_raw(partial(summarise_rows, self.n_classes, True))
 
     def map_merge(self, summarise: Callable[[Floats, Array], Part]) -> Part:
         """One pass: `summarise(Z, y)` on every batch, merged."""
@@ -90,8 +105,8 @@ class Training:
 
     def map_merge_raw(self, summarise: Callable[[Floats, Array], Part]) -> Part:
         """The same on rows as the basis gives them, before imputation and scaling."""
-        select = partial(_select, self.folds.scheme, self.fold, self.columns)
-        return self.folds.rows.map_merge(partial(_on_batch, select, summarise))
+        rows = self.folds.rows.narrowed(self.features, self.columns)
+        return rows.map_merge(partial(_on_batch, self.folds.scheme, self.fold, summarise))
 
     def validation(self) -> tuple[Floats, Array]:
         """The fold's validation rows in the sample, as a model would be given them."""
@@ -103,20 +118,17 @@ class Training:
         return X, sample.y[rows]
 
 
-def _select(scheme: Scheme, fold: int | None, columns: Ints, batch: Batch) -> tuple[Floats, Array]:
-    X = batch.X.take(columns, axis=1)
+def _select(scheme: Scheme, fold: int | None, batch: Batch) -> tuple[Floats, Array]:
     if fold is None:
-        return X, batch.y
+        return batch.X, batch.y
     rows = scheme.training(fold, batch.fold)
-    return X.take(rows, axis=0), batch.y[rows]
+    return batch.X.take(rows, axis=0), batch.y[rows]
 
 
 def _on_batch(
-    select: Callable[[Batch], tuple[Floats, Array]],
-    summarise: Callable[[Floats, Array], Part],
-    batch: Batch,
+    scheme: Scheme, fold: int | None, summarise: Callable[[Floats, Array], Part], batch: Batch
 ) -> Part:
-    return summarise(*select(batch))
+    return summarise(*_select(scheme, fold, batch))
 
 
 def _standardised(

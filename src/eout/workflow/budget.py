@@ -12,6 +12,9 @@ BASE_BYTES = 250_000_000
 TABLE_COPIES, CHUNK_COPIES, SAMPLE_COPIES, TASK_COPIES = 8, 4, 14, 5
 LARGEST_CHUNK, SMALLEST_CHUNK = 2**26, 2**14
 CHUNKS_AT_ONCE = 3
+# Types, levels, knots and the comparison of learners rest on at most this many rows, whether or
+# not the table fits in memory. So streaming changes none of them, unless its sample is smaller.
+SAMPLE_ROWS = 100_000
 # No budget cuts the sample below this, so a narrow table has the same sample under all budgets.
 FEWEST_SAMPLE_CELLS = 2**22
 ASSUMED_BYTES = 4_000_000_000

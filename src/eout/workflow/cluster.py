@@ -7,7 +7,7 @@ import pickle
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -223,22 +223,26 @@ class _Parcel:
 
 
 class _OneBlasThread:
-    """BLAS has one limit for a whole process, so it stays until a worker's last task has ended."""
+    """BLAS has one limit for a whole process, so it stays until a worker's last task has ended.
+
+    threadpoolctl lets only the thread that set a limit lift it, so one thread does both.
+    """
 
     def __init__(self) -> None:
         self._lock, self._tasks, self._limit = threading.Lock(), 0, ExitStack()
+        self._owner = ThreadPoolExecutor(1)
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._tasks:
-                self._limit.enter_context(one_blas_thread())
+                self._owner.submit(self._limit.enter_context, one_blas_thread()).result()
             self._tasks += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._tasks -= 1
             if not self._tasks:
-                self._limit.close()
+                self._owner.submit(self._limit.close).result()
 
 
 _ONE_BLAS_THREAD = _OneBlasThread()

@@ -1,7 +1,7 @@
 """Development rows as the matrices that learners read."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -72,6 +72,13 @@ class StreamedRows:
         work = partial(_encoded, self.encoder, summarise)
         return self.subset.map_merge(work, list(self.encoder.types))
 
+    def narrowed(self, features: Sequence[int], columns: Ints) -> "StreamedRows":
+        whole, target = self.encoder.basis, self.encoder.target
+        basis = Basis(tuple(whole.inputs[j] for j in features), whole.layout.take(features))
+        names = (*(entry.column for entry in basis.inputs), target.type.name)
+        encoder = Encoder({name: self.encoder.types[name] for name in names}, basis, target)
+        return StreamedRows(self.subset, encoder, self.sample.narrowed(features, columns))
+
 
 def _encoded(
     encoder: Encoder, summarise: Callable[[Batch], Part], cells: Cells, marks: Ints
@@ -92,7 +99,7 @@ def problem_of(
     room, n_classes = source.cells_at_once, len(profile.target.keys)
     if room is not None and profile.sampled and len(scheme) > MOST_STREAMED_FOLDS:
         raise InputError(
-            f"--cv {options.cv} makes {len(scheme):,} folds, too many for a table that is streamed. "
+            f"--cv {options.cv} makes {len(scheme):,} folds, too many for a streamed table. "
             f"Give at most {MOST_STREAMED_FOLDS:,}, such as --cv 10."
         )
     types = {name: profile.types[name] for name in (*profile.usable, options.target)}

@@ -78,8 +78,8 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
     if unreadable := tested.get_column("truth").null_count():
         tested = tested.drop_nulls("truth")
         message = (
-            f"Left out {counted(unreadable, 'held-out row')} whose {quoted(model.target)} could not "
-            "be read. The certificate is about rows that have a target."
+            f"Left out {counted(unreadable, 'held-out row')} whose {quoted(model.target)} could "
+            "not be read. The certificate is about rows that have a target."
         )
         findings.append(Finding("missing_target", model.target, message))
     truth, keys, classes = tested.get_column("truth"), model.class_keys, model.classes
@@ -88,8 +88,9 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
         keys, classes = keys + unseen, classes + unseen
         if unseen:
             message = (
-                f"The hold-out has {listed([quoted(label) for label in unseen], most=3)}, which the "
-                "development rows lack. The model can never give it, so those rows count as wrong."
+                f"The hold-out has {listed([quoted(label) for label in unseen], most=3)}, which "
+                "the development rows lack. The model can never give it, so those rows count as "
+                "wrong."
             )
             findings.append(Finding("rare_class", model.target, message))
     return Examined(

@@ -1,19 +1,19 @@
 """Where a table's rows will be, and where the work on them will run."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 from eout.errors import InputError
-from eout.parallel import Runner, Threads
+from eout.parallel import Runner, Threads, one_blas_thread
 from eout.table.layout import Expected
 from eout.table.options import ReadOptions, TableSource
 from eout.table.parts import Parts, find_parts
 from eout.table.reading import read_cells
-from eout.workflow.budget import Budget
+from eout.table.schema import Schema, _expected
+from eout.workflow.budget import SAMPLE_ROWS, Budget
 from eout.workflow.cluster import Cluster, connected
 from eout.workflow.pools import ThreadPool
-from eout.workflow.profile import SAMPLE_ROWS
 from eout.workflow.sources import Loaded
 from eout.workflow.streamed import Streamed
 
@@ -50,6 +50,29 @@ def opened(
         runner = Threads(budget.tasks(jobs, sample))
         workers = pool if client is None else Cluster(client, pool, runner)
         yield Streamed(parts, workers, budget.sample_cells), runner
+
+
+@contextmanager
+def opened_for(
+    schema: Schema | None,
+    table: TableSource,
+    reading: ReadOptions,
+    jobs: int | None,
+    memory: str | None,
+    scheduler: Any,
+) -> Iterator[Loaded | Streamed]:
+    """The same for one pass that trains nothing, over rows that are to fit any model's `schema`."""
+    budget = None
+    if memory is not None:
+        from eout.workflow.options import parse_memory  # which loads the whole search
+
+        budget = parse_memory(memory)
+    expected = None if schema is None else _expected(schema)
+    with (
+        opened(table, reading, jobs, budget, scheduler, expected) as (source, _),
+        one_blas_thread() if isinstance(source, Streamed) else nullcontext(),
+    ):
+        yield source
 
 
 def _cores(jobs: int | None) -> int:

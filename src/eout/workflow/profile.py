@@ -15,15 +15,13 @@ from eout.model.model import Task
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.types import ColumnType, convert, infer_types
-from eout.text import counted, quoted
+from eout.text import quoted
+from eout.workflow.budget import SAMPLE_ROWS as SAMPLE_ROWS
 from eout.workflow.options import Options
 from eout.workflow.sources import Source, gather
 from eout.workflow.splitting import Side
 from eout.workflow.target import Target, amounts_of, classes_of
 
-# Types, levels, knots and the comparison of learners rest on at most this many rows, whether or
-# not the table fits in memory. So streaming changes none of them, unless the budget cuts the sample.
-SAMPLE_ROWS = 100_000
 FEWEST_SAMPLE_ROWS = 2_000
 # Sums of squares of anything larger overflow.
 LARGEST_NUMBER = 1e140
@@ -91,10 +89,12 @@ def moved(seen: Profile, source: Source, rows: Side, options: Options) -> Profil
 
 
 def _sample(source: Source, rows: Side, options: Options) -> Ints:
-    """Key order is random already, but time order is not, and groups come one after another."""
+    """Key order is random already, but time order is not, groups come one after another, and
+    a single validation set is the last rows."""
     head = source.head
     size = _affordable(source, head.frame.estimated_size() / 8 / max(head.n_rows, 1))
-    if len(rows) <= size or (options.time is None and options.groups is None):
+    mixed = options.time is None and options.groups is None and not isinstance(options.cv, float)
+    if len(rows) <= size or mixed:
         return np.arange(min(size, len(rows)))
     return np.sort(np.random.default_rng(options.seed).choice(len(rows), size, replace=False))
 
@@ -133,7 +133,7 @@ def check_magnitudes(cells: Cells, frame: pl.DataFrame, columns: list[str]) -> N
     for column in map(frame.get_column, columns):
         if column.dtype == pl.Float64 and (huge := np.abs(numbers(column)) > LARGEST_NUMBER).any():
             raise InputError(
-                f"{cells.name}, column {quoted(column.name)} has {counted(int(huge.sum()), 'cell')} "
-                f"beyond {LARGEST_NUMBER:g}, too large to compute with. Rescale the column, or "
+                f"{cells.name}, column {quoted(column.name)} has numbers beyond "
+                f"{LARGEST_NUMBER:g}, too large to compute with. Rescale the column, or "
                 f"give --missing {numbers(column)[huge][0]!s} if that stands for no value."
             )

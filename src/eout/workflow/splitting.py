@@ -79,7 +79,7 @@ def divide(source: Source, options: Options) -> Division:
         partial(_marks, target, options.groups, options.time, options.seed), columns
     )
     labelled = np.concatenate([chunk.labelled for chunk in chunks])
-    positions = np.arange(len(labelled), dtype=np.int32 if len(labelled) < 2**31 else np.int64)
+    positions: Ints = np.arange(len(labelled), dtype=np.int32 if len(labelled) < 2**31 else int)
     positions = positions if labelled.all() else positions[labelled]
     if len(positions) < FEWEST_ROWS:
         raise InputError(

@@ -58,7 +58,7 @@ class Streamed:
             yield outcome
         if every == 1 and not self._starts:
             self._starts = np.cumsum([0, *sizes]).tolist()
-            self.head = replace(self.head, findings=summed(findings))
+            self.head = replace(self.head, findings=summed(dict.fromkeys(findings)))
 
     @property
     def n_parts(self) -> int:
@@ -69,7 +69,7 @@ class Streamed:
 
     def subset(self, positions: Ints, tags: Ints | None = None) -> "_Picked":
         if not self._starts:
-            self.scan(_nothing, self.head.columns[:1])
+            self.scan(_nothing, [])
         tags = np.zeros(len(positions), np.int8) if tags is None else tags
         # One scatter sorts the tags into the order of the rows. The lowest value marks the others.
         dtype = np.min_scalar_type(min(int(tags.min(initial=0)), -int(tags.max(initial=0))) - 1)
@@ -145,15 +145,16 @@ def _whole(
     job: tuple[Callable[[Cells], Outcome], Sequence[str]], part: Part
 ) -> tuple[int, tuple[Finding, ...], Outcome]:
     work, columns = job
-    cells = part.read(columns)
+    # With no column at all, a part could not say how many rows it has.
+    cells = part.read(columns or part.names[:1])
     return cells.n_rows, cells.findings, work(replace(cells, findings=()))
 
 
-def _picked(job: _Job, pick: _Pick) -> tuple[Keys | None, Any]:
+def _picked(job: _Job, pick: _Pick) -> tuple[Keys, Any]:
     cells = replace(pick.part.read(None if job.sums else job.columns), findings=())
     if cells.n_rows != pick.rows:
         raise _changed(pick.part.name)
-    sums = column_sums(cells.frame, pick.first) if job.sums else None
+    sums = column_sums(cells.frame, pick.first) if job.sums else np.empty(0, np.uint64)
     if job.sums and job.columns is not None:
         cells = cells.select(job.columns)
     if len(pick.tags) < pick.rows:

@@ -29,7 +29,7 @@ class NothingToLearn(InputError):
 
 @dataclass(frozen=True)
 class Target:
-    """`keys`, `classes` (their spellings) and `counts` are in code order, and empty in regression."""
+    """`keys`, `classes` (their spellings) and `counts` are in code order; empty in regression."""
 
     type: ColumnType
     keys: tuple[str, ...] = ()

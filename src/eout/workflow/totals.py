@@ -134,8 +134,9 @@ def unseen_totals(model: Model, chunks: Sequence[Unseen]) -> list[Finding]:
     for name in model.features:
         if found := [chunk[name] for chunk in chunks if name in chunk]:
             levels = pl.concat([own for own, _ in found]).unique()
+            numeric = ("number", "date")
             blank = {
-                type_.name: pl.lit(None, pl.Float64 if type_.kind in ("number", "date") else str)
+                type_.name: pl.lit(None, pl.Float64 if type_.kind in numeric else pl.String)
                 for type_ in model.schema.columns
                 if type_.name != name
             }

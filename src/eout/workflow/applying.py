@@ -1,0 +1,108 @@
+"""A saved model applied to a streamed table, with the answers that it would give in memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from eout.model.model import Model, Predictions
+from eout.parallel import Outcome
+from eout.results import Finding
+from eout.table.cells import Cells
+from eout.table.inference import Styles
+from eout.table.schema import Schema, _locate, _restyled, read_with_schema
+from eout.table.types import ColumnType, convert, evidence_of
+from eout.workflow.streamed import Streamed
+from eout.workflow.totals import (
+    Strays,
+    Unseen,
+    detached,
+    stray_totals,
+    unseen_levels,
+    unseen_totals,
+)
+
+# How numbers and dates are written is judged once, on so many rows from each of so many parts.
+WITNESS_ROWS, WITNESS_PARTS = 2500, 8
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The table's column for each of the model's, and how to read it."""
+
+    model: Model
+    found: dict[str, str]
+    types: dict[str, ColumnType]
+
+
+class Application:
+    """`findings` are complete once `chunks` has been gone through."""
+
+    def __init__(self, source: Streamed, model: Model) -> None:
+        schema, self._source = model.schema, source
+        found = columns_of(source.head, schema, model.features)
+        cells = _witness(source, schema, found)
+        evidence = evidence_of(cells.select([*found.values(), *cells.columns[:100]]))
+        styles = Styles(cells, evidence)
+        types = {
+            one.name: _restyled(one, found[one.name], cells, styles, evidence.get(found[one.name]))
+            for one in schema.columns
+        }
+        self._reading = _Reading(model, found, types)
+        said = read_with_schema(replace(cells, findings=()), schema).findings
+        self._notes = [finding for finding in said if finding.code != "stray_cells"]
+        self._strays: list[Strays] = []
+        self._unseen: list[Unseen] = []
+
+    def chunks(
+        self, finish: Callable[[Predictions, Cells], Outcome], also: Sequence[str] = ()
+    ) -> Iterator[Outcome]:
+        """`finish(predictions, cells)` for each chunk, in order. The cells have columns `also`."""
+        columns = list(dict.fromkeys([*self._reading.found.values(), *also]))
+        work = partial(_apply, self._reading, finish)
+        for strays, unseen, outcome in self._source.chunks(work, columns):
+            self._strays += strays
+            self._unseen.append(unseen)
+            yield outcome
+
+    def findings(self) -> list[Finding]:
+        head, reading = self._source.head, self._reading
+        return [
+            *head.findings,
+            *self._notes,
+            *stray_totals(self._strays, reading.types, head),
+            *unseen_totals(reading.model, self._unseen),
+        ]
+
+
+def columns_of(head: Cells, schema: Schema, names: Sequence[str]) -> dict[str, str]:
+    """The table's column for each of these names from a model's training table."""
+    return _locate(head, schema, names)[0]
+
+
+def _witness(source: Streamed, schema: Schema, found: dict[str, str]) -> Cells:
+    """Rows from all over the table if any numbers or dates come as text, and else its head."""
+    head = source.head
+    written = (found[one.name] for one in schema.columns if one.kind in ("number", "date"))
+    if all(head.frame.schema[name] != pl.String for name in written):
+        return head
+    chunks = source.chunks(_spread, head.columns, every=-(-source.n_parts // WITNESS_PARTS))
+    return replace(Cells.concat(list(chunks)), name=head.name)
+
+
+def _spread(cells: Cells) -> Cells:
+    size = min(cells.n_rows, WITNESS_ROWS)
+    return detached(cells.take(np.sort(np.random.default_rng(0).choice(cells.n_rows, size, False))))
+
+
+def _apply(
+    reading: _Reading, finish: Callable[[Predictions, Cells], Outcome], cells: Cells
+) -> tuple[list[Strays], Unseen, Outcome]:
+    columns = [cells.frame.get_column(own).alias(name) for name, own in reading.found.items()]
+    named = replace(cells, frame=pl.DataFrame(columns))
+    typed = convert(named, reading.types)
+    predictions = reading.model.apply(typed.frame)
+    unseen = unseen_levels(reading.model, typed.frame, predictions.findings)
+    return Strays.of(named, reading.types, typed), unseen, finish(predictions, cells)

@@ -1,0 +1,70 @@
+"""What `eout certify` needs of a table that may be streamed: a few values for each row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from eout.arrays import Array
+from eout.errors import InputError
+from eout.model.model import Model, Predictions
+from eout.table.cells import Cells
+from eout.table.labels import canonical_series
+from eout.workflow.answers import Answers, LossOptions, completed
+from eout.workflow.applying import Application, columns_of
+from eout.workflow.scoring import NAME, _classes, _read_target
+from eout.workflow.sources import Loaded
+from eout.workflow.streamed import Streamed
+from eout.workflow.totals import detached
+
+
+def whole_columns(source: Loaded | Streamed, names: Sequence[str]) -> Cells:
+    """Every row of the columns that a user means by these names."""
+    if isinstance(source, Loaded):
+        return source.head
+    columns = set(map(source.head.column, names))
+    # In the order of the table, so that `last` keeps its meaning.
+    ordered = [name for name in source.head.columns if name in columns]
+    cells = Cells.concat(list(source.chunks(detached, ordered)))
+    return replace(cells, name=source.head.name, findings=source.head.findings)
+
+
+def streamed_answers(
+    path: str,
+    model: Model,
+    source: Streamed,
+    target: str | None,
+    groups: str | None,
+    options: LossOptions,
+) -> Answers:
+    """As `answers_of_model`, but of each chunk only predictions, targets and groups are kept."""
+    if options.task not in (None, model.task):
+        raise InputError(f"{path} is a {model.task} model. Leave --task out.")
+    if not options.cost and options.tolerance is None and options.range is None:
+        options = LossOptions(model.task, model.costs, model.tolerance, model.range)
+    head = source.head
+    if target is None:
+        target = columns_of(head, model.schema, [*model.features, model.target])[model.target]
+    target, groups = head.column(target), groups and head.column(groups)
+    kept = list(dict.fromkeys([target, groups or target]))
+    application = Application(source, model)
+    values, chunks = zip(*application.chunks(partial(_kept, kept), kept), strict=True)
+    cells = replace(Cells.concat(chunks), name=head.name)
+    del chunks
+    truth, notes = _read_target(cells, target, model)
+    if model.task == "regression":
+        answers = Answers(truth.to_numpy(), {}, {}, options.loss(model.task))
+    else:
+        answers = _classes(canonical_series(truth), model, options, cells.name)
+    answers = replace(
+        answers,
+        predicted={NAME: np.concatenate(values)},
+        digests={NAME: str(model.digest)},
+        findings=(*application.findings(), *notes, *answers.findings),
+    )
+    return completed(answers, cells, target, groups)
+
+
+def _kept(columns: Sequence[str], predictions: Predictions, cells: Cells) -> tuple[Array, Cells]:
+    return predictions.values, detached(cells.select(columns))
