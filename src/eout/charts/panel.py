@@ -67,7 +67,7 @@ class Scale:
         margin = (high - low) * 0.04
         low, high = low - margin * (low != 0), high + margin
         ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        ticks = [float(tick) for tick in ticks if low <= tick <= high]
+        ticks = [float(tick) for tick in ticks if low - margin / 100 <= tick <= high]
         names = list(map(word, ticks)) if word else _distinct(ticks)
         while len(names) > 2 and sum(map(len, names)) > 36:
             ticks, names = ticks[::2], names[::2]
@@ -80,7 +80,7 @@ class Scale:
         low, high = sorted((first, last))
         powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
         for steps in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-            ticks = [tick for tick in np.outer(powers, steps).flat if 0.99 <= tick / low]
+            ticks = [tick for tick in np.outer(powers, steps).flat if tick / low >= 0.99]
             ticks = [float(tick) for tick in ticks if tick / high <= 1.01]
             if len(ticks) <= 6:
                 break

@@ -4,6 +4,7 @@ Work is reckoned from rows, columns and fits, never from a clock, so that a diag
 on every machine. One unit is roughly one small ridge fit.
 """
 
+import math
 from collections.abc import Callable
 
 from eout.diagnose.recipe import SEARCH_FOLDS, Member, Recipe, Rule, Searched, count_of
@@ -32,7 +33,7 @@ def fit_work(
     if learner.name == "kernel":
         return 1 + rows * (rows if rows <= 1000 else 500) * (2e-5 + width * 1e-7)
     if not learner.readable and learner.name != "qda":
-        return 20 + rows * 0.06 * (1 + width**0.5 / 30)
+        return 20 + rows * 0.06 * (1 + math.sqrt(width) / 30)
     if learner.merges or not problem.n_classes:
         return 1 + cells * (2e-5 + min(width, rows) * 1.5e-7)
     weights = outputs * min(width, rows)

@@ -106,7 +106,8 @@ def curve_of(
     levels: Sequence[Sequence[Trial]], y: Array, measure: Measure, resampler: Resampler, rows: int
 ) -> LearningCurve:
     """The curve through trials of several sizes, a list for each, smallest first."""
-    sizes, training, units, between = [], [], [], []
+    sizes: list[int] = []
+    training, units, between = [], [], []
     for level in levels:
         trials = [trial for trial in level if len(trial.places)]
         size = round(float(np.mean([trial.rows for trial in trials]))) if trials else 0
@@ -145,7 +146,7 @@ def _spread(units: Floats, errors: Floats, measure: Measure) -> Floats:
     """A root of the covariance that the errors have from being measured on the same few rows."""
     counts = np.isfinite(units).sum(axis=1)
     shares = np.nan_to_num(units - errors[:, None]) / counts[:, None]
-    root = np.linalg.qr(shares.T, mode="r").T
+    root = np.asarray(np.linalg.qr(shares.T, mode="r")).T
     # No mistake in n rows does not make the error 0: allow for one that they happened to lack.
     unseen = max(measure.loss.levels, default=0.0) / counts
     return np.column_stack([root, unseen])

@@ -27,7 +27,7 @@ from eout.text import figure
 
 # Models are validated on at most this many rows; fewer where a prediction is dear.
 POOL = 5000
-DEAR_POOL = 1500
+DEAR_POOL = 1200
 LATEST_SHARE = 0.25
 
 Arguments = ParamSpec("Arguments")

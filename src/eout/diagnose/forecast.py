@@ -27,7 +27,7 @@ class Curves:
         """The errors at these sizes have the covariance `spread @ spread.T`."""
         rng = np.random.default_rng(seed)
         points = np.maximum(errors + rng.standard_normal((CURVES, spread.shape[1])) @ spread.T, 0)
-        exponent = np.exp(rng.uniform(*np.log(EXPONENTS), CURVES))
+        exponent = np.exp(rng.uniform(np.log(EXPONENTS[0]), np.log(EXPONENTS[1]), CURVES))
         points[0], exponent[0] = errors, 0.5
         # Large sizes say most about larger ones; and one wild error must not bend the curve.
         typical = float(np.median(errors)) or float(errors.max()) or 1.0

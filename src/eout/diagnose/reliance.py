@@ -8,7 +8,7 @@ from eout.features.inputs import encode
 from eout.model.links import outputs, sharpened
 from eout.model.model import Model, Part
 
-PREDICTIONS = 5000
+PREDICTIONS = 3000
 FEWEST_ROWS = 12
 CELLS_AT_ONCE = 2**21
 

@@ -82,7 +82,7 @@ class Resampler:
         turns = max(min(round(n / min(size, n - size or n)), n), 1)
         rng = np.random.default_rng([self.seed, purpose, size])
         draws: list[Draw] = []
-        for turn in range(1 if size == n else count):
+        for turn in range(min(count, 1) if size == n else count):
             if turn % turns == 0:
                 order = rng.permutation(n)
             taken = np.zeros(n + 1, bool)

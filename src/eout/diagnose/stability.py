@@ -14,7 +14,7 @@ from eout.model.predictors import Linear, Trees
 from eout.parallel import Runner
 from eout.search.entries import Top
 
-FEWEST_ROUNDS = 6
+FEWEST_ROUNDS = 10
 MOST_ROUNDS = 30
 # With so few rows for its features, a table's shortlist is its main result, and worth more work.
 WIDE_ROUNDS = 20

@@ -116,9 +116,10 @@ class Sweeper:
             return fitting(rows) + budget.choice_work(recipe, member.rule, rows) * (not conditional)
 
         share = budget.affordable_share(work, SHARE, resampler.rows, budget.SWEEP)
-        # One draw of a small table would validate on too few rows to draw a line through.
-        least = 4 if resampler.rows < 200 else 1
-        count = budget.times(work(share * resampler.rows), budget.SWEEP, least, MOST_DRAWS)
+        each = work(share * resampler.rows)
+        # One draw of a small table validates too few rows for a smooth line. Four cover all.
+        least = 4 if resampler.rows < 200 or (resampler.rows < 2000 and each <= budget.SWEEP) else 1
+        count = budget.times(each, budget.SWEEP, least, MOST_DRAWS)
         draws = [draw for draw in resampler.draws(share, count, 1) if len(draw.places)]
         results = self.runner.map(_attempt, (recipe, self.measure, models), draws)
         done = [(draw, losses) for draw, losses in zip(draws, results, strict=True) if losses]

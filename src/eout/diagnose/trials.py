@@ -1,4 +1,4 @@
-"""The models behind the learning curve and the bias and variance: which to fit, and fitting them."""
+"""The models behind the learning curve and the bias and variance."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -24,17 +24,23 @@ FEW_ROWS = 200
 @dataclass(frozen=True)
 class Plan:
     """Models on `half` of the rows (or a smaller share, to save work), on half and a quarter of
-    that, and perhaps on a `top` share. If `search` is set, each repeats the feature search."""
+    that, and perhaps on a `top` share. If `search` is set, each repeats the feature search.
+    A `lean` plan does without the smallest size."""
 
     half: float
     repeats: int
     top: float | None
     search: bool
+    lean: bool = False
 
     def levels(self) -> list[tuple[float, int]]:
         """(share, models), smallest first."""
         pairs = 2 * self.repeats
-        levels = [(self.half / 4, pairs), (self.half / 2, pairs), (self.half, pairs + 2)]
+        levels = [
+            (self.half / 4, 0 if self.lean else pairs),
+            (self.half / 2, pairs),
+            (self.half, pairs + 2),
+        ]
         return levels if self.top is None else [*levels, (self.top, TOP_FOLDS)]
 
 
@@ -56,6 +62,9 @@ def plan_for(recipe: Recipe, rows: int) -> Plan:
     if not search:
         least = Plan(1.0, 1, None, False)
         half = budget.affordable_share(partial(work, least), half, rows, budget.CURVE)
+    own_point = own_top or len(recipe.problem.plain.sample.training_rows(0)) > 1.2 * half * rows
+    if own_point and rows >= FEW_ROWS and work(Plan(half, 1, None, search)) > 2 * budget.CURVE:
+        return Plan(half, 1, own_top, search, lean=True)
     plans = [Plan(half, repeats, own_top, search) for repeats in range(1, MOST_REPEATS + 1)]
     return [plans[0], *(plan for plan in plans if work(plan) <= budget.CURVE)][-1]
 

@@ -1,7 +1,7 @@
 """What a report is made of. Every string is plain text but a chart's `svg`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,12 @@ class Panel:
 
 @dataclass(frozen=True)
 class Section:
+    """With a `headline`, the `lead` stands out in a box."""
+
     title: str
     panels: Sequence[Panel]
     lead: str = ""
+    headline: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,4 +89,4 @@ class Page:
     figures: Sequence[tuple[str, str, str]]
     facts: Sequence[tuple[str, str]]
     assumptions: Sequence[str] = ()
-    sections: Sequence[Section] = field(default=())
+    sections: Sequence[Section] = ()

@@ -20,13 +20,14 @@ class Searched:
     """What a VC bound must pay for.
 
     Linear separators on all the `columns` offered have this `dimension`. The learners `beyond`
-    were tried too, and can do more. The model has this `error` on `rows` training rows.
+    were tried too, and can do more. The model has this `error` on `rows` training rows; if it is
+    one of those, the error may be None, which counts as 0.
     """
 
     columns: int
     dimension: int
     beyond: tuple[str, ...]
-    error: float
+    error: float | None
     rows: int
 
 
@@ -36,8 +37,8 @@ def bounds_panel(certificate: Certificate, ceiling: float, searched: Searched | 
     if observed is None or upper is None or not math.isfinite(ceiling):
         return Panel(
             sentence=(
-                "Hoeffding's and the VC bound need a loss with a largest value, which an error in a "
-                "number lacks. The certificate takes an order statistic of the held-out errors "
+                "Hoeffding's and the VC bound need a loss with a largest value, which an error in "
+                "a number lacks. The certificate takes an order statistic of the held-out errors "
                 "instead. With --tolerance or --range the loss has a largest value."
             )
         )
@@ -55,9 +56,10 @@ def bounds_panel(certificate: Certificate, ceiling: float, searched: Searched | 
     )
     note = "The VC bound is for two classes, the plain error rate and independent rows."
     if searched is not None:
-        limit = searched.error + vc_penalty(searched.rows, searched.dimension, delta)
+        limit = (searched.error or 0) + vc_penalty(searched.rows, searched.dimension, delta)
+        error = "left out" if searched.error is None else amount(searched.error, kind)
         basis = (
-            f"training error {amount(searched.error, kind)} on {searched.rows:,} rows, VC dimension "
+            f"{searched.rows:,} training rows, their error {error}, VC dimension "
             f"{'at least ' * bool(searched.beyond)}{searched.dimension:,}"
         )
         lines.append(("VC bound", basis, limit, "≥ " * bool(searched.beyond)))

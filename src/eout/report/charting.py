@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from eout.charts.panel import SIZE, Scale, Series, draw
 from eout.diagnose.measure import WORDS, Name
@@ -26,7 +25,7 @@ def share_scale(title: str) -> Scale:
     return Scale(title, 0, 1, {share: in_percent(share) for share in (0, 0.25, 0.5, 0.75, 1)})
 
 
-def error_scale(name: Name, errors: ArrayLike) -> Scale:
+def error_scale(name: Name, errors: Sequence[float]) -> Scale:
     """From 0, so that a small difference looks small. One wild error does not flatten the rest."""
     top = min(float(np.max(errors)), 8 * float(np.quantile(errors, 0.75)) or np.inf)
     share = name in ("zero_one", "tolerance")

@@ -42,7 +42,7 @@ PROCEDURES = {
 def diagnosis_section(diagnosis: Diagnosis, features: Collection[str]) -> Section:
     recommendation = diagnosis.recommendation
     advice = recommendation.advice.split(":")[0]
-    lead = f"{advice[0].upper()}{advice[1:]}. {recommendation.reason}"
+    lead, headline = recommendation.reason, f"{advice[0].upper()}{advice[1:]}."
     if diagnosis.rows_needed is not None:
         lead += f" {diagnosis.rows_needed.statement} A certificate takes some margin beyond that."
     panels = [
@@ -52,7 +52,7 @@ def diagnosis_section(diagnosis: Diagnosis, features: Collection[str]) -> Sectio
         _sweep(diagnosis.against_features),
         _stability(diagnosis, features) if features else None,
     ]
-    return Section("What would improve it", list(filter(None, panels)), lead)
+    return Section("What would improve it", list(filter(None, panels)), lead, headline)
 
 
 def _curve(diagnosis: Diagnosis) -> Panel:
@@ -162,7 +162,8 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
     ]
     x = Scale.logarithmic(parameter + " (simpler to richer)" * (values[0] > values[-1]), values)
     drawn = chart(series, x, error_scale(name, [*errors, *sweep.training]), sentence)
-    note = f"The {sweep.learner} learner, on {counted(sweep.rounds, 'resample')} of {sweep.rows:,} rows."
+    resamples = counted(sweep.rounds, "resample")
+    note = f"The {sweep.learner} learner, on {resamples} of {sweep.rows:,} rows."
     if sweep.order is not None:
         note += f" Columns join {ORDERS[sweep.order]}."
     title = f"Error against the {'number of ' * (values[0] < values[-1])}{parameter}"

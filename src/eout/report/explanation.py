@@ -45,12 +45,12 @@ def _reliance_panel(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
         tables.append(Table(head, rest, folded=counted(len(rest), "more column")))
     left_out = len(moves) - len(rows)
     return Panel(
-        sentence=f"This model cannot be written out for a reader. It relies most on {quoted(name)}.",
+        sentence=f"It is too large to write out, and relies most on {quoted(name)}.",
         tables=tables,
         note=(
-            f"The mean change in the model's {moved} when a column takes another row's value, over "
-            f"{tried:,} development rows. It shows what the model uses, not what causes the target; "
-            "columns that say the same thing share their effect."
+            f"The mean change in the model's {moved} when a column takes another row's value, "
+            f"over {tried:,} development rows. It shows what the model uses, not what causes the "
+            "target; columns that say the same thing share their effect."
             + f" The other {left_out:,} columns matter less."
             * bool(left_out)
         ),

@@ -39,9 +39,9 @@ def confusion_panel(answers: Answers, rates: Sequence[ClassRate]) -> Panel:
     sentence = f"The model made no mistake on these {len(cells):,} rows."
     if mistakes.any():
         sentence = (
-            f"The commonest mistake is to call {quoted(names[true])} {quoted(names[said])}: "
-            f"{mistakes[true, said]:,} of {counted(int(mistakes.sum()), 'mistake')} in "
-            f"{len(cells):,} rows."
+            f"The commonest mistake is to answer {quoted(names[said])} where the truth is "
+            f"{quoted(names[true])}: {mistakes[true, said]:,} of "
+            f"{counted(int(mistakes.sum()), 'mistake')} in {len(cells):,} rows."
         )
     limits = any(rate.upper is not None for rate in rates)
 
@@ -135,8 +135,8 @@ def calibration_panel(answers: Answers, probabilities: Floats) -> Panel:
     chance = float(np.sqrt(np.bincount(bins, said * (1 - said)) * 2 / np.pi).sum() / len(said))
     verdict = "about what chance alone gives" if gap <= 2 * chance else "more than chance explains"
     sentence = (
-        f"Stated probabilities miss the observed rates by {figure(100 * gap, 2)} points on average, "
-        f"{verdict} on this many rows."
+        f"Stated probabilities miss the observed rates by {figure(100 * gap, 2)} points on "
+        f"average, {verdict} on this many rows."
     )
     drawn = sizes >= min(5, sizes.max())
     series = [

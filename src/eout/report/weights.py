@@ -21,6 +21,7 @@ SHOWN_COLUMNS = 20
 LISTED_COLUMNS = 200
 SHOWN_LEVELS = 12
 MOST_CURVES = 6
+CURVE_POINTS = 40
 MOST_OUTPUTS = len(PALETTE)
 CHECKED_ROWS = 2000
 
@@ -52,7 +53,8 @@ class Term:
         assert isinstance(self.entry, NumberInput)
         if self.entry.knots:
             return np.array(self.entry.knots)
-        return np.unique(np.linspace(*np.quantile(self.values, [0.01, 0.99]), points))
+        low, high = np.quantile(self.values, [0.01, 0.99])
+        return np.unique(np.linspace(low, high, points))
 
     def lines(self) -> list[tuple[str, Floats]]:
         """Each case in words, with what it adds to each score."""
@@ -68,10 +70,10 @@ class Term:
             names = [f"at {value_of(value, self.column)}" for value in grid]
             lines = list(zip(names, self.adds(pl.Series(grid)), strict=True))
         else:
-            unit = "day" if self.column.kind == "date" else self.column.unit or "1"
+            unit = "day" if self.column.kind == "date" else self.column.unit or "unit"
             side = "after" if self.column.kind == "date" else "above"
             centre = value_of(float(self.predictor.centre[0]), self.column)
-            lines = [(f"for each {unit} {side} {centre}", self.predictor.weights[0])]
+            lines = [(f"per {unit} {side} {centre}", self.predictor.weights[0])]
         if entry.missing:
             kind = pl.String if isinstance(entry, LevelInput) else pl.Float64
             # Part of a missing flag's weight falls on every row. It is in the starting score.
@@ -97,7 +99,7 @@ def terms_of(model: Model, frame: pl.DataFrame) -> list[Term]:
         block = np.arange(start, start := start + entry.width)
         own = part.predictor.take(block)
         influence = float(own.scores(X[:, block]).std(axis=0).mean())
-        values = np.zeros(1)
+        values: Floats = np.zeros(1)
         if own.squares is not None and isinstance(entry, NumberInput):
             values = numbers(frame.get_column(entry.column))
             values = np.append(values[~np.isnan(values)], own.centre[0])
@@ -141,11 +143,17 @@ def weights_panel(model: Model, frame: pl.DataFrame) -> Panel:
         return Table(["Column", "Case", *head, "Influence"], body, 2, folded)
 
     start = [Row(["Every row", "starts at", *figures(starting_scores(terms)), ""], marked=True)]
-    curves = [_curve(term, names) for term in [t for t in terms if t.curved][:MOST_CURVES]]
-    # Curves take several lines each, and the charts have shown the main ones.
-    shown = SHOWN_COLUMNS if not curves else MOST_CURVES
-    tables = [table(terms[:shown], start)]
-    if rest := terms[shown:LISTED_COLUMNS]:
+    drawn = [term for term in terms if term.curved][:MOST_CURVES]
+    reach = [term.adds(pl.Series(term.grid(CURVE_POINTS))) for term in drawn]
+    # One scale for all curves shows which columns matter.
+    ends = [end for adds in reach for end in (adds.min(), adds.max())]
+    curves = [_curve(term, names, Scale.linear("", ends)) for term in drawn]
+    others = [term for term in terms[:LISTED_COLUMNS] if not any(term is one for one in drawn)]
+    shown = MOST_CURVES if drawn else SHOWN_COLUMNS
+    tables = [table(others[:shown], start)]
+    if drawn:
+        tables.append(table(drawn, [], "The curves in figures"))
+    if rest := others[shown:]:
         tables.append(table(rest, [], f"{counted(len(rest), 'more column')}"))
     notes = [
         "Influence is how much a column's part varies over the development rows (its standard "
@@ -162,8 +170,8 @@ def weights_panel(model: Model, frame: pl.DataFrame) -> Panel:
     return Panel(sentence=_how_to_read(model), charts=curves, tables=tables, note="".join(notes))
 
 
-def _curve(term: Term, names: list[str]) -> Chart:
-    grid = term.grid(40)
+def _curve(term: Term, names: list[str], y: Scale) -> Chart:
+    grid = term.grid(CURVE_POINTS)
     adds = term.adds(pl.Series(grid))
     widest = np.sort(np.argsort(-np.ptp(adds, axis=0))[:MOST_OUTPUTS])
     series = [
@@ -178,12 +186,12 @@ def _curve(term: Term, names: list[str]) -> Chart:
     name = cut(term.entry.column, 60)
     about = f"What {name} adds to the score"
     x = Scale("", x.low, x.high, dict(ticks))
-    return chart(series, x, Scale.linear("", adds[:, widest]), about, name)
+    return chart(series, x, y, about, name)
 
 
 def _how_to_read(model: Model) -> str:
     (part,) = model.parts
-    adding = "Add each column's part to the start."
+    adding = "Begin at the starting value, and add each column's part."
     if not model.classes:
         clipped = "" if model.range is None else ", kept within {:g} to {:g}".format(*model.range)
         return f"{adding} The total is the predicted {quoted(model.target)}{clipped}."

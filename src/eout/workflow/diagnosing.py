@@ -13,7 +13,7 @@ from eout.parallel import Runner, Threads
 from eout.search.entries import Entry, Top
 from eout.workflow.development import Development, Job
 
-CHECKED_ROWS = 2000
+CHECKED_ROWS = 1000
 
 
 def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: int) -> Diagnosis:
@@ -71,7 +71,7 @@ def _rule(job: Job, development: Development, entry: Entry, learners: list[Learn
 
 
 def _runner(job: Job) -> Runner:
-    """A diagnosis may be asked for long after a cluster has closed, and is too small to need one."""
+    """A diagnosis may be asked for after a cluster has closed, and is too small to need one."""
     if isinstance(job.runner, Threads):
         return job.runner
     return Threads(job.options.jobs or joblib.cpu_count())

@@ -136,7 +136,7 @@ def _model_lead(result: "Result") -> str:
     if not model.features:
         return ""
     settings = [
-        f"{part.learner + ' ' if len(model.parts) > 1 else ''}{name} {value:g}"
+        f"{part.learner + ' ' if len(model.parts) > 1 else ''}{name.replace('alpha', 'penalty')} {value:g}"
         for part in model.parts
         for name, value in part.setting.items()
     ]
@@ -165,15 +165,15 @@ def _leaderboard(result: "Result", score: str) -> Section:
     chosen = next(line for line in board if line.chosen)
     sentence = "The chosen model had the best score."
     if cost := summary.readable_cost(result):
-        sentence = f"No readable model came close enough: {cost}."
+        sentence = f"No readable model scored as well: {cost}."
     elif len(board) == 1:
         sentence = "Only one model was tried."
     elif chosen is not board[0]:
         sentence = "The chosen model is simpler than the best, and was not measurably worse."
     note = (
-        f"Estimates from the same folds of the development rows; the winner's are optimistic. The "
-        f"choice went by the score, which is {SCORES.get(score, 'lower for a better model')}. Under "
-        "it stands the gap to the best, with its standard error."
+        "Estimates from the same folds of the development rows; the winner's are optimistic. The "
+        f"choice went by the score, which is {SCORES.get(score, 'lower for a better model')}. "
+        "Under it stands the gap to the best, with its standard error."
     )
     table = Table(["Learner", "Columns", measure[0].upper() + measure[1:], "Score"], rows)
     return Section("Leaderboard", [Panel(sentence=sentence, tables=[table], note=note)])
@@ -211,7 +211,7 @@ def _errors(result: "Result", work: "Workings") -> Section:
 def _bounds(result: "Result", work: "Workings") -> Section | None:
     from eout.report.bounds import Searched, bounds_panel
 
-    certificate = result.assessment and result.assessment.certificate
+    certificate = None if result.assessment is None else result.assessment.certificate
     if certificate is None:
         return None
     development, searched = work.development, None
@@ -224,11 +224,14 @@ def _bounds(result: "Result", work: "Workings") -> Section | None:
             name for line in result.leaderboard for name in line.learner.split("+")
         )
         y = view.sample.rows.sample.y
+        error = None
+        if development.choice.members[0].entry.learner.readable and len(model.parts) == 1:
+            error = float(np.mean(model.apply(development.profile.frame).values != y))
         searched = Searched(
             offered,
             view.sample.width + pooled + offered - len(inputs) + 1,
             tuple(summary.title(name) for name in tried if name not in LINEAR),
-            float(np.mean(model.apply(development.profile.frame).values != y)),
+            error,
             len(y),
         )
     lead = "These are for the model before its refit." * (result.model is not model)

@@ -82,7 +82,8 @@ def describe_model(result: "Result") -> str:
     used = f"{len(features):,} of {counted(offered, 'column')}"
     if len(features) == offered > 1:
         return f"{title(result.model.learner)} on all {offered:,} columns"
-    return f"{title(result.model.learner)} on {used}: {listed([cut(name, 40) for name in features], most=10)}"
+    names = listed([cut(name, 60) for name in features], most=10)
+    return f"{title(result.model.learner)} on {used}: {names}"
 
 
 def readable_cost(result: "Result") -> str | None:
@@ -93,7 +94,8 @@ def readable_cost(result: "Result") -> str | None:
         return None
     return (
         f"the best readable model, {title(readable.learner)}, has {measure(result)} "
-        f"{standing_error(result, readable)} against {standing_error(result, chosen)} (--models readable)"
+        f"{standing_error(result, readable)} against {standing_error(result, chosen)} "
+        "(--models readable)"
     )
 
 
@@ -144,16 +146,18 @@ def _tested(result: "Result") -> Iterator[tuple[str, str]]:
 def _next(result: "Result") -> Iterator[tuple[str, str]]:
     """With the recommendation only if it has been worked out, which printing should not start."""
     held, diagnosis = result.assessment, vars(result).get("diagnosis")
-    clauses = []
+    clauses, needed = [], None
     if diagnosis is not None and "recommendation" in vars(diagnosis):
         clauses.append(diagnosis.recommendation.advice)
-        if diagnosis.rows_needed is not None:
-            clauses.append(_lowered(diagnosis.rows_needed.statement).removesuffix("."))
+        needed = diagnosis.rows_needed
     # A tighter limit on a model that is no better than a constant is worth nothing.
     if held is not None and held.advice and (result.verdict == "learned" or not clauses):
         clauses.append(held.advice)
     if clauses:
         yield "Next", "; ".join(clauses)
+    limit = None if result.certificate is None else result.certificate.upper
+    if needed is not None and (limit is None or limit > needed.max_error):
+        yield "Goal", _lowered(needed.statement).removesuffix(".")
 
 
 def measure(result: "Result") -> str:
