@@ -141,10 +141,12 @@ def test_garbled_bytes_never_crash(kind):
 )
 def test_no_value_put_anywhere_crashes(kind, task):
     file = document(kind, task)
+    # What the files share is tried once.
+    own = {"range", "tolerance", "link"} if task == "regression" else {"predictor"}
     faults = {
         (path, repr(value)): fault(changed(file, path, value))
         for path in paths(file)
-        if kind == "linear" or "predictor" in path or path[0] in ("range", "tolerance")
+        if kind == "linear" or own.intersection(path)
         for value in [*ODD_VALUES, REMOVED]
     }
     assert {where: found for where, found in faults.items() if found} == {}
