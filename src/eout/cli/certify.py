@@ -45,6 +45,9 @@ def command(
     confidence: float = 0.95,
     max_error: float | None = None,
     json: bool = False,
+    jobs: int | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> int:
     """Certify and compare anyone's predictions.
@@ -80,23 +83,33 @@ def command(
         Exit with status 3 unless some model's certified limit is at most this.
     json
         Print one JSON document.
+    jobs
+        The cores to use; all by default.
+    memory
+        A budget such as 1GB. A table that would not fit is streamed.
+    scheduler
+        The address of a Dask scheduler, or local to start a cluster on this machine.
     """
-    from eout.table.reading import read_cells
     from eout.workflow.answers import LossOptions, answers_in_columns
     from eout.workflow.certifying import certify_all
+    from eout.workflow.large_answers import answers_of_saved, whole_columns
+    from eout.workflow.opening import opened_for
 
     check_confidence(confidence)
     options = LossOptions(task, parse_costs(cost), tolerance, range)
     if (model is None) == (not pred):
         raise InputError("give either --pred COL for predictions, or --model for a saved model.")
     if model is not None:
-        from eout.workflow.scoring import answers_of_model
+        from eout.model.storage import load
 
-        answers = answers_of_model(model, table, reading, target, groups, options)
+        saved = load(model)
+        with opened_for(saved.schema, table, reading, jobs, memory, scheduler) as source:
+            answers = answers_of_saved(model, saved, source, target, groups, options)
     elif target is None:
         raise InputError("give --target COL, the column of true values.")
     else:
-        cells = read_cells(table, reading)
+        with opened_for(None, table, reading, jobs, memory, scheduler) as source:
+            cells = whole_columns(source, [target, *(pred or ()), groups or target])
         answers = answers_in_columns(cells, target, pred or (), groups, options)
     result = certify_all(answers, confidence, max_error)
     for finding in result.findings:

@@ -1,8 +1,10 @@
 """A table too large to hold, as parts that any process can read one at a time."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,13 +37,17 @@ GROWTH, PACKED_GROWTH = 3, 12
 
 @dataclass(frozen=True)
 class Part:
-    """A whole file. `names` are the table's columns, and `path` holds from any folder."""
+    """A whole file. `names` are the table's columns, and `path` holds from any folder.
+
+    Its cells take about `memory` bytes.
+    """
 
     name: str
     path: Path
     options: ReadOptions
     expected: Expected | None
     names: tuple[str, ...]
+    memory: int
 
     def read(self, columns: Sequence[str] | None = None) -> Cells:
         """This part's rows: the given columns, or all, under the table's names."""
@@ -114,26 +120,29 @@ class _File:
 
     whole: Part
     head: Cells | None
-    memory: int
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """The files of one table. Only `parts` reads more than the start of each."""
+    """The files of one table. Only `parts` reads more than the start of each.
+
+    `expected` is what a model that is to be applied to the table knows of its form.
+    """
 
     name: str
     paths: tuple[Path, ...]
     options: ReadOptions
     chunk_bytes: int
+    expected: Expected | None
 
     @cached_property
     def _first(self) -> _File:
-        return _look_at(self.paths[0], self.options, None)
+        return _look_at(self.paths[0], self.options, self.expected)
 
     @cached_property
     def head(self) -> Cells:
         """The first rows, which show the table's columns and its form."""
-        head = self._first.head or file_cells(self.paths[0], self.options, None)
+        head = self._first.head or file_cells(self.paths[0], self.options, self.expected)
         for name in self.options.categorical:
             head.column(name)
         return replace(head, name=self.name)
@@ -141,24 +150,37 @@ class Parts:
     @cached_property
     def memory(self) -> int:
         """About how many bytes the cells of the whole table would take."""
-        growth = self._first.memory / max(1, self.paths[0].stat().st_size)
-        return round(growth * sum(path.stat().st_size for path in self.paths))
+        sizes = [path.stat().st_size for path in self.paths]
+        # A first file that is all but empty says little about the others.
+        index = 0 if 2 * sizes[0] >= max(sizes) else sizes.index(max(sizes))
+        file = _look_at(self.paths[index], self.options, self._like) if index else self._first
+        return round(file.whole.memory / max(1, sizes[index]) * sum(sizes))
+
+    @cached_property
+    def _like(self) -> Expected:
+        return self.expected or expected_of(self.head)
 
     @cached_property
     def parts(self) -> tuple[Part, ...]:
         """The parts in row order, each of about `chunk_bytes` in memory if it can be cut."""
-        expected, names = expected_of(self.head), tuple(self.head.columns)
+        names, first = tuple(self.head.columns), self._first.whole
+        # To see a Parquet file's first rows costs a whole row group, so one file stands for all.
+        known = isinstance(first, _Rows) and first.count >= HEAD_ROWS
+        row_bytes = _memory(self.head) / self.head.n_rows if known else None
         found: list[Part] = []
         for index, path in enumerate(self.paths):
-            file = _look_at(path, self.options, expected) if index else self._first
+            file = _look_at(path, self.options, self._like, row_bytes) if index else self._first
             if file.head is not None:
                 aligned(file.head, names)
-            pieces = max(1.0, file.memory / self.chunk_bytes)
-            found += _cut(replace(file.whole, names=names), pieces)
+            pieces = max(1.0, file.whole.memory / self.chunk_bytes)
+            cut = list(_cut(replace(file.whole, names=names), pieces))
+            found += [replace(part, memory=part.memory // len(cut)) for part in cut]
         return tuple(found)
 
 
-def find_parts(source: TableSource, options: ReadOptions, chunk_bytes: int) -> Parts | None:
+def find_parts(
+    source: TableSource, options: ReadOptions, chunk_bytes: int, expected: Expected | None = None
+) -> Parts | None:
     """The parts of a file, folder or pattern; None for what can be read only once or whole."""
     if not isinstance(source, str | os.PathLike) or os.fspath(source) == "-":
         return None
@@ -166,27 +188,34 @@ def find_parts(source: TableSource, options: ReadOptions, chunk_bytes: int) -> P
     if not all(path.is_file() for path in paths):
         return None
     name = os.fspath(source) if len(paths) > 1 else str(paths[0])
-    return Parts(name, paths, options, chunk_bytes)
+    return Parts(name, paths, options, chunk_bytes, expected)
 
 
-def _look_at(path: Path, options: ReadOptions, expected: Expected | None) -> _File:
-    whole = Part(str(path), path.absolute(), options, expected, ())
-    start = read_bytes(path, HEAD_BYTES)
+def _look_at(
+    path: Path, options: ReadOptions, expected: Expected | None, row_bytes: float | None = None
+) -> _File:
+    """With `row_bytes`, the head of a Parquet file has its columns and no rows."""
+    whole = Part(str(path), path.absolute(), options, expected, (), 0)
+    start = read_bytes(path, len(PARQUET_MARK[0]))
     size = path.stat().st_size
     if start.startswith(PARQUET_MARK):
         with reading_parquet(whole.name):
             scan = scan_parquet(path)
             rows = scan.select(pl.len()).collect().item()
-            head = frame_cells(scan.head(HEAD_ROWS).collect(), options, whole.name)
-        memory = _memory(head) * rows // max(1, head.n_rows)
+            frame = scan.clear() if row_bytes else scan.head(HEAD_ROWS)
+            head = frame_cells(frame.collect(), options, whole.name)
+        memory = round(rows * (row_bytes or _memory(head) / max(1, head.n_rows)))
+        whole = replace(whole, memory=max(memory, size))
         head = replace(head, form={"format": "Parquet"})
-        return _File(_Rows(**vars(whole), start=0, count=rows), head, memory)
+        return _File(_Rows(**vars(whole), start=0, count=rows), head)
+    start = read_bytes(path, HEAD_BYTES)
     stretch = _first_stretch(whole, start, size) if is_plain_text(start) else None
     if stretch is None:
-        return _File(whole, None, size * (PACKED_GROWTH if is_packed(start) else GROWTH))
+        growth = PACKED_GROWTH if is_packed(start) else GROWTH
+        return _File(replace(whole, memory=size * growth), None)
     head = stretch._cells(())
     memory = _memory(head) * size // max(1, stretch.end - stretch.start)
-    return _File(replace(stretch, end=size, is_last=True), head, max(memory, size))
+    return _File(replace(stretch, end=size, is_last=True, memory=max(memory, size)), head)
 
 
 def _memory(cells: Cells) -> int:
@@ -232,14 +261,46 @@ def _first_stretch(whole: Part, start: bytes, size: int) -> _Stretch | None:
 
 
 def _cut(whole: Part, pieces: float) -> Iterator[Part]:
-    if pieces > 1 and isinstance(whole, _Rows):
-        step = max(1, int(whole.count / pieces))
-        for start in range(0, whole.count, step):
-            yield replace(whole, start=start, count=min(step, whole.count - start))
+    if pieces > 1 and isinstance(whole, _Rows) and whole.count:
+        start = 0
+        for count in _runs(_row_groups(whole), max(1, int(whole.count / pieces))):
+            yield replace(whole, start=start, count=count)
+            start += count
     elif pieces > 1 and isinstance(whole, _Stretch):
         yield from _stretches(whole, max(1, int(whole.end / pieces)))
     else:
         yield whole
+
+
+def _row_groups(whole: _Rows) -> list[int]:
+    """The rows in each row group. Polars tells them only in private, and any cut is correct."""
+    with suppress(Exception):
+        describe = pl._plr._parquet_metadata_pruned_json
+        groups = json.loads(describe(str(whole.path), [], []))["row_groups"]
+        if sum(sizes := [int(group["num_rows"]) for group in groups]) == whole.count:
+            return sizes
+    return [whole.count]
+
+
+def _runs(groups: Sequence[int], most: int) -> Iterator[int]:
+    """Runs of at most so many rows. A run pays for every row group that it touches, so it is
+    some whole groups, or an equal share of one.
+
+    >>> list(_runs([4, 4, 4, 25, 3], 10))
+    [8, 4, 8, 8, 9, 3]
+    """
+    run = 0
+    for size in groups:
+        if run and run + size > most:
+            yield run
+            run = 0
+        if size <= most:
+            run += size
+        else:
+            shares = -(-size // most)
+            yield from ((size + i) // shares for i in range(shares))
+    if run:
+        yield run
 
 
 def _stretches(whole: _Stretch, step: int) -> Iterator[Part]:

@@ -9,8 +9,10 @@ import numpy as np
 from eout.arrays import Array
 from eout.errors import InputError
 from eout.model.model import Model, Predictions
+from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import canonical_series
+from eout.table.schema import read_with_schema
 from eout.workflow.answers import Answers, LossOptions, completed
 from eout.workflow.applying import Application, columns_of
 from eout.workflow.scoring import NAME, _classes, _read_target
@@ -30,15 +32,15 @@ def whole_columns(source: Loaded | Streamed, names: Sequence[str]) -> Cells:
     return replace(cells, name=source.head.name, findings=source.head.findings)
 
 
-def streamed_answers(
+def answers_of_saved(
     path: str,
     model: Model,
-    source: Streamed,
+    source: Loaded | Streamed,
     target: str | None,
     groups: str | None,
     options: LossOptions,
 ) -> Answers:
-    """As `answers_of_model`, but of each chunk only predictions, targets and groups are kept."""
+    """Apply the model to a table. Its own target and loss stand unless others are named."""
     if options.task not in (None, model.task):
         raise InputError(f"{path} is a {model.task} model. Leave --task out.")
     if not options.cost and options.tolerance is None and options.range is None:
@@ -47,11 +49,7 @@ def streamed_answers(
     if target is None:
         target = columns_of(head, model.schema, [*model.features, model.target])[model.target]
     target, groups = head.column(target), groups and head.column(groups)
-    kept = list(dict.fromkeys([target, groups or target]))
-    application = Application(source, model)
-    values, chunks = zip(*application.chunks(partial(_kept, kept), kept), strict=True)
-    cells = replace(Cells.concat(chunks), name=head.name)
-    del chunks
+    values, cells, findings = _predicted(model, source, [target, groups or target])
     truth, notes = _read_target(cells, target, model)
     if model.task == "regression":
         answers = Answers(truth.to_numpy(), {}, {}, options.loss(model.task))
@@ -59,11 +57,25 @@ def streamed_answers(
         answers = _classes(canonical_series(truth), model, options, cells.name)
     answers = replace(
         answers,
-        predicted={NAME: np.concatenate(values)},
+        predicted={NAME: values},
         digests={NAME: str(model.digest)},
-        findings=(*application.findings(), *notes, *answers.findings),
+        findings=(*findings, *notes, *answers.findings),
     )
     return completed(answers, cells, target, groups)
+
+
+def _predicted(
+    model: Model, source: Loaded | Streamed, kept: Sequence[str]
+) -> tuple[Array, Cells, list[Finding]]:
+    """Every row's prediction, its cells in the `kept` columns, and what was noticed."""
+    if isinstance(source, Loaded):
+        typed = read_with_schema(source.head, model.schema)
+        predictions = model.apply(typed.frame)
+        return predictions.values, source.head, [*typed.findings, *predictions.findings]
+    application = Application(source, model)
+    values, chunks = zip(*application.chunks(partial(_kept, kept), kept), strict=True)
+    cells = replace(Cells.concat(chunks), name=source.head.name)
+    return np.concatenate(values), cells, application.findings()
 
 
 def _kept(columns: Sequence[str], predictions: Predictions, cells: Cells) -> tuple[Array, Cells]:

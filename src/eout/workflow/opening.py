@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 from eout.errors import InputError
 from eout.parallel import Runner, Threads, one_blas_thread
+from eout.results import Finding
 from eout.table.layout import Expected
 from eout.table.options import ReadOptions, TableSource
-from eout.table.parts import Parts, find_parts
+from eout.table.parts import Part, Parts, find_parts
 from eout.table.reading import read_cells
 from eout.table.schema import Schema, _expected
-from eout.workflow.budget import SAMPLE_ROWS, Budget
+from eout.workflow.budget import CHUNKS_AT_ONCE, SAMPLE_ROWS, Budget
 from eout.workflow.cluster import Cluster, connected
 from eout.workflow.pools import ThreadPool
 from eout.workflow.sources import Loaded
@@ -33,23 +35,26 @@ def opened(
     """A table that fits in `memory` is loaded, and a cluster runs the tasks on it. Any other is
     streamed, and a cluster reads its parts. Both go on working here once the cluster has closed."""
     jobs, budget = _cores(jobs), Budget.of(memory)
-    parts = find_parts(table, reading, budget.chunk_bytes)
+    parts = find_parts(table, reading, budget.chunk_bytes, expected)
     if parts is not None and (_is_small(parts, budget) or budget.holds(parts.memory)):
         parts = None
+    largest = max(parts.parts, key=lambda part: part.memory) if parts else None
+    notes = tuple(_over_budget(largest, budget)) if largest else ()
     with ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(connected(scheduler, jobs))
-        if parts is None or len(parts.parts) == 1:
+        if parts is None or largest is None or len(parts.parts) == 1:
             runner: Runner = Threads(jobs)
             if client is not None:
                 runner = cluster = Cluster(client, ThreadPool(jobs), runner)
                 stack.callback(cluster.release)
-            yield Loaded(read_cells(table, reading, expected)), runner
+            cells = read_cells(table, reading, expected)
+            yield Loaded(replace(cells, findings=(*cells.findings, *notes))), runner
             return
-        pool = ThreadPool(budget.threads(jobs, budget.chunk_bytes))
+        pool = ThreadPool(budget.threads(jobs, largest.memory))
         sample = min(budget.sample_cells, SAMPLE_ROWS * len(parts.head.columns))
         runner = Threads(budget.tasks(jobs, sample))
         workers = pool if client is None else Cluster(client, pool, runner)
-        yield Streamed(parts, workers, budget.sample_cells), runner
+        yield Streamed(parts, workers, budget.sample_cells, notes), runner
 
 
 @contextmanager
@@ -83,6 +88,15 @@ def _cores(jobs: int | None) -> int:
     if jobs < 1:
         raise InputError(f"--jobs must be a whole number of 1 or more, not {jobs!r}.")
     return jobs
+
+
+def _over_budget(part: Part, budget: Budget) -> Iterator[Finding]:
+    if part.memory > CHUNKS_AT_ONCE * budget.chunk_bytes:
+        message = (
+            f"{part.name} can only be read whole, which may take more memory than the budget of "
+            f"{budget.total / 1e6:,.0f} MB. Save it as Parquet or as uncompressed CSV in UTF-8."
+        )
+        yield Finding("over_budget", None, message)
 
 
 def _is_small(parts: Parts, budget: Budget) -> bool:

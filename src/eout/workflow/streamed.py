@@ -38,9 +38,11 @@ class Streamed:
     """A `Source`. The first scan counts each part's rows and notes how it was read. The first pass
     over a subset reads every column of every part, and so gives the digest as well."""
 
-    def __init__(self, parts: Parts, pool: Pool, cells_at_once: int) -> None:
+    def __init__(
+        self, parts: Parts, pool: Pool, cells_at_once: int, notes: tuple[Finding, ...]
+    ) -> None:
         self.head, self.cells_at_once = parts.head, cells_at_once
-        self._parts, self._pool = parts, pool
+        self._parts, self._pool, self._notes = parts, pool, notes
         self._paths = dict.fromkeys(part.path for part in parts.parts)
         self._stamps = self._current_stamps()
         self._starts: list[int] = []
@@ -50,7 +52,7 @@ class Streamed:
         self, work: Callable[[Cells], Outcome], columns: Sequence[str], every: int = 1
     ) -> Iterator[Outcome]:
         """`work` on each part in the order of the rows, or only on `every` so many."""
-        sizes, findings = [], list[Finding]()
+        sizes, findings = [], list(self._notes)
         parts = self._parts.parts[::every]
         for rows, notes, outcome in self._stream(_whole, (work, columns), parts):
             sizes.append(rows)
