@@ -16,10 +16,15 @@ from eout.solvers.softmax import ABSENT
 
 RATE = 0.15
 LEAVES = 12
+# On a small table, scanning 255 bins for each split costs more than counting its rows.
+FEW_BINS = 63
+MANY_ROWS = 5000
 
 
 def settings(folds: Folds) -> Sequence[Setting]:
-    return [{"rounds": rounds} for rounds in (20, 40, 80, 160)]
+    """Few rows are fitted in few rounds."""
+    most = len(folds.rows.sample.y) // 4
+    return [{"rounds": rounds} for rounds in (20, 40, 80, 160) if rounds <= max(most, 40)]
 
 
 def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
@@ -34,6 +39,7 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
         max_iter=int(max(setting["rounds"] for setting in settings)),
         min_samples_leaf=min(max(len(y) // 20, 2), 20),
         l2_regularization=1.0,
+        max_bins=FEW_BINS if len(y) < MANY_ROWS else 255,
         early_stopping=False,
         random_state=training.folds.seed % 2**32,
     )

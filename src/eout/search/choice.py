@@ -15,7 +15,7 @@ from eout.model.predictors import Linear, Trees
 from eout.parallel import SERIAL, Runner
 from eout.search.entries import Entry, Top
 from eout.search.problem import Problem, Progress, silent
-from eout.search.race import Race, Run
+from eout.search.race import MOST_AVERAGED, Race, Run
 from eout.search.ranking import rank
 from eout.search.scoring import Scorer
 from eout.search.selection import Select, line_up, parsimonious, search, searchable, state_of
@@ -23,7 +23,6 @@ from eout.search.stepwise import Trace
 
 # A readable model is kept if it is within this many paired standard errors of the best.
 READABLE_MARGIN = 2.0
-MOST_AVERAGED = 3
 # Left to itself, forward search looks for a short list only, and only where that is quick.
 SHORT_LIST = 25
 MOST_SEARCHED_WEIGHTS = 1500

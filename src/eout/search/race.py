@@ -19,7 +19,8 @@ from eout.search.scoring import Scorer
 
 FIRST_STAGE_ROWS = 120
 # More validation rows than this seldom change the winner.
-ENOUGH_ROWS = 5000
+ENOUGH_ROWS = 3000
+MOST_AVERAGED = 3
 POWERS = (1.0, 1.5, 0.7, 2.0, 0.4, 3.0, 0.2)
 
 
@@ -102,7 +103,9 @@ class Race:
                 runs[i] = min(path, key=lambda run: run.loss)
                 kept = _promising(path, scorer)
                 settings[i], seen[i] = [settings[i][k] for k in kept], [seen[i][k] for k in kept]
-            alive = _survivors({i: runs[i] for i in alive}, scorer)
+            alive = _survivors(
+                {i: runs[i] for i in alive}, scorer, late=stage is not self.stages[0]
+            )
         return [runs[i] for i in range(len(entries))]
 
     def _rank(self, entries: Sequence[Entry], folds: Sequence[int]) -> None:
@@ -143,18 +146,25 @@ def _promising(path: list[Run], scorer: Scorer) -> list[int]:
     best, most = path[order[0]], 4 if path[0].entry.learner.readable else 2
     if best.entry.learner.merges:
         return list(range(len(path)))
-    close = [k for k in order[1:most] if not scorer.behind(path[k].losses, best.losses, 2)]
+    margin = 2 if best.entry.learner.readable else 1
+    close = [k for k in order[1:most] if not scorer.behind(path[k].losses, best.losses, margin)]
     return sorted([order[0], *close])
 
 
-def _survivors(runs: dict[int, Run], scorer: Scorer) -> list[int]:
+def _survivors(runs: dict[int, Run], scorer: Scorer, *, late: bool) -> list[int]:
     """All but those clearly behind the leader. The best readable one stays, to show what reading
-    costs."""
+    costs. Other learners are dear, so `late` in the race each keeps only its best entry, and only
+    if it has a chance of a place in the final average."""
     order = sorted(runs, key=lambda i: runs[i].loss)
     leader = runs[order[0]]
-    readable = [i for i in order if runs[i].entry.learner.readable][:1]
-    return [
-        i
-        for i in runs
-        if i in (order[0], *readable) or not scorer.behind(runs[i].losses, leader.losses, 2, 0.1)
-    ]
+    safe = [order[0], *[i for i in order if runs[i].entry.learner.readable][:1]]
+    firsts = list({id(runs[i].entry.learner): i for i in reversed(order)}.values())
+    firsts.sort(key=order.index)
+    third = runs[firsts[:MOST_AVERAGED][-1]]
+
+    def hopeless(i: int) -> bool:
+        losses, dear = runs[i].losses, late and not runs[i].entry.learner.readable
+        unplaced = dear and (i not in firsts or scorer.behind(losses, third.losses, 1))
+        return unplaced or scorer.behind(losses, leader.losses, 2, 0.1)
+
+    return [i for i in runs if i in safe or not hopeless(i)]
