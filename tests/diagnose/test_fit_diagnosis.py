@@ -43,7 +43,7 @@ def test_a_resample_is_fitted_as_a_plain_pipeline_would_be():
     X, y = frame.drop("y").to_numpy(), frame["y"].to_numpy()
     plain = make_pipeline(StandardScaler(), Ridge(recipe.members[0].setting["alpha"]))
     ours = recipe.predict(np.arange(25), np.arange(25, 60), search=False)
-    assert ours == pytest.approx(plain.fit(X[:25], y[:25]).predict(X[25:]))
+    assert ours[:, 0] == pytest.approx(plain.fit(X[:25], y[:25]).predict(X[25:]))
 
 
 def test_the_recipe_on_all_rows_gives_the_saved_model():
@@ -53,7 +53,8 @@ def test_the_recipe_on_all_rows_gives_the_saved_model():
     for models in ("naive_bayes", "spline", "kernel"):
         result = eout.fit(table, "y", models=models, select="none", cost={"yes": 3}, cv=3)
         rows, frame = np.arange(90), result._workings.development.profile.frame
-        ours = result.diagnosis._case.recipe.predict(rows, rows, search=False)
+        recipe = result.diagnosis._case.recipe
+        ours = recipe.decided(recipe.predict(rows, rows, search=False))
         assert (ours == result.model.apply(frame).values).all()
 
 
@@ -103,6 +104,9 @@ def test_wide_noise_is_not_flattered_by_its_own_selection(options):
     assert not found.conditional
     assert not found.signal
     assert found.learning_curve.validation[-1] > 0.3
+    truth, outputs, fair = found.out_of_fold()
+    assert fair
+    assert np.mean(outputs.argmax(axis=1) != truth) > 0.3
     assert np.mean(sorted(found.stability.shares.values())[-4:]) < 0.6
 
 

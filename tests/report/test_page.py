@@ -72,7 +72,7 @@ def test_the_same_run_gives_the_same_bytes(fit_loans):
 def test_every_kind_of_run_has_its_page(fit_loans, words, target, options, shown):
     text = words(fit_loans(target, **options))
     assert shown in text
-    assert not re.search(r"\b(nan|inf|None)\b", text)
+    assert not re.search(r"\b(nan|inf|None(?! of))\b", text)
 
 
 def test_a_sealed_hold_out_stays_sealed(fit_loans, loans):
@@ -119,6 +119,13 @@ def test_tiny_tables_and_constant_models_have_a_page(words, target, column):
     text = words(result)
     assert "No evidence" in text
     assert ("for every row" in text) == (not result.model.features)
+
+
+def test_a_class_that_only_the_hold_out_has_is_in_the_matrix(loans, words):
+    table = loans.select("debt", "late")
+    row = eout.fit(table, "late", models="lda", cv=2).holdout_rows[0]
+    table = table.with_columns(table["late"].scatter(int(row), "fraud"))
+    assert re.search(r"fraud [01] [01] 0 100%", words(eout.fit(table, "late", models="lda", cv=2)))
 
 
 def test_a_notebook_gets_the_verdict_with_names_escaped(loans):

@@ -10,10 +10,10 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 from scipy.special import ndtri
 
-from eout.arrays import Floats, Ints
+from eout.arrays import Array, Floats, Ints
 from eout.diagnose.curve import Forecast, LearningCurve, RowsNeeded, curve_of
 from eout.diagnose.decomposition import BiasVariance, decompose
-from eout.diagnose.measure import Measure
+from eout.diagnose.measure import Measure, shown
 from eout.diagnose.recipe import Recipe
 from eout.diagnose.recommendation import Circumstances, Recommendation, recommend
 from eout.diagnose.resampling import Resampler, Trial
@@ -137,9 +137,7 @@ class Diagnosis:
         """Whether validation shows the model to be clearly better than a constant answer."""
         if not self._top:
             return False
-        case, resampler = self._case, self._resampler
-        y = case.recipe.y[resampler.pool]
-        constant = case.measure.per_row(y, np.full(len(y), case.baseline).astype(y.dtype))
+        resampler, constant = self._resampler, self._constant_losses
         places = [trial.places for trial in self._top]
         gaps = [constant[at] - own for at, own in zip(places, self._top_losses, strict=True)]
         gains = resampler.by_unit(places, gaps)
@@ -147,6 +145,23 @@ class Diagnosis:
         # The winner of a search is flattered, and more so by columns that were chosen for it.
         errors = 3 if self.conditional else 2
         return bool(gains.mean() > errors * gains.std() / len(gains) ** 0.5)
+
+    @property
+    def constant_error(self) -> float:
+        """The validation error of the best constant answer, in the units of the curve."""
+        losses = self._constant_losses
+        mean = self._resampler.mean([np.arange(len(losses))], [losses])
+        return shown(mean, self._case.measure.name)
+
+    def out_of_fold(self) -> tuple[Array, Floats, bool]:
+        """Targets with the outputs of models that did not train on them, and whether the columns
+        were chosen without them too."""
+        case = self._case
+        made = [one.outputs for one in self._top if one.outputs is not None]
+        if not (self._plan.search and made):
+            return case.recipe.y[case.validated], case.outputs, not case.recipe.searched
+        places, first = np.unique(np.concatenate([t.places for t in self._top]), return_index=True)
+        return case.recipe.y[self._resampler.pool[places]], np.concatenate(made)[first], True
 
     @property
     def method(self) -> str:
@@ -214,6 +229,11 @@ class Diagnosis:
     def _top_losses(self) -> list[Floats]:
         y = self._case.recipe.y[self._resampler.pool]
         return [self._case.measure.per_row(y[one.places], one.predicted) for one in self._top]
+
+    @cached_property
+    def _constant_losses(self) -> Floats:
+        y = self._case.recipe.y[self._resampler.pool]
+        return self._case.measure.per_row(y, np.full(len(y), self._case.baseline).astype(y.dtype))
 
     @property
     def _sweeper(self) -> Sweeper:

@@ -145,15 +145,15 @@ class Recipe:
         """Class codes, or numbers."""
         return decide(outputs, self.problem.costs) if self.problem.n_classes else outputs[:, 0]
 
-    def predict(self, training: Ints, rows: Ints, *, search: bool) -> Array:
-        """The whole model's answers for `rows`, after training on `training`."""
+    def predict(self, training: Ints, rows: Ints, *, search: bool) -> Floats:
+        """The whole model's outputs for `rows`, after training on `training`."""
         rules = {member.rule for member in self.members}
         picked = {rule: self.features(rule, training, search=search) for rule in rules}
         each = [
             self.outputs(member, picked[member.rule], training, rows, [member.setting])[0]
             for member in self.members
         ]
-        return self.decided(np.mean(each, axis=0))
+        return np.asarray(np.mean(each, axis=0))
 
 
 def _alone(sample: Folds, rows: Ints, features: tuple[int, ...]) -> Folds:

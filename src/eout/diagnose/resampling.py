@@ -30,12 +30,13 @@ class Draw:
 @dataclass(frozen=True)
 class Trial:
     """One model: its number of training `rows`, its mean loss on them, and what it `predicted`
-    at these `places` of the pool."""
+    at these `places` of the pool, perhaps with the `outputs` behind that."""
 
     rows: int
     training: float
     places: Ints
     predicted: Array
+    outputs: Floats | None = None
 
 
 @dataclass(frozen=True)

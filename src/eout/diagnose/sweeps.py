@@ -82,7 +82,7 @@ class Sweeper:
         """The first member on the best few features, the best few more, and so on."""
         recipe, member = self.recipe, self.recipe.members[0]
         problem, learner, chosen = recipe.problem, member.learner, count_of(member.rule)
-        if problem.n_features < 2:
+        if problem.n_features < 2 or not chosen:
             return None
         fewest = max(len(problem.keep), 1)
         most = max(min(problem.n_features, 4 * max(chosen, 5), MOST_FEATURES), chosen)

@@ -19,6 +19,7 @@ CHECKED_ROWS = 500
 MOST_REPEATS = 6
 # On fewer rows than this, the winner's own folds flatter it too much to end the curve.
 FEW_ROWS = 200
+FEW_ROWS_OVERDRAFT = 5
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def plan_for(recipe: Recipe, rows: int) -> Plan:
     if own_point and rows >= FEW_ROWS and work(Plan(half, 1, None, search)) > 2 * budget.CURVE:
         return Plan(half, 1, own_top, search, lean=True)
     plans = [Plan(half, repeats, own_top, search) for repeats in range(1, MOST_REPEATS + 1)]
-    return [plans[0], *(plan for plan in plans if work(plan) <= budget.CURVE)][-1]
+    # Few rows give noisy models, and whoever has few most wants to know what more would bring.
+    most = budget.CURVE * (FEW_ROWS_OVERDRAFT if rows < FEW_ROWS / 2 else 1)
+    return [plans[0], *(plan for plan in plans if work(plan) <= most)][-1]
 
 
 def run_trials(
@@ -90,6 +93,6 @@ def _attempt(shared: tuple[Recipe, Measure, bool], draw: Draw) -> Trial | None:
 def _trial(recipe: Recipe, measure: Measure, search: bool, draw: Draw) -> Trial:
     checked = draw.checked(CHECKED_ROWS)
     rows = np.concatenate([checked, draw.validation])
-    own, predicted = np.split(recipe.predict(draw.training, rows, search=search), [len(checked)])
-    training = float(measure.per_row(recipe.y[checked], own).mean())
-    return Trial(len(draw.training), training, draw.places, predicted)
+    own, outputs = np.split(recipe.predict(draw.training, rows, search=search), [len(checked)])
+    training = float(measure.per_row(recipe.y[checked], recipe.decided(own)).mean())
+    return Trial(len(draw.training), training, draw.places, recipe.decided(outputs), outputs)

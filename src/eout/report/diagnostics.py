@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from eout.charts.panel import Scale, Series
-from eout.charts.style import BLUE, INK, ORANGE
+from eout.charts.style import BLUE, GREY, INK, ORANGE
 from eout.diagnose.decomposition import BiasVariance
 from eout.diagnose.diagnosis import Diagnosis
 from eout.diagnose.measure import WORDS, worded
@@ -16,6 +16,8 @@ from eout.report.units import cut
 from eout.text import counted, figure, percent
 
 MOST_COLUMNS = 15
+# Half of the models vote on each row, and a consensus takes several votes.
+FEWEST_VOTES = 10
 CONDITIONAL = " Conditional on columns that were chosen on the same rows, so optimistic."
 PARAMETERS = {
     "alpha": "penalty",
@@ -93,6 +95,9 @@ def _curve(diagnosis: Diagnosis) -> Panel:
         sentence += "." if diagnosis.signal else ", not clearly below a constant answer's."
     else:
         sentence += "; that is too little to forecast from."
+    if (constant := diagnosis.constant_error) <= 1.5 * max(errors):
+        series.append(Series([sizes[0], last], [constant] * 2, GREY, "dashed", "constant answer"))
+        errors.append(constant)
     x = Scale.logarithmic("training rows", [sizes[0], last])
     drawn = chart(series, x, error_scale(name, errors), sentence)
     return Panel(title, sentence, [drawn], tables, note=diagnosis.method, wide=False)
@@ -119,6 +124,12 @@ def _bias_variance(parts: BiasVariance | None, conditional: bool) -> Panel | Non
     net = max(parts.error - parts.bias, 0) / (parts.error or 1)
     if not parts.error:
         sentence = "These models made no mistakes, so there is nothing to split."
+    elif classes and parts.rounds < FEWEST_VOTES:
+        sentence = (
+            f"Models trained on different rows stray from their consensus on "
+            f"{worded(parts.variance, parts.loss)} of rows. So few models cannot tell how much of "
+            "that is harmful, and overstate the bias."
+        )
     elif net >= 0.25:
         sentence = f"{net:.0%} of the error comes from which rows happened to train the model."
     else:
@@ -149,7 +160,8 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
 
     best = int(np.argmin(errors))
     sentence = f"With {at(chosen)}, as chosen, the {WORDS[name]} is {worded(errors[chosen], name)}"
-    if errors[chosen] - errors[best] > 2 * sweep.margins[best]:
+    # The best of several choices needs a wider margin than one fixed beforehand.
+    if errors[chosen] - errors[best] > 3 * sweep.margins[best]:
         sentence += f"; {at(best)} did better on these resamples ({worded(errors[best], name)})."
     elif errors[0] - errors[chosen] > 2 * sweep.margins[0]:
         sentence += f", against {worded(errors[0], name)} with {at(0)}; none does clearly better."
@@ -163,7 +175,7 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
     x = Scale.logarithmic(parameter + " (simpler to richer)" * (values[0] > values[-1]), values)
     drawn = chart(series, x, error_scale(name, [*errors, *sweep.training]), sentence)
     resamples = counted(sweep.rounds, "resample")
-    note = f"The {sweep.learner} learner, on {resamples} of {sweep.rows:,} rows."
+    note = f"The {sweep.learner.replace('_', ' ')} learner, on {resamples} of {sweep.rows:,} rows."
     if sweep.order is not None:
         note += f" Columns join {ORDERS[sweep.order]}."
     title = f"Error against the {'number of ' * (values[0] < values[-1])}{parameter}"
@@ -182,8 +194,8 @@ def _stability(diagnosis: Diagnosis, features: Collection[str]) -> Panel:
     shares = found.shares | {name: 0.0 for name in features if name not in found.shares}
     steady = sum(shares[name] > 0.5 for name in own)
     sentence = (
-        f"{steady:,} of the model's {counted(len(own), 'column')} "
-        f"{'was' if steady == 1 else 'were'} chosen again in most resamples"
+        f"{steady or 'None'} of the model's {counted(len(own), 'column')} "
+        f"{'was' if steady <= 1 else 'were'} chosen again in most resamples"
     )
     if steady < len(own) / 2:
         sentence += ": other rows would give a different list, so do not read much into this one"

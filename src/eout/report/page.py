@@ -1,12 +1,12 @@
 """A report as HTML: one file that loads nothing and runs nothing."""
 
+import re
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from eout.charts.style import PALETTE
 from eout.report.blocks import Page
 from eout.text import printable
 
@@ -26,6 +26,12 @@ def _shown(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _prose(text: str) -> Markup:
+    """Escaped text in which a line never breaks inside an option such as --max-error."""
+    option = r"(?<![\w-])--[a-z][a-z-]{1,15}(?![\w-])"
+    return Markup(re.sub(option, r'<span class="option">\g<0></span>', escape(printable(text))))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -36,5 +42,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(blue=Markup(PALETTE[0]))
+    environment.filters["prose"] = _prose
     return environment

@@ -47,7 +47,9 @@ def confusion_panel(answers: Answers, rates: Sequence[ClassRate]) -> Panel:
 
     def rate(code: int) -> list[Cell | str]:
         wrong = percent(mistakes[code].sum() / sizes[code]) if sizes[code] else "no rows"
-        return [wrong, *([percent(rates[code].upper or 0, up=True)] if limits else [])]
+        # A class that only the hold-out has gets no limit.
+        upper = rates[code].upper if code < len(rates) else None
+        return [wrong, *["" if upper is None else percent(upper, up=True)] * limits]
 
     def cell(code: int, other: int) -> Cell:
         count = int(counts[code, other])
@@ -71,7 +73,7 @@ def confusion_panel(answers: Answers, rates: Sequence[ClassRate]) -> Panel:
         note += (
             " The limits of all classes hold at once, as a statement apart from the certificate."
         )
-        if sum(one.n for one in rates) < len(cells):
+        if any(one.n < size for one, size in zip(rates, sizes, strict=False)):
             note += " They rest on one row from each group."
     return Panel("Confusion matrix", sentence, tables=[table], note=note)
 

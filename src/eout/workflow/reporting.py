@@ -144,6 +144,8 @@ def _model_lead(result: "Result") -> str:
     return (
         f"{name[0].upper()}{name[1:]} on {counted(len(model.features), 'column')}"
         f"{' (' + ', '.join(settings) + ')' if settings else ''}."
+    ) + " It may have learned nothing, so what follows may be chance." * (
+        result.verdict == "no_evidence"
     )
 
 
@@ -165,7 +167,7 @@ def _leaderboard(result: "Result", score: str) -> Section:
     chosen = next(line for line in board if line.chosen)
     sentence = "The chosen model had the best score."
     if cost := summary.readable_cost(result):
-        sentence = f"No readable model scored as well: {cost}."
+        sentence = f"{cost[0].upper()}{cost[1:]}."
     elif len(board) == 1:
         sentence = "Only one model was tried."
     elif chosen is not board[0]:
@@ -182,14 +184,15 @@ def _leaderboard(result: "Result", score: str) -> Section:
 def _errors(result: "Result", work: "Workings") -> Section:
     from eout.report import performance
 
-    development, held, model = work.development, work.examined, work.development.model
-    choice = development.choice
+    held, model = work.examined, work.development.model
+    truth, outputs, fair = result.diagnosis.out_of_fold()
+    caveat = "The learner was" if fair else "The learner and its columns were"
     folded = performance.Answers(
-        development.problem.plain.sample.rows.sample.y[choice.rows],
-        decide(choice.outputs, model.class_costs) if model.classes else choice.outputs[:, 0],
+        truth,
+        decide(outputs, model.class_costs) if model.classes else outputs[:, 0],
         model.classes,
-        f"On {len(choice.rows):,} development rows, each predicted out of fold in the search, so a "
-        "little optimistic.",
+        f"On {len(truth):,} development rows, each predicted out of fold. {caveat} chosen on these "
+        "rows, so this is optimistic.",
     )
     answers = folded
     if held is not None:
@@ -203,8 +206,8 @@ def _errors(result: "Result", work: "Workings") -> Section:
         rates = () if result.assessment is None else result.assessment.class_rates
         panels = [performance.confusion_panel(answers, rates)]
         if model.has_probabilities and model.features:
-            panels.append(performance.roc_panel(folded, choice.outputs))
-            panels.append(performance.calibration_panel(folded, choice.outputs))
+            panels.append(performance.roc_panel(folded, outputs))
+            panels.append(performance.calibration_panel(folded, outputs))
     return Section("Where it errs", list(filter(None, panels)))
 
 
