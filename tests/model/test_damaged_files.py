@@ -153,7 +153,6 @@ def test_no_value_put_anywhere_crashes(kind, task):
 
 
 PREDICTOR = ("parts", 0, "predictor")
-LOADS = pytest.mark.xfail(reason="the loader does not check this")
 
 
 @pytest.mark.parametrize(
@@ -173,21 +172,16 @@ LOADS = pytest.mark.xfail(reason="the loader does not check this")
         ("linear", "classification", ("costs", "2"), -1),
         ("linear", "classification", ("parts", 0, "sharpness"), 0),
         ("linear", "classification", ("task",), "regression"),
-        *(
-            pytest.param(*case, marks=LOADS)
-            for case in [
-                ("trees", "regression", (*PREDICTOR, "column", 0), 0.5),
-                ("trees", "regression", (*PREDICTOR, "column", 0), -2),
-                ("kernel", "regression", (*PREDICTOR, "scale", 0), 0),
-                ("kernel", "regression", (*PREDICTOR, "gamma"), -1),
-                ("kernel", "regression", (*PREDICTOR, "reach"), -1),
-                ("linear", "regression", ("range",), [9, -9]),
-                ("linear", "regression", ("tolerance",), -1),
-                ("linear", "regression", ("schema", "columns", 1, "truth"), ["no"]),
-                ("linear", "classification", ("classes",), ["1", "1"]),
-                ("linear", "classification", ("class_keys",), ["1", "nan"]),
-            ]
-        ),
+        ("trees", "regression", (*PREDICTOR, "column", 0), 0.5),
+        ("trees", "regression", (*PREDICTOR, "column", 0), -2),
+        ("kernel", "regression", (*PREDICTOR, "scale", 0), 0),
+        ("kernel", "regression", (*PREDICTOR, "gamma"), -1),
+        ("kernel", "regression", (*PREDICTOR, "reach"), -1),
+        ("linear", "regression", ("range",), [9, -9]),
+        ("linear", "regression", ("tolerance",), -1),
+        ("linear", "regression", ("schema", "columns", 1, "truth"), ["no"]),
+        ("linear", "classification", ("classes",), ["1", "1"]),
+        ("linear", "classification", ("class_keys",), ["1", "nan"]),
     ],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -196,14 +190,12 @@ def test_a_file_that_could_only_give_nonsense_is_refused_on_loading(kind, task, 
         loads(changed(document(kind, task), path, value), "model.json")
 
 
-@LOADS
 def test_a_regression_with_one_class_is_refused():
     file = document(task="regression") | {"classes": ["a"], "class_keys": ["a"]}
     with pytest.raises(eout.InputError, match="damaged"):
         loads(encoded(file), "model.json")
 
 
-@pytest.mark.xfail(reason="the loader repeats an unknown key as it stands")
 def test_the_refusal_is_one_line():
     with pytest.raises(eout.InputError, match=r"\A.*\Z"):
         loads(encoded(document() | {"a\nb": 1}), "model.json")

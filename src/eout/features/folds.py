@@ -31,10 +31,15 @@ class Stacked:
     @classmethod
     def of(cls, batch: Batch, rows: Sequence[Ints], scaling: Scaling) -> "Stacked":
         shape = len(rows), max(map(len, rows))
-        Z = np.zeros((shape[0], batch.X.shape[1], shape[1]))
+        Z = np.empty((shape[0], batch.X.shape[1], shape[1]))
         y, mask = np.zeros(shape, batch.y.dtype), np.zeros(shape)
+        step = max(2**15 // max(batch.X.shape[1], 1), 64)
         for fold, own in enumerate(rows):
-            Z[fold, :, : len(own)] = scaling[fold].rows(batch.X[own]).T
+            Z[fold, :, len(own) :] = 0
+            # A few rows at a time are turned on their side while they are in the cache.
+            for first in range(0, len(own), step):
+                some = own[first : first + step]
+                Z[fold, :, first : first + len(some)] = scaling[fold].rows(batch.X[some]).T
             y[fold, : len(own)], mask[fold, : len(own)] = batch.y[own], 1
         return cls(Z, y, mask)
 

@@ -66,6 +66,8 @@ class Model:
     costs: Mapping[str, float] | None = None
     tolerance: float | None = None
     range: tuple[float, float] | None = None
+    # The column that tied training rows together. Fresh test rows are counted by it too.
+    groups: str | None = None
     # The SHA-256 of the model's file; None for a model that no file can hold.
     digest: str | None = field(default=None, compare=False)
 

@@ -15,6 +15,7 @@ from eout.model.model import LabelType, Model, Part, Task
 from eout.model.predictors import Linear
 from eout.model.validation import KINDS, predictor_from
 from eout.table.schema import Schema
+from eout.text import printable
 
 FILE_NAME = "model.json"
 FORMAT = "eout-model"
@@ -44,8 +45,12 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     costs: dict[str, float] | None = None
     tolerance: float | None = None
     range: tuple[float, float] | None = None
+    groups: str | None = None
     schema: Schema
     parts: tuple[_Part, ...]
+
+
+_AS_THEY_ARE = [name for name in _File.__struct_fields__[2:] if name != "parts"]
 
 
 def storable(model: Model) -> bool:
@@ -69,14 +74,7 @@ def dumps(model: Model) -> bytes:
     document = _File(
         FORMAT,
         VERSION,
-        task=model.task,
-        classes=model.classes,
-        label_type=model.label_type,
-        class_keys=model.class_keys,
-        costs=None if model.costs is None else dict(model.costs),
-        tolerance=model.tolerance,
-        range=model.range,
-        schema=model.schema,
+        **{name: getattr(model, name) for name in _AS_THEY_ARE},
         parts=tuple(map(_stored, model.parts)),
     )
     return _laid_out(msgspec.to_builtins(document, enc_hook=np.ndarray.tolist)) + b"\n"
@@ -135,7 +133,7 @@ def loads(content: bytes, name: str) -> Model:
     try:
         header = msgspec.json.decode(content, type=_Header)
     except (ValueError, msgspec.MsgspecError, RecursionError) as error:
-        raise InputError(f"{name} is damaged, or is no eout model ({error}). {remedy}") from error
+        raise InputError(f"{name} is damaged, or is no eout model. {remedy}") from error
     if header.format != FORMAT or header.version < 1:
         raise InputError(f"{name} is no eout model. Give the {FILE_NAME} that eout fit wrote.")
     if header.version > VERSION:
@@ -146,18 +144,23 @@ def loads(content: bytes, name: str) -> Model:
     try:
         model = _model(msgspec.json.decode(content, type=_File))
     except (ValueError, TypeError, OverflowError, msgspec.MsgspecError, RecursionError) as error:
-        raise InputError(f"{name} is damaged: {error}. {remedy}") from error
+        raise InputError(f"{name} is damaged: {printable(str(error))}. {remedy}") from error
     return replace(model, digest=hashlib.sha256(content).hexdigest())
 
 
 def _model(file: _File) -> Model:
     n_classes = len(file.classes)
-    if len(file.class_keys) != n_classes or (n_classes > 1) != (file.task == "classification"):
+    fitting = n_classes > 1 if file.task == "classification" else n_classes == 0
+    if len(file.class_keys) != n_classes or not fitting:
         raise ValueError("its labels do not fit its task")
     if not file.parts:
         raise ValueError("it has no parts")
-    if any(cost < 0 for cost in (file.costs or {}).values()):
-        raise ValueError("a cost is negative")
+    if min(0, file.tolerance or 0, *(file.costs or {}).values()) < 0:
+        raise ValueError("a cost or the tolerance is negative")
+    if file.range is not None and not file.range[0] < file.range[1]:
+        raise ValueError("its range is empty")
+    if any(len(type_.truth) not in (0, 2) for type_ in (*file.schema.columns, file.schema.target)):
+        raise ValueError("a yes-or-no column does not have two answers")
     kinds = {column.name: column.kind for column in file.schema.columns}
     parts = []
     for part in file.parts:
@@ -168,9 +171,12 @@ def _model(file: _File) -> Model:
         width = sum(entry.width for entry in part.inputs)
         predictor = predictor_from(part.predictor, width, n_classes)
         parts.append(Part(part.learner, part.setting, part.inputs, predictor, part.sharpness))
-    shared = ("classes", "class_keys", "label_type", "costs", "tolerance", "range")
-    model = Model(file.task, file.schema, tuple(parts), **{x: getattr(file, x) for x in shared})
-    if len(set(model.labels.tolist())) != n_classes:
+    model = Model(parts=tuple(parts), **{name: getattr(file, name) for name in _AS_THEY_ARE})
+    if model.label_type in ("integer", "number") and not all(
+        abs(float(key)) < 1e15 for key in model.class_keys
+    ):
+        raise ValueError("a label is no number")
+    if any(len(set(names)) != n_classes for names in (model.classes, model.labels.tolist())):
         raise ValueError("its labels repeat")
     return model
 

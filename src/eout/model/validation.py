@@ -44,6 +44,7 @@ _AXES = {
     },
 }
 _WHOLE_NUMBERS = ("roots", "column", "left", "right")
+_POSITIVE = ("scale", "reach", "gamma")
 
 
 def predictor_from(stored: dict[str, Any], width: int, n_classes: int) -> Predictor:
@@ -56,12 +57,18 @@ def predictor_from(stored: dict[str, Any], width: int, n_classes: int) -> Predic
     for name, axes in _AXES[kind].items():
         if name not in given:
             continue
-        array = np.array(given[name], int if name in _WHOLE_NUMBERS else float)
+        array = np.array(given[name], float)
         if array.size == 0 and axes == "pm":
             array = array.reshape(0, sizes.get("m", 1))
         shape = tuple(sizes.setdefault(a, n) for a, n in zip(axes, array.shape, strict=False))
         if array.ndim != len(axes) or array.shape != shape or not np.isfinite(array).all():
             raise ValueError(f"`{name}` has the wrong shape, or a gap")
+        if name in _POSITIVE and (array <= 0).any():
+            raise ValueError(f"`{name}` is not positive")
+        if name in _WHOLE_NUMBERS:
+            if (array % 1).any() or (array < -1).any() or (array >= 2**31).any():
+                raise ValueError(f"`{name}` holds what is no position")
+            array = array.astype(int)
         arrays[name] = array if axes else float(array)
     predictor: Predictor = KINDS[kind](link=link, **arrays)
     one_score = n_classes == 0 or (n_classes == 2 and link != "identity")

@@ -29,6 +29,7 @@ from eout.workflow.splitting import Side
 
 # The spline basis has five numbers for each column; by default it is skipped on larger tables.
 MOST_SPLINE_CELLS = 2**23
+MOST_SPLINE_FEATURES = 2500
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def _check_cap(options: Options, usable: int) -> None:
 def _learners(options: Options, seen: Profile, room: int | None) -> list[Learner]:
     learners = learners_for(options.models, classes=bool(seen.target.keys))
     most = MOST_SPLINE_CELLS if room is None else min(MOST_SPLINE_CELLS, room // SPLINE_PIECES)
-    if options.models is None and len(seen.sample) * len(seen.usable) > most:
+    large = len(seen.sample) * len(seen.usable) > most or len(seen.usable) > MOST_SPLINE_FEATURES
+    if options.models is None and large:
         return [learner for learner in learners if not learner.splines]
     return learners
 
@@ -137,5 +139,6 @@ def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Mode
         _costs_by_key(seen, loss),
         loss.tolerance,
         loss.range,
+        job.options.groups,
     )
     return sealed(model)
