@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import itemgetter
 from pathlib import Path
 
 COLUMNS, PART_ROWS = 50, 250_000
@@ -64,11 +65,10 @@ def fit(pattern, model, memory, jobs, scheduler):
     passes, stream = [], Streamed._stream
 
     def clocked(*arguments):
-        passes.append({"seconds": 0.0, "tasks": 0})
+        passes.append({"seconds": 0.0, "peak_before": peak_bytes()})
         own, start, client = passes[-1], time.perf_counter(), time.process_time()
         for outcome in stream(*arguments):
             own.update(seconds=time.perf_counter() - start, client=time.process_time() - client)
-            own["tasks"] += 1
             yield outcome
 
     Streamed._stream = clocked
@@ -85,8 +85,14 @@ def fit(pattern, model, memory, jobs, scheduler):
             out=out,
             report=False,
         )
-    totals = {key: sum(one[key] for one in passes) for key in ("seconds", "client", "tasks")}
-    return {"passes": len(passes), "in_passes": totals, "digest": result.model.digest}
+    totals = {key: sum(one[key] for one in passes) for key in ("seconds", "client")}
+    split = passes[1]["peak_before"] - passes[0]["peak_before"]
+    return {
+        "passes": len(passes),
+        "in_passes": totals,
+        "split": split,
+        "digest": result.model.digest,
+    }
 
 
 def peak_bytes():
@@ -172,7 +178,8 @@ def project(runs, small, large):
         return max(measure(many) - measure(few), 0) / (large - small)
 
     passes, steering = (worker["in_passes"][key] / large for key in ("seconds", "client"))
-    serial, held = slope(outside), slope(lambda found: found["peak"])
+    # The split comes before the chunks, so its peak shows only once it is the larger.
+    serial, held = slope(outside), max(slope(itemgetter("peak")), slope(itemgetter("split")))
     fixed = outside(worker) - serial * large
     # The client steers while the workers work, so the slower of the two sets the pace.
     total = fixed + BILLION * (serial + max(passes / WORKERS, steering))

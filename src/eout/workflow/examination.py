@@ -62,19 +62,19 @@ class _Chunk:
 def examine(job: Job, development: Development, rows: Side, others: Ints | None = None) -> Examined:
     """One pass. It also looks for twins of `rows` among the rows at positions `others`."""
     model, seen, groups = development.model, development.profile, job.options.groups
-    others = np.empty(0, rows.positions.dtype) if others is None else others
-    tags = np.full(len(rows) + len(others), -1, rows.positions.dtype)
-    tags[: len(rows)] = np.arange(len(rows))
+    order = np.arange(len(rows), dtype=rows.positions.dtype)
     types = {name: seen.types[name] for name in (*seen.usable, model.target)}
-    subset = job.source.subset(np.concatenate([rows.positions, others]), tags)
-    del tags
+    subset = job.source.subset(rows.positions, order, others)
     columns = [*types, *([groups] if groups else [])]
     chunks = subset.map_merge(partial(_examine, model, types, groups), columns)
-    del subset
-    tested = pl.concat([chunk.tested for chunk in chunks]).sort("order")
     head = job.source.head
     findings = stray_totals([one for chunk in chunks for one in chunk.strays], types, head)
     findings += unseen_totals(model, [chunk.unseen for chunk in chunks])
+    other_strays = stray_totals([one for c in chunks for one in c.other_strays], types, head)
+    tested = pl.concat([chunk.tested for chunk in chunks])
+    twins = _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks))
+    del chunks
+    tested = tested.drop("hash").with_columns(twin=twins).sort("order")
     if unreadable := tested.get_column("truth").null_count():
         tested = tested.drop_nulls("truth")
         message = (
@@ -100,20 +100,19 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
         keys,
         classes,
         tested.get_column("group") if groups else None,
-        _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks)),
+        tested.get_column("twin").to_numpy(),
         tuple(findings),
-        tuple(stray_totals([one for chunk in chunks for one in chunk.other_strays], types, head)),
+        tuple(other_strays),
     )
 
 
 def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
     """Which `hashes` stand in any of the sorted `others`."""
-    known, index = np.unique(hashes, return_inverse=True)
-    found = np.zeros(len(known), bool)
+    known, found = np.sort(hashes), np.zeros(len(hashes), bool)
     for own in others if len(known) else ():
         places = known.searchsorted(own).clip(max=len(known) - 1)
         found[places[known[places] == own]] = True
-    return found[index]
+    return found[known.searchsorted(hashes)] if found.any() else found
 
 
 def _examine(

@@ -38,8 +38,11 @@ class Source(Protocol):
         """`summarise` of every chunk, merged in the order of the rows."""
         ...
 
-    def subset(self, positions: Ints, tags: Ints | None = None) -> Subset:
-        """The rows at these distinct positions. Passes may give them in any order."""
+    def subset(
+        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+    ) -> Subset:
+        """The rows at these distinct positions, and any `others`, whose tag is -1. Passes may give
+        them in any order."""
         ...
 
     def digest(self) -> str:
@@ -57,8 +60,14 @@ class Loaded:
     def scan(self, summarise: Callable[[Cells], Part], columns: Sequence[str]) -> Part:
         return summarise(self.head.select(columns))
 
-    def subset(self, positions: Ints, tags: Ints | None = None) -> Subset:
-        return _Taken(self.head, positions, positions if tags is None else tags)
+    def subset(
+        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+    ) -> Subset:
+        tags = np.zeros(len(positions), np.int8) if tags is None else tags
+        if others is not None:
+            positions = np.concatenate([positions, others])
+            tags = np.pad(tags, (0, len(others)), constant_values=-1)
+        return _Taken(self.head, positions, tags)
 
     def digest(self) -> str:
         return digest_of(self.head.columns, self.head.n_rows, column_sums(self.head.frame, 0))

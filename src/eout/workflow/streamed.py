@@ -22,15 +22,30 @@ from eout.workflow.checksums import column_sums, digest_of
 from eout.workflow.pools import Pool
 from eout.workflow.totals import summed
 
+_TAGGED, _UNTAGGED = 1, 2
+
+
+@dataclass(frozen=True)
+class _Bits:
+    packed: Array
+    size: int
+
+    @classmethod
+    def of(cls, flags: Bools) -> "_Bits":
+        return cls(np.packbits(flags), len(flags))
+
+    def flags(self) -> Bools:
+        return np.unpackbits(self.packed, count=self.size).view(bool)
+
 
 @dataclass(frozen=True)
 class _Pick:
-    """Some of a part's `rows`, a bit for each, and their tags. The part starts at row `first`."""
+    """The `chosen` rows of a part that starts at row `first`. Of those, some are `tagged`."""
 
     part: Part
     first: int
-    rows: int
-    bits: Array
+    chosen: _Bits
+    tagged: _Bits
     tags: Ints
 
 
@@ -69,20 +84,23 @@ class Streamed:
     def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
         return reduce(operator.add, self.chunks(summarise, columns))
 
-    def subset(self, positions: Ints, tags: Ints | None = None) -> "_Picked":
+    def subset(
+        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+    ) -> "_Picked":
         if not self._starts:
             self.scan(_nothing, [])
         tags = np.zeros(len(positions), np.int8) if tags is None else tags
-        # One scatter sorts the tags into the order of the rows. The lowest value marks the others.
-        dtype = np.min_scalar_type(min(int(tags.min(initial=0)), -int(tags.max(initial=0))) - 1)
-        absent = np.iinfo(dtype).min
-        every = np.full(self._starts[-1], absent, dtype)
-        every[positions] = tags
-        picks = []
+        kinds = np.zeros(self._starts[-1], np.int8)
+        kinds[positions] = _TAGGED
+        ordered = _in_row_order(positions, tags, kinds)
+        if others is not None:
+            kinds[others] = _UNTAGGED
+        picks, done = [], 0
         for part, (first, end) in zip(self._parts.parts, pairwise(self._starts), strict=True):
-            chosen = every[first:end] != absent
-            own = every[first:end][chosen]
-            picks.append(_Pick(part, first, end - first, np.packbits(chosen), own))
+            chosen = kinds[first:end] > 0
+            tagged = kinds[first:end][chosen] == _TAGGED
+            own = ordered[done : (done := done + np.count_nonzero(tagged))]
+            picks.append(_Pick(part, first, _Bits.of(chosen), _Bits.of(tagged), own))
         return _Picked(self, picks, tags.dtype)
 
     def digest(self) -> str:
@@ -93,7 +111,7 @@ class Streamed:
 
     def summaries(self, job: "_Job", picks: Sequence[_Pick]) -> Iterator[Any]:
         """The job's summary of each pick that has rows; of an empty one if none has."""
-        filled = [pick for pick in picks if len(pick.tags)] or picks[:1]
+        filled = [pick for pick in picks if pick.tagged.size] or picks[:1]
         if self._sums is not None:
             yield from (summary for _, summary in self._stream(_picked, job, filled))
             return
@@ -154,14 +172,26 @@ def _whole(
 
 def _picked(job: _Job, pick: _Pick) -> tuple[Keys, Any]:
     cells = replace(pick.part.read(None if job.sums else job.columns), findings=())
-    if cells.n_rows != pick.rows:
+    if cells.n_rows != pick.chosen.size:
         raise _changed(pick.part.name)
     sums = column_sums(cells.frame, pick.first) if job.sums else np.empty(0, np.uint64)
     if job.sums and job.columns is not None:
         cells = cells.select(job.columns)
-    if len(pick.tags) < pick.rows:
-        cells = _where(cells, np.unpackbits(pick.bits, count=pick.rows).view(bool))
-    return sums, job.summarise(cells, pick.tags.astype(job.dtype))
+    if pick.tagged.size < pick.chosen.size:
+        cells = _where(cells, pick.chosen.flags())
+    tags = np.full(cells.n_rows, -1, job.dtype)
+    tags[pick.tagged.flags()] = pick.tags
+    return sums, job.summarise(cells, tags)
+
+
+def _in_row_order(positions: Ints, tags: Ints, kinds: Ints) -> Ints:
+    """The tags by position, in the narrowest type. Many are quicker to scatter than to sort."""
+    dtype = np.min_scalar_type(min(int(tags.min(initial=0)), -int(tags.max(initial=0))) - 1)
+    if len(positions) < len(kinds) / 4:
+        return tags[positions.argsort()].astype(dtype)
+    every = np.empty(len(kinds), dtype)
+    every[positions] = tags
+    return every[kinds == _TAGGED]
 
 
 def _where(cells: Cells, chosen: Bools) -> Cells:

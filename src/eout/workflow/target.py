@@ -104,8 +104,7 @@ def loss_of(target: Target, options: Options, source: Source, rows: Side, held: 
     known = list(target.keys)
 
     def labelled() -> Subset:
-        positions = np.concatenate([rows.positions, held.positions])
-        return source.subset(positions)
+        return source.subset(held.positions, others=rows.positions)
 
     named = set(map(key, options.cost)) if isinstance(options.cost, dict) else set()
     if target.keys and not named <= set(known):
