@@ -58,35 +58,31 @@ def lowered(labels):
 
 
 def misses(frame, target, rows, seed, models):
-    """For each forecast: (factor, forecast, lower, upper, truth, the last point measured)."""
+    """For each forecast: (factor, forecast, lower, upper, truth, the last point measured, and the
+    share of the error that more rows cut, as forecast and in truth)."""
     frame = frame.sample(fraction=1, shuffle=True, seed=seed)
     test = frame.slice(10 * rows, TEST_ROWS)
     options = {"holdout": 0, "certify": False, "jobs": 1, "models": models, "seed": seed}
     first = eout.fit(frame.head(rows), target, **options)
     curve = first.diagnosis.learning_curve
+    now, truth_now = curve.forecast(1), error_of(first.model, test)
     for one in curve.forecasts:
         model = eout.fit(frame.head(one.rows), target, task=first.task, **options).model
-        yield (
-            one.factor,
-            one.error,
-            one.lower,
-            one.upper,
-            error_of(model, test),
-            curve.validation[-1],
-        )
+        truth = error_of(model, test)
+        cuts = 1 - one.error / now.error, 1 - truth / truth_now
+        yield one.factor, one.error, one.lower, one.upper, truth, curve.validation[-1], *cuts
 
 
 def line(name, found):
-    factor, forecast, lower, upper, truth, flat = np.array(found).T
+    factor, forecast, lower, upper, truth, flat, *cuts = np.array(found).T
     cells = []
-    for k in (2, 4, 10):
-        own = factor == k
-        miss = np.median(np.abs(forecast[own] / truth[own] - 1))
-        unchanged = np.median(np.abs(flat[own] / truth[own] - 1))
-        inside = np.sum((lower[own] <= truth[own]) & (truth[own] <= upper[own]))
-        cells.append(f"{miss:.0%} ({unchanged:.0%}), {inside}/{own.sum()}")
-    lean = np.median(forecast / truth - 1)
-    return f"| {name} | {' | '.join(cells)} | {lean:+.0%} |"
+    for own in (factor == k for k in (2, 4, 10)):
+        miss, plain = (np.median(np.abs(one[own] / truth[own] - 1)) for one in (forecast, flat))
+        cells.append(f"{miss:.0%} ({plain:.0%})")
+    cells.append(f"{np.median(forecast / truth - 1):+.0%}")
+    cells.append(f"{np.sum((lower <= truth) & (truth <= upper))} of {len(truth)}")
+    cells.append(" / ".join(f"{cut[factor == 10].mean():.0%}" for cut in cuts))
+    return f"| {name} | {' | '.join(cells)} |"
 
 
 def main():
@@ -95,8 +91,9 @@ def main():
     parser.add_argument("--rows", type=int, default=250)
     parser.add_argument("--models")
     asked = parser.parse_args()
-    print("Median miss as a share of the true error (that of assuming no change), truths in range")
-    print("| Table | 2x | 4x | 10x | Median signed miss |\n|---|---|---|---|---|")
+    print("Median miss as a share of the true error (in brackets, that of assuming no change)")
+    print("| Table | 2x | 4x | 10x | Signed | In range | Cut at 10x, forecast / true |")
+    print("|---" * 7 + "|")
     every = []
     for name, frame, target in tables():
         found = [

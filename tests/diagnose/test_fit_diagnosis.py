@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -99,7 +100,7 @@ def test_nothing_runs_until_it_is_asked_for(monkeypatch):
 
 @pytest.mark.parametrize("options", [{"select": "forward"}, {"select": "filter"}, {}])
 def test_wide_noise_is_not_flattered_by_its_own_selection(options):
-    table = linear(50, 400, 0, classes=True)
+    table = linear(50, 300, 0, classes=True)
     found = eout.fit(table, "y", models="lda", max_features=4, holdout=0, cv=3, **options).diagnosis
     assert not found.conditional
     assert not found.signal
@@ -124,10 +125,22 @@ def test_a_learner_that_drops_columns_by_itself_has_a_stability():
     assert (found.stability.procedure, found.stability.shares) == ("learner", {"x0": 1.0})
 
 
+def test_where_nothing_chose_a_ranking_stands_in():
+    found = eout.fit(linear(200, 6, 2, 0.1), "y", models="ridge", select="none").diagnosis
+    assert found.stability.procedure == "correlation"
+    assert found.stability.shares == {"x0": 1.0, "x1": 1.0}
+
+
 def test_a_search_too_dear_to_repeat_is_declared():
     found = eout.fit(linear(1500, 20, 12, classes=True), "y", models="logistic").diagnosis
     assert found.conditional
     assert "Conditional on columns" in found.method
+
+
+def test_a_scikit_learn_estimator_is_diagnosed_at_the_sizes_it_accepts():
+    found = eout.fit(linear(120, 2, 2), "y", models=[KNeighborsRegressor(12)], cv=3).diagnosis
+    assert found.learning_curve.sizes == (18, 36, 58)
+    assert len(found.forecasts) == 3
 
 
 def test_groups_cannot_be_memorised():

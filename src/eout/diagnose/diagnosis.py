@@ -17,7 +17,7 @@ from eout.diagnose.measure import Measure, shown
 from eout.diagnose.recipe import Recipe
 from eout.diagnose.recommendation import Circumstances, Recommendation, recommend
 from eout.diagnose.resampling import Resampler, Trial
-from eout.diagnose.stability import Stability, selects, stability
+from eout.diagnose.stability import Stability, stability
 from eout.diagnose.sweeps import Sweep, Sweeper
 from eout.diagnose.trials import Plan, plan_for, run_trials
 from eout.losses import QUANTILE
@@ -126,11 +126,6 @@ class Diagnosis:
         """Whether the curve and the bias and variance take as given the columns that a search
         chose on the same rows, and so are optimistic."""
         return self._case.recipe.searched and not self._plan.search
-
-    @property
-    def selected(self) -> bool:
-        """Whether anything chose among the columns."""
-        return selects(self._case.recipe) is not None
 
     @cached_property
     def signal(self) -> bool:

@@ -88,6 +88,20 @@ class Recipe:
         every = tuple(range(self.problem.n_features))
         return rank(rule.ranker, _alone(self.problem.plain.sample, rows, every), 0)
 
+    def by_correlation(self, rows: Ints) -> tuple[int, ...]:
+        """Features by the strongest correlation of any of their columns with the target."""
+        sample, y = self.problem.plain.sample, self.y[rows]
+
+        def unit(columns: Floats) -> Floats:
+            centred = columns - columns.mean(axis=0)
+            lengths = np.linalg.norm(centred, axis=0)
+            return np.asarray(centred / np.where(lengths > 0, lengths, 1))
+
+        target = np.eye(sample.n_classes)[y] if sample.n_classes else y[:, None]
+        strength = np.abs(unit(sample.rows.sample.X[rows]).T @ unit(target)).max(axis=1)
+        by_feature = np.maximum.reduceat(strength, [block[0] for block in sample.layout.blocks])
+        return tuple(np.argsort(-by_feature, kind="stable").tolist())
+
     def trace(self, rule: Searched, rows: Ints) -> Trace:
         """The search again, on fewer folds, until it has as many features as it had."""
         problem, learner = self.problem, rule.learner
@@ -168,5 +182,5 @@ def attempt(work: Callable[..., Outcome], *arguments: Any) -> Outcome | None:
     """None where a learner refuses its rows, as a few drawn by chance can make it do."""
     try:
         return work(*arguments)
-    except ValueError:
+    except (ValueError, ArithmeticError):
         return None

@@ -14,20 +14,25 @@ from eout.model.predictors import Linear, Trees
 from eout.parallel import Runner
 from eout.search.entries import Top
 
-FEWEST_ROUNDS = 10
+FEWEST_ROUNDS = 8
 MOST_ROUNDS = 30
 # With so few rows for its features, a table's shortlist is its main result, and worth more work.
 WIDE_ROUNDS = 20
+STRONGEST = 10
+STRONGEST_CELLS = 100_000
 # Learners that leave features out by themselves.
 SPARSE = ("lasso", "tree", "stump")
 
-Procedure = Literal["forward", "backward", "importance", "information", "learner"]
+Procedure = Literal["forward", "backward", "importance", "information", "learner", "correlation"]
 
 
 @dataclass(frozen=True)
 class Stability:
     """The share of `rounds` resamples, of about `rows` rows each, in which the `procedure` that
-    chose the model's features chose each column. Those that it never chose are left out."""
+    chose the model's features chose each column. Those that it never chose are left out.
+
+    Where the model takes every column, the procedure is a stand-in: the few of most "correlation".
+    """
 
     procedure: Procedure
     shares: dict[str, float]
@@ -35,7 +40,7 @@ class Stability:
     rows: int
 
 
-def selects(recipe: Recipe) -> Member | None:
+def _selects(recipe: Recipe) -> Member | None:
     """The first member that has features, but not all of them."""
     for member in recipe.members:
         count = count_of(member.rule)
@@ -47,10 +52,10 @@ def selects(recipe: Recipe) -> Member | None:
 def stability(
     recipe: Recipe, resampler: Resampler, names: Sequence[str], runner: Runner
 ) -> Stability | None:
-    """On halves of the rows. None where nothing chose, or choosing again is too much work."""
-    member = selects(recipe)
+    """On halves of the rows. None if there is no choice to make, or it is too much work."""
+    member = _selects(recipe)
     if member is None:
-        return None
+        return _of_the_strongest(recipe, resampler, names, runner)
     rule = member.rule
 
     def work(rows: float) -> float:
@@ -66,12 +71,28 @@ def stability(
     rounds = budget.times(each, budget.STABILITY, least, MOST_ROUNDS) // 2 * 2
     samples = [draw.training for draw in resampler.draws(share, rounds, 2)]
     picks = [one for one in runner.map(_attempt, (recipe, member), samples) if one is not None]
-    if not picks:
-        return None
-    counts = np.bincount([j for pick in picks for j in pick], minlength=len(names))
     procedure: Procedure = rule.ranker if isinstance(rule, Top) else "learner"
     if isinstance(rule, Searched):
         procedure = "forward" if rule.forward else "backward"
+    return _tallied(procedure, picks, samples, names) if picks else None
+
+
+def _of_the_strongest(
+    recipe: Recipe, resampler: Resampler, names: Sequence[str], runner: Runner
+) -> Stability | None:
+    if len(names) < 2:
+        return None
+    share = min(0.5, max(STRONGEST_CELLS / recipe.problem.plain.sample.width, 100) / resampler.rows)
+    samples = [draw.training for draw in resampler.draws(share, MOST_ROUNDS, 2)]
+    count = min(STRONGEST, max(len(names) // 3, 1))
+    picks = [ranking[:count] for ranking in runner.map(Recipe.by_correlation, recipe, samples)]
+    return _tallied("correlation", picks, samples, names)
+
+
+def _tallied(
+    procedure: Procedure, picks: Sequence[Sequence[int]], samples: list[Ints], names: Sequence[str]
+) -> Stability:
+    counts = np.bincount([j for pick in picks for j in pick], minlength=len(names))
     often = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     shares = {names[j]: float(counts[j] / len(picks)) for j in often}
     return Stability(procedure, shares, len(picks), round(float(np.mean([*map(len, samples)]))))

@@ -185,22 +185,7 @@ def _along_ranking(
     elif order in ("importance", "information"):
         ranking = recipe.ranking(Top(order, 0), training)
     else:
-        ranking = _by_correlation(recipe, training)
+        ranking = recipe.by_correlation(training)
     best = [*keep, *(j for j in ranking if j not in keep)]
     sets = (tuple(sorted(best[:count])) for count in counts)
     return [recipe.outputs(member, one, training, rows, [member.setting])[0] for one in sets]
-
-
-def _by_correlation(recipe: Recipe, rows: Ints) -> tuple[int, ...]:
-    """Features by the strongest correlation of one of their columns with the target or a class."""
-    sample, y = recipe.problem.plain.sample, recipe.y[rows]
-
-    def unit(columns: Floats) -> Floats:
-        centred = columns - columns.mean(axis=0)
-        lengths = np.linalg.norm(centred, axis=0)
-        return np.asarray(centred / np.where(lengths > 0, lengths, 1))
-
-    target = np.eye(sample.n_classes)[y] if sample.n_classes else y[:, None]
-    strength = np.abs(unit(sample.rows.sample.X[rows]).T @ unit(target)).max(axis=1)
-    by_feature = np.maximum.reduceat(strength, [block[0] for block in sample.layout.blocks])
-    return tuple(np.argsort(-by_feature, kind="stable").tolist())

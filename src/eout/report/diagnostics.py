@@ -9,6 +9,7 @@ from eout.charts.style import BLUE, GREY, INK, ORANGE
 from eout.diagnose.decomposition import BiasVariance
 from eout.diagnose.diagnosis import Diagnosis
 from eout.diagnose.measure import WORDS, worded
+from eout.diagnose.stability import Stability
 from eout.diagnose.sweeps import Sweep
 from eout.report.blocks import Cell, Panel, Row, Section, Table
 from eout.report.charting import chart, error_scale
@@ -184,12 +185,10 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
 
 def _stability(diagnosis: Diagnosis, features: Collection[str]) -> Panel:
     title, found = "How often each column is chosen", diagnosis.stability
-    if not diagnosis.selected:
-        return Panel(
-            title, "The model takes every usable column, so there was no choice to repeat."
-        )
     if found is None:
-        return Panel(title, "Not measured: repeating this search would be too much work.")
+        return Panel(title, "Not measured: there was no choice, or it is too dear to repeat.")
+    if found.procedure == "correlation":
+        return _strongest(title, found)
     own = set(features)
     shares = found.shares | {name: 0.0 for name in features if name not in found.shares}
     steady = sum(shares[name] > 0.5 for name in own)
@@ -220,3 +219,22 @@ def _stability(diagnosis: Diagnosis, features: Collection[str]) -> Panel:
         "Columns that say the same thing take turns."
     )
     return Panel(title, f"{sentence}.", tables=tables, note=note)
+
+
+def _strongest(title: str, found: Stability) -> Panel:
+    count = round(sum(found.shares.values()))
+    steady = sum(share > 0.5 for share in found.shares.values())
+    sentence = (
+        "The model takes every usable column, so it made no choice. Had it kept only the "
+        f"strongest {count}, {counted(steady, 'column') if steady else 'no column'} would be kept "
+        "in most resamples."
+    )
+    rows = [
+        Row([cut(name), Cell(percent(round(share, 2)), bar=share)])
+        for name, share in list(found.shares.items())[:MOST_COLUMNS]
+    ]
+    note = (
+        f"Each column is judged alone, by its correlation with the target, on {found.rounds} "
+        f"resamples of {found.rows:,} rows. With --max-features the model itself must choose."
+    )
+    return Panel(title, sentence, tables=[Table(["Column", "Kept in"], rows)], note=note)

@@ -135,18 +135,18 @@ def _model_lead(result: "Result") -> str:
     model = result.model
     if not model.features:
         return ""
-    settings = [
-        f"{part.learner + ' ' if len(model.parts) > 1 else ''}{name.replace('alpha', 'penalty')} {value:g}"
+    settings = ", ".join(
+        f"{part.learner} " * (len(model.parts) > 1)
+        + f"{name.replace('alpha', 'penalty')} {value:g}"
         for part in model.parts
         for name, value in part.setting.items()
-    ]
-    name = summary.title(model.learner)
-    return (
-        f"{name[0].upper()}{name[1:]} on {counted(len(model.features), 'column')}"
-        f"{' (' + ', '.join(settings) + ')' if settings else ''}."
-    ) + " It may have learned nothing, so what follows may be chance." * (
-        result.verdict == "no_evidence"
     )
+    name = summary.title(model.learner)
+    lead = f"{name[0].upper()}{name[1:]} on {counted(len(model.features), 'column')}"
+    lead += f" ({settings})." if settings else "."
+    if result.verdict == "no_evidence":
+        lead += " It may have learned nothing, so what follows may be chance."
+    return lead
 
 
 def _leaderboard(result: "Result", score: str) -> Section:
