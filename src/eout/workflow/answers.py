@@ -27,6 +27,8 @@ from eout.text import counted, listed, quoted
 
 # Numbers with more distinct values than this are classes only on strong evidence.
 FEW_CLASSES = 20
+# The task is inferred from at most this many rows.
+TASK_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -102,10 +104,11 @@ def completed(answers: Answers, cells: Cells, target: str, groups: str | None) -
                 "together, so they count as one group."
             )
             findings.append(Finding("missing_group", column, message))
-    predicted = {name: values[known] for name, values in answers.predicted.items()}
+    rows = slice(None) if known.all() else known
+    predicted = {name: values[rows] for name, values in answers.predicted.items()}
     return replace(
         answers,
-        truth=answers.truth[known],
+        truth=answers.truth[rows],
         predicted=predicted,
         findings=tuple(findings),
         groups=keys,
@@ -149,6 +152,10 @@ def _infer_task(cells: Cells, target: str, names: Sequence[str], options: LossOp
         return "classification"
     if options.tolerance is not None or options.range is not None:
         return "regression"
+    if cells.n_rows > TASK_ROWS:
+        rows = np.flatnonzero(cells.present(target))
+        rows = np.random.default_rng(0).choice(rows, min(len(rows), TASK_ROWS), replace=False)
+        cells = cells.select([target, *names]).take(rows)
     truth, *columns = _numbers(cells, [target, *names])[0]
     values = np.unique(truth[~np.isnan(truth)])
     guesses = np.concatenate(columns)

@@ -28,7 +28,7 @@ def whole_columns(source: Loaded | Streamed, names: Sequence[str]) -> Cells:
     columns = set(map(source.head.column, names))
     # In the order of the table, so that `last` keeps its meaning.
     ordered = [name for name in source.head.columns if name in columns]
-    cells = Cells.concat(list(source.chunks(detached, ordered)))
+    cells = Cells.concat(list(source.chunks(_lean, ordered)))
     return replace(cells, name=source.head.name, findings=source.head.findings)
 
 
@@ -79,4 +79,9 @@ def _predicted(
 
 
 def _kept(columns: Sequence[str], predictions: Predictions, cells: Cells) -> tuple[Array, Cells]:
-    return predictions.values, detached(cells.select(columns))
+    return predictions.values, _lean(cells.select(columns))
+
+
+def _lean(cells: Cells) -> Cells:
+    narrow = cells.lines.max(initial=0) < 2**31
+    return replace(detached(cells), lines=cells.lines.astype(np.int32) if narrow else cells.lines)
