@@ -17,6 +17,7 @@ from scipy import stats
 import eout
 from eout.holdout.assessment import assess, class_rates
 from eout.holdout.certificate import issue_certificate
+from eout.holdout.comparison import compare
 from eout.holdout.draws import Draws
 from eout.holdout.refit import certify_refit
 from eout.losses import Loss
@@ -123,6 +124,12 @@ def quantile(rng, n, group_size=1):
     return limit(np.abs(error), loss, groups if group_size > 1 else None), np.tan(0.45 * np.pi)
 
 
+def second_visits(rng, n=179):
+    """Only the second row of a group errs, so a pick of rows that favours first ones is fooled."""
+    error = np.c_[np.zeros(n), rng.random(n)].ravel()
+    return limit(error, Loss("absolute_error_quantile"), np.arange(2 * n) // 2), 0.8
+
+
 def tolerance(rng):
     loss = Loss("tolerance", tolerance=3.0)
     return limit(loss.per_row(np.zeros(200), rng.standard_t(2, 200)), loss), 2 * stats.t.sf(3, 2)
@@ -151,6 +158,29 @@ def verdict_on_noise(rng, loss, chances=None):
         truth, predicted, baseline = rng.lognormal(size=60), rng.normal(1.65, 0.05, size=60), 3.0
     found = assess(truth, predicted, loss, confidence=CONFIDENCE, seed=0, baseline=baseline)
     return -1 if found.verdict == "learned" else np.nan, 0
+
+
+def told_apart(losses, loss, groups=None):
+    """Fails if any of these equally good models is called better than another."""
+    named = {str(i): np.asarray(one, dtype=float) for i, one in enumerate(losses)}
+    pairs = compare(named, loss, Draws.of(len(losses[0]), groups), DELTA)
+    return -1 if any(pair.better for pair in pairs) else np.nan, 0
+
+
+def equal_models(rng):
+    return told_apart(rng.random((5, 300)) < 0.2, ZERO_ONE)
+
+
+def equal_costs(rng):
+    """One model makes many cheap mistakes, and the other a few dear ones."""
+    cheap, dear = rng.random(300) < 0.2, 20 * (rng.random(300) < 0.01)
+    return told_apart([cheap, dear], Loss("cost", costs=(1.0, 20.0)))
+
+
+def equal_in_groups(rng, n=21):
+    """One model errs only on the first row of a group, and the other only on the second."""
+    wrong, rows = rng.random(2 * n) < 0.6, np.arange(2 * n)
+    return told_apart([wrong & (rows % 2 == 0), wrong & (rows % 2 == 1)], ZERO_ONE, rows // 2)
 
 
 @cache
@@ -223,6 +253,7 @@ CASES = [
     case("Quantile: Cauchy errors, 29 rows", quantile, n=29),
     case("Quantile: Cauchy errors, 500 rows", quantile, n=500),
     case("Quantile: Cauchy errors, 100 unequal groups", quantile, n=100, group_size=10),
+    case("Quantile: 179 groups, second rows worse", second_visits),
     case("Tolerance: Student errors, 200 rows", tolerance),
     case("Range: 1% gross errors, 300 rows", squared, n=300, gross=0.01),
     case("Range: 30% gross errors, 20 rows", squared, n=20, gross=0.3),
@@ -241,6 +272,9 @@ CASES = [
         chances=[4 / 7, 2 / 7, 1 / 7],
     ),
     case("Noise: skewed target", verdict_on_noise, loss=Loss("absolute_error_quantile")),
+    case("Equal models: 5, on 300 rows", equal_models),
+    case("Equal models: costs 20 to 1", equal_costs),
+    case("Equal models: 21 groups, each better on one row", equal_in_groups),
     case("Fit: all defaults", whole_fit, target="label"),
     case("Fit: logistic", whole_fit, **LOGISTIC),
     case("Fit: costs 5 to 1", whole_fit, cost={"yes": 5}, **LOGISTIC),

@@ -183,6 +183,10 @@ def test_a_gate_below_the_observed_loss_asks_for_a_better_model():
     assert "better model" in judged(*confusion([[80, 20], [20, 80]]), max_error=0.1).advice
 
 
+def test_one_error_in_five_rows_does_not_show_that_a_gate_is_out_of_reach():
+    assert "cannot tell" in judged(*confusion([[2, 1], [0, 2]]), max_error=0.15).advice
+
+
 @each_loss
 def test_an_estimate_surrounds_its_value_and_says_what_it_is(loss):
     rows = sample(loss, 500, np.random.default_rng(0))

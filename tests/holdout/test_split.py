@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from eout import InputError
+from eout.bounds.binomial import allowed_errors
 from eout.holdout.draws import Draws
 from eout.holdout.split import group_keys, holdout_size, row_keys, split_rows
 
@@ -34,6 +35,12 @@ def test_spaces_do_not_part_a_group_and_unnamed_rows_stay_together():
     keys = group_keys(pl.Series(["a", " a ", None, "", "b"]), 0)
     assert keys[0] == keys[1] != keys[2] == keys[3] != keys[4]
     assert len(group_keys(pl.Series([], dtype=pl.String), 0)) == 0
+
+
+def test_spellings_do_not_part_a_group_and_long_numbers_stay_apart():
+    names = ["P7", "p7", "007", "7.0", "12345678901234567890", "12345678901234567891"]
+    keys = group_keys(pl.Series(names), 0)
+    assert keys[0] == keys[1] != keys[2] == keys[3] != keys[4] != keys[5]
 
 
 @pytest.mark.parametrize(
@@ -104,3 +111,15 @@ def test_one_row_is_chosen_from_each_group_evenly_and_whatever_the_keys():
     np.testing.assert_array_equal(group[chosen], np.arange(3000))
     assert stats.chisquare(np.bincount(chosen // 3000)).pvalue > 0.01
     np.testing.assert_array_equal(Draws.of(9000, row_keys(group, 2)).chosen, chosen)
+
+
+@pytest.mark.parametrize(
+    "chances", [[0, 0.2], [0.2, 0], [0.3, 0, 0], [0, 0.3, 0], np.linspace(0, 0.2, 10)]
+)
+def test_a_limit_from_one_row_a_group_holds_where_the_rows_place_decides_its_loss(chances):
+    """The exact chance of certifying less than the true 10%, for each number of groups."""
+    size = len(chances)
+    for n in range(29, 260, 3):
+        places = Draws.of(n * size, np.arange(n * size) // size).chosen % size
+        failing = stats.poisson_binom.cdf(allowed_errors(n, 0.1, 0.05), np.array(chances)[places])
+        assert failing < 0.055

@@ -160,9 +160,9 @@ def _to_compare(
         statement = (
             f"{draws_counted(rows, 'rows', 'test')}: with that many or more, there is at least "
             f"{_a(exact_percent(assurance))} chance of telling apart, with "
-            f"{exact_percent(confidence)} confidence, two models that disagree on "
-            f"{exact_percent(disagreement)} of rows and whose error rates are "
-            f"{100 * difference:.15g} percentage points apart."
+            f"{exact_percent(confidence)} confidence, two models whose error rates are "
+            f"{100 * difference:.15g} percentage points apart, if exactly one of them is wrong on "
+            f"{exact_percent(disagreement)} of rows."
         )
     else:
         statement = (

@@ -11,7 +11,7 @@ from eout.bounds.betting import mean_upper_in_any_order
 from eout.bounds.binomial import least_integer, stepped_limit
 from eout.bounds.sizes import MOST_ROWS, rows_to_certify
 from eout.holdout import wording
-from eout.holdout.limits import method_for, shares
+from eout.holdout.limits import lower_limit, method_for, shares
 from eout.losses import QUANTILE, Loss
 from eout.results import Certificate
 
@@ -47,8 +47,11 @@ def advise(
     needed = _draws_needed(losses, loss, unit, target, delta)
     goal = wording.exact_percent(target) if wording.is_share(loss.kind) else f"{target:,.15g}"
     if needed is None:
-        hopeless = f"more test {unit} are unlikely to certify {goal}; that takes a better model"
-        return None if max_error is None else hopeless
+        if max_error is None:
+            return None
+        if lower_limit(losses, loss, unit, delta) < target:
+            return f"these test {unit} cannot tell whether more of them could certify {goal}"
+        return f"more test {unit} are unlikely to certify {goal}; that takes a better model"
     # A sample of this size can miss by bad luck, and the next one must still be larger.
     needed = max(needed, certificate.n + 1)
     step = 10 ** max(len(str(needed)) - 2, 0)

@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 
 from eout.arrays import Array, Floats, Ints
-from eout.holdout.split import row_keys
 from eout.losses import Loss
+
+# Its multiples, less their whole parts, fill [0, 1) as evenly as any number's.
+GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,17 @@ class Draws:
     def of(cls, rows: int, group_keys: Array | None) -> "Draws":
         """The draws of a sample, given a key for each row's group, if there are groups.
 
-        Groups are numbered as they first appear, and a hash of that number picks a group's row. So
-        the choice is blind to the losses, and `holdout.csv` repeats it without knowing the seed.
+        Groups are numbered as they first appear, and that number picks a group's row. So the choice
+        is blind to the losses, and `holdout.csv` repeats it without knowing the seed. Since it is
+        the same for every table, it must take early and late rows evenly: a hash would favour, say,
+        first visits in every sample of some sizes.
         """
         if group_keys is None:
             return cls(rows, rows)
         _, first, index = np.unique(group_keys, return_index=True, return_inverse=True)
         group = np.argsort(np.argsort(first))[index]
         sizes = np.bincount(group)
-        offsets = row_keys(np.arange(len(sizes)), 0) % sizes.astype(np.uint64)
+        offsets = (0.5 + GOLDEN * np.arange(len(sizes))) % 1 * sizes
         places = np.cumsum(sizes) - sizes + offsets.astype(np.intp)
         return cls(len(sizes), rows, group, np.argsort(group, kind="stable")[places])
 

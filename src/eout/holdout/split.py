@@ -4,17 +4,15 @@ import hashlib
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
+from eout.table.labels import canonical_series
 from eout.text import counted
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Keys = NDArray[np.uint64]
 
@@ -49,16 +47,18 @@ def row_keys(positions: Array, seed: int) -> Keys:
     return keys
 
 
-def group_keys(values: "pl.Series", seed: int) -> Keys:
+def group_keys(values: pl.Series, seed: int) -> Keys:
     """A key for each row from its group's name, by BLAKE2, so it is the same in every version.
 
-    Spaces around a name do not count. Rows without a name may belong together, so they do.
+    Names that differ only in spelling (`P7` and `p7`, `007` and `7`) may be one group, and so may
+    rows without a name. Joining two groups is safe and parting one is not, so they are joined.
     """
-    names = values.cast(str).fill_null("").str.strip_chars()
+    names = values.cast(str).fill_null("")
     if names.is_empty():
         return np.empty(0, dtype=np.uint64)
     distinct = names.unique()
-    keys = np.frombuffer(b"".join(_digest(name, seed) for name in distinct), dtype="<u8")
+    digests = b"".join(_digest(name, seed) for name in canonical_series(distinct))
+    keys = np.frombuffer(digests, dtype="<u8")
     return names.replace_strict(distinct, keys).to_numpy().astype(np.uint64, copy=False)
 
 

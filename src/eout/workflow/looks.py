@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import dataclass
+from decimal import ROUND_DOWN, Context, Decimal
 from pathlib import Path
 
 import msgspec
 
+from eout.holdout.wording import exact_percent
 from eout.results import Finding
-from eout.text import counted, percent
+from eout.text import counted
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,11 @@ def repeated_look(
     if not others:
         return []
     runs = len(others) + 1
+    each = 1 - Context(2, ROUND_DOWN).divide(1 - Decimal(repr(float(confidence))), runs)
     message = (
         f"{folder} has seen {counted(len(others), 'other model')} tested on this table. A limit "
-        "picked as the best of several runs is void. Explore with --no-certify and certify once; "
-        f"to pick among {runs} runs, each needs --confidence {1 - (1 - confidence) / runs:.6g} to "
-        f"keep {percent(confidence)}."
+        "picked as the best of several runs is void. Explore with --no-certify and one seed, then "
+        f"certify once. To pick among {runs} runs, all planned before the first, each needs "
+        f"--confidence {each} to keep {exact_percent(confidence)}."
     )
     return [Finding("repeated_look", None, message)]

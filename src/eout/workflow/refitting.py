@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from eout.arrays import Bools
+from eout.arrays import Array, Floats
+from eout.bounds.binomial import at_least
 from eout.errors import InputError
 from eout.findings.duplicates import row_hashes
+from eout.holdout.draws import Draws
 from eout.holdout.refit import certify_refit
 from eout.holdout.split import group_keys
 from eout.losses import Loss
@@ -14,12 +16,15 @@ from eout.table.cells import Cells
 from eout.table.names import match_names
 from eout.table.reading import read_cells
 from eout.table.schema import make_schema, read_with_schema
-from eout.text import counted, percent, quoted
+from eout.text import counted, quoted
 from eout.workflow.development import Development, Job, retrain
 from eout.workflow.examination import Examined
 from eout.workflow.profile import SAMPLE_ROWS
 from eout.workflow.sources import gather
 from eout.workflow.splitting import Division, group_names
+
+# How often rows that are truly fresh may be refused, for each side of the split.
+FALSE_ALARM = 1e-4
 
 
 def read_unlabeled(job: Job, task: str) -> Cells | None:
@@ -56,7 +61,7 @@ def refit_and_certify(
                 f"{fresh.name} shares {counted(shared, 'group')} with the labelled rows, which "
                 "would void the certificate. Leave those groups out of it."
             )
-    _check_fresh(job, first, fresh, division)
+    _check_fresh(job, first, fresh, keys, division)
     certificate = certify_refit(
         held.truth,
         held.predicted,
@@ -75,25 +80,41 @@ def refit_and_certify(
     return model, certificate, (*new.findings, Finding("refitted", None, message))
 
 
-def _check_fresh(job: Job, first: Development, fresh: Cells, division: Division) -> None:
-    """Refuse labelled rows passed off as fresh. Truly fresh rows repeat development rows about as
-    often as held-out rows do."""
+def _check_fresh(
+    job: Job, first: Development, fresh: Cells, groups: Array | None, division: Division
+) -> None:
+    """Refuse labelled rows passed off as fresh. Truly fresh rows repeat one side of the split about
+    as often as the other side does."""
     seen, source = first.profile, job.source
     columns = list(match_names(seen.usable, fresh.columns))
     if not columns:
         return
     schema = make_schema(source.head, seen.types, columns, first.model.target)
-    known = row_hashes(seen.frame, columns)
 
-    def twins(cells: Cells) -> Bools:
-        frame = read_with_schema(cells, schema, job.options.reading).frame
-        return np.isin(row_hashes(frame, columns), known)
+    def hashes(cells: Cells) -> Array:
+        return row_hashes(read_with_schema(cells, schema, job.options.reading).frame, columns)
 
-    usual = twins(gather(source, division.holdout.positions[:SAMPLE_ROWS]))
-    found = twins(fresh)
-    noise = np.sqrt(1 / len(usual) + 1 / len(found)) / 2
-    if found.mean() > usual.mean() + max(0.1, 4 * noise):
-        raise InputError(
-            f"{percent(found.mean())} of the rows of {fresh.name} are development rows, which "
-            "would void the certificate. Give --unlabeled only rows that are not labelled."
-        )
+    development = division.development.take(seen.sample)
+    held = division.holdout.take(np.arange(min(len(division.holdout), SAMPLE_ROWS)))
+    trained, tested = row_hashes(seen.frame, columns), hashes(gather(source, held.positions))
+    new = hashes(fresh)
+    for name, known, others, side in (
+        ("development", trained, tested, held),
+        ("held-out", tested, trained, development),
+    ):
+        twins = np.isin(new, known)
+        found = Draws.of(len(new), groups).means(twins.astype(float))
+        usual = Draws.of(len(others), side.groups).means(np.isin(others, known).astype(float))
+        if _clearly_more(found, usual):
+            raise InputError(
+                f"{fresh.name} repeats {name} rows in at least {counted(int(twins.sum()), 'row')}, "
+                "far more than chance explains, which would void the certificate. Give "
+                "--unlabeled only rows that are not in the labelled table."
+            )
+
+
+def _clearly_more(found: Floats, usual: Floats) -> bool:
+    """Whether the first shares are a tenth above the others, and beyond chance."""
+    hits, expected = found.sum(), len(found) / (len(found) + len(usual))
+    chance = at_least(hits, hits + usual.sum(), expected)
+    return bool(found.mean() > 1.1 * usual.mean() and chance < FALSE_ALARM)
