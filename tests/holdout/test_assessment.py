@@ -228,3 +228,5 @@ def test_the_gate_passes_only_a_certified_limit():
     assert "no finite limit" in gate(judged([1], [1], QUANTILE).certificate, 100)
     with pytest.raises(InputError, match=r"write 0\.05"):
         gate(certificate, 5)
+    with pytest.raises(InputError, match="would pass any model"):
+        gate(certificate, 1)

@@ -8,10 +8,11 @@ from eout.results import Certificate
 
 def check_max_error(max_error: float | None, kind: str) -> None:
     """Refuse a gate that makes no sense, such as 5 for 5%, which every model would pass."""
-    if max_error is not None and non_negative(max_error, "--max-error") > 1 and is_share(kind):
+    if max_error is not None and non_negative(max_error, "--max-error") >= 1 and is_share(kind):
         raise InputError(
             f"--max-error is a share of rows here, so {max_error:g} would pass any model. "
             f"For {max_error:g}%, write {max_error / 100:g}."
+            + (" For the size of errors, give --task regression." if kind == "zero_one" else "")
         )
 
 
