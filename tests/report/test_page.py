@@ -43,6 +43,7 @@ def test_the_page_has_its_parts_in_order(fit_loans, words):
     for part in [result.certificate.statement, *SECTIONS, result.provenance.data_digest]:
         assert part in text[at:]
         at = text.index(part, at)
+    assert result.provenance.command in text
 
 
 def test_the_same_run_gives_the_same_bytes(fit_loans):

@@ -93,7 +93,7 @@ class LearningCurve:
             statement = f"The {self.rows:,} training rows at hand should reach {goal} already."
             return RowsNeeded(max_error, round_count(lower), self.rows, statement)
         if lower > FURTHEST * self.rows:
-            return cannot_tell(f"even {FURTHEST} times the rows are unlikely to")
+            return cannot_tell(f"even {FURTHEST} times the rows would likely fall short")
         if upper > FURTHEST * self.rows:
             least = f"{round_count(lower):,}" if lower > self.rows else "the rows at hand"
             return cannot_tell(f"{least} may do, or no number at all")

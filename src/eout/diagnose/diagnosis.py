@@ -163,7 +163,8 @@ class Diagnosis:
         """How the learning curve was measured, with all that was sampled or taken as given."""
         case, plan, resampler = self._case, self._plan, self._resampler
         models = sum(map(len, self._trials))
-        words = [f"From {models} models fitted on parts of the development rows"]
+        sample = f"a sample of {len(case.recipe.y):,} of " * (len(case.recipe.y) < 0.99 * case.rows)
+        words = [f"From {models} models fitted on parts of {sample}the development rows"]
         if case.recipe.timed:
             words += [", drawn from the earlier rows and validated on the latest"]
         elif resampler.groups is not None:

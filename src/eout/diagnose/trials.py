@@ -91,7 +91,8 @@ def _attempt(shared: tuple[Recipe, Measure, bool], draw: Draw) -> Trial | None:
 
 
 def _trial(recipe: Recipe, measure: Measure, search: bool, draw: Draw) -> Trial:
-    checked = draw.checked(CHECKED_ROWS)
+    cheap = all(member.learner.readable for member in recipe.members)
+    checked = draw.checked(max(CHECKED_ROWS, len(draw.validation) * cheap))
     rows = np.concatenate([checked, draw.validation])
     own, outputs = np.split(recipe.predict(draw.training, rows, search=search), [len(checked)])
     training = float(measure.per_row(recipe.y[checked], recipe.decided(own)).mean())

@@ -46,8 +46,9 @@ def diagnosis_section(diagnosis: Diagnosis, features: Collection[str]) -> Sectio
     recommendation = diagnosis.recommendation
     advice = recommendation.advice.split(":")[0]
     lead, headline = recommendation.reason, f"{advice[0].upper()}{advice[1:]}."
-    if diagnosis.rows_needed is not None:
-        lead += f" {diagnosis.rows_needed.statement} A certificate takes some margin beyond that."
+    if (needed := diagnosis.rows_needed) is not None:
+        lead += f" {needed.statement}"
+        lead += " A certificate takes some margin beyond that." * (needed.upper is not None)
     panels = [
         _curve(diagnosis),
         _bias_variance(diagnosis.bias_variance, diagnosis.conditional),

@@ -29,7 +29,8 @@ def _shown(value: Any) -> Any:
 def _prose(text: str) -> Markup:
     """Escaped text in which a line never breaks inside an option such as --max-error."""
     option = r"(?<![\w-])--[a-z][a-z-]{1,15}(?![\w-])"
-    return Markup(re.sub(option, r'<span class="option">\g<0></span>', escape(printable(text))))
+    escaped = str(escape(printable(text)))
+    return Markup(re.sub(option, r'<span class="option">\g<0></span>', escaped))
 
 
 @cache
