@@ -183,6 +183,15 @@ def test_a_table_too_wide_for_moments_is_trained_on_the_sample(files, monkeypatc
     assert "the training of ridge" in sampled(result)
 
 
+def test_default_learners_that_would_break_the_budget_are_left_out_and_named(files, monkeypatch):
+    monkeypatch.setattr(Budget, "sample_cells", 10_000)
+    result = fit(files / "parts", "amount", memory="2MB", cv=2)
+    tried = {name for line in result.leaderboard for name in line.learner.split("+")}
+    assert tried == {"ridge", "boosted", "forest"}
+    said = {finding.code: finding.message for finding in result.findings}
+    assert "spline and kernel" in said["untried_models"]
+
+
 def test_levels_are_ranked_by_their_counts_in_all_rows(files, monkeypatch):
     result = fit(files / "parts", "label", models="lda", select="filter", memory="1MB")
     scores = []

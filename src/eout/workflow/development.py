@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from eout.errors import InputError
-from eout.features.basis import SPLINE_PIECES
 from eout.features.training import Training
 from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
@@ -20,7 +19,7 @@ from eout.search.problem import Problem, Progress
 from eout.table.schema import make_schema
 from eout.text import counted, quoted
 from eout.workflow.answers import label_key
-from eout.workflow.encoding import problem_of
+from eout.workflow.encoding import affordable, problem_of
 from eout.workflow.notices import model_findings
 from eout.workflow.options import Options
 from eout.workflow.profile import Profile, moved
@@ -64,7 +63,7 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
             raise InputError(f"--keep cannot keep {quoted(name)}: it has nothing to learn from.")
     if options.max_features is not None:
         _check_cap(options, len(seen.usable))
-    learners = _learners(options, seen, job.source.cells_at_once)
+    learners, spared = affordable(_learners(options, seen), options, seen, job.source)
     problem = _problem(job, rows, seen, loss, learners)
     choice = choose(problem, learners, options.select, options.max_features, job.runner, progress)
     model = _model(job, seen, loss, choice.parts)
@@ -73,7 +72,7 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     else:
         baseline = float(Training(problem.plain.folds, None, ()).moments().mean[-1])
     notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
-    findings = (*seen.findings, *notices)
+    findings = (*seen.findings, *spared, *notices)
     return Development(model, seen, problem, choice, baseline, findings)
 
 
@@ -100,10 +99,10 @@ def _check_cap(options: Options, usable: int) -> None:
         )
 
 
-def _learners(options: Options, seen: Profile, room: int | None) -> list[Learner]:
+def _learners(options: Options, seen: Profile) -> list[Learner]:
     learners = learners_for(options.models, classes=bool(seen.target.keys))
-    most = MOST_SPLINE_CELLS if room is None else min(MOST_SPLINE_CELLS, room // SPLINE_PIECES)
-    large = len(seen.sample) * len(seen.usable) > most or len(seen.usable) > MOST_SPLINE_FEATURES
+    cells = len(seen.sample) * len(seen.usable)
+    large = cells > MOST_SPLINE_CELLS or len(seen.usable) > MOST_SPLINE_FEATURES
     if options.models is None and large:
         return [learner for learner in learners if not learner.splines]
     return learners

@@ -10,10 +10,13 @@ import polars as pl
 
 from eout.arrays import Ints
 from eout.errors import InputError
-from eout.features.basis import Basis
+from eout.features.basis import SPLINE_PIECES, Basis
 from eout.features.folds import Folds
 from eout.features.rows import Batch, Rows
 from eout.features.schemes import deal
+from eout.learners.kernel import KERNEL, LANDMARKS
+from eout.learners.learner import Learner
+from eout.results import Finding
 from eout.search.problem import Problem, View
 from eout.search.ranking import class_totals
 from eout.stats.moments import Part
@@ -84,6 +87,26 @@ def _encoded(
     encoder: Encoder, summarise: Callable[[Batch], Part], cells: Cells, marks: Ints
 ) -> Part:
     return reduce(operator.add, map(summarise, encoder.blocks(cells, marks)))
+
+
+def affordable(
+    learners: list[Learner], options: Options, profile: Profile, source: Source
+) -> tuple[list[Learner], list[Finding]]:
+    """Of the default learners, those whose matrix of the sample fits a streamed table's budget."""
+    room = source.cells_at_once
+    if room is None or options.models is not None:
+        return learners, []
+
+    def fits(learner: Learner) -> bool:
+        width = SPLINE_PIECES * len(profile.usable) if learner.splines else 0
+        return len(profile.sample) * (LANDMARKS if learner is KERNEL else width) <= room
+
+    spared = [learner.name for learner in learners if not fits(learner)]
+    message = (
+        f"To keep within the memory budget, {' and '.join(spared)} models were not tried. "
+        "Give a larger --memory, or name them in --models."
+    )
+    return list(filter(fits, learners)), [Finding("untried_models", None, message)] * bool(spared)
 
 
 def problem_of(
