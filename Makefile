@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench bench-check
 
 demo: $(VENV)/.eout
 	$(BIN)/eout demo
@@ -19,6 +19,13 @@ lint: $(VENV)/.test $(VENV)/.lint
 
 bench: $(VENV)/.peers
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.processes $(ARGS)
+
+# Only that the benchmarks still run, and agree with their peers, at a tiny size.
+bench-check: $(VENV)/.test $(VENV)/.peers
+	$(BIN)/python -m benchmarks.speed --tiny
+	$(BIN)/python -m benchmarks.processes start_up cold_start
+	$(BIN)/python -m benchmarks.scale --tiny
 
 $(VENV)/.eout: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
