@@ -87,7 +87,8 @@ class Sweeper:
         fewest = max(len(problem.keep), 1)
         most = max(min(problem.n_features, 4 * max(chosen, 5), MOST_FEATURES), chosen)
         one = partial(budget.fit_work, recipe, learner, member.setting)
-        points = budget.times(one(most, budget.FEWEST_CUT_ROWS), budget.SWEEP, 3, 8)
+        rows = min(self.resampler.rows, budget.FEWEST_CUT_ROWS)
+        points = budget.times(one(most, rows), budget.SWEEP, 3, 8)
         counts = sorted({chosen, *np.geomspace(fewest, most, points).round().astype(int).tolist()})
         order: Order = "correlation" if learner.readable else "importance"
         if not isinstance(member.rule, tuple):

@@ -136,8 +136,8 @@ def _bias_variance(parts: BiasVariance | None, conditional: bool) -> Panel | Non
         sentence = f"{net:.0%} of the error comes from which rows happened to train the model."
     else:
         sentence = (
-            f"{1 - net:.0%} of the error is bias or noise: models trained on different rows mostly "
-            f"{'do no better together than alone' if classes else 'miss the same way'}."
+            f"{1 - net:.0%} of the error is bias or noise, which a consensus of models trained on "
+            "different rows would not remove."
         )
     note = (
         f"From {parts.rounds} models of {parts.rows:,} rows each, on rows that they did not train "
