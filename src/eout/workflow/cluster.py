@@ -30,6 +30,11 @@ SAME_EVERYWHERE = ("eout", "polars")
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
 )
+_LOCAL_SETTINGS = {
+    "distributed.nanny.pre-spawn-environ": _ONE_THREAD,
+    # With no dashboard, nobody would see what the profiler samples.
+    "distributed.worker.profile.enabled": False,
+}
 
 
 @contextmanager
@@ -63,7 +68,7 @@ def _local(workers: int) -> Iterator[str]:
     # A nanny hands settings to its worker through the environment of this process.
     before = {name: os.environ.get(name) for name in (*_ONE_THREAD, "PYTHONHASHSEED")}
     try:
-        with dask.config.set({"distributed.nanny.pre-spawn-environ": _ONE_THREAD}):
+        with dask.config.set(_LOCAL_SETTINGS):
             try:
                 cluster = LocalCluster(
                     n_workers=workers,

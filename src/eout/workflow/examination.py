@@ -109,7 +109,12 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
 def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
     """Which `hashes` stand in any of the sorted `others`."""
     known, found = np.sort(hashes), np.zeros(len(hashes), bool)
-    for own in others if len(known) else ():
+    # A table of their leading bits rules out most others, far more quickly than a search.
+    bits = len(known).bit_length() + 3
+    shift, leading = np.uint64(64 - bits), np.zeros(2**bits, bool)
+    leading[(known >> shift).view(np.int64)] = True
+    for every in others:
+        own = every[leading[(every >> shift).view(np.int64)]]
         places = known.searchsorted(own).clip(max=len(known) - 1)
         found[places[known[places] == own]] = True
     return found[known.searchsorted(hashes)] if found.any() else found

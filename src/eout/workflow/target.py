@@ -88,8 +88,9 @@ def amounts_of(type_: ColumnType, sample: Cells, typed: pl.Series) -> Target:
         )
     if values.min() == values.max():
         raise NothingToLearn(
-            f"{quoted(type_.name)} is {values[0] + 0.0:g} in every development row of {sample.name}, so "
-            "there is nothing to learn. Bring other rows, or name another --target."
+            f"{quoted(type_.name)} is {values[0] + 0.0:g} in every development row of "
+            f"{sample.name}, so there is nothing to learn. Bring other rows, or name another "
+            "--target."
         )
     return Target(type_)
 
