@@ -2,8 +2,11 @@
 
 import difflib
 import math
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
+
+WIDTH = 100
 
 
 def printable(text: str) -> str:
@@ -24,6 +27,18 @@ def quoted(text: object, limit: int = 80) -> str:
     """A user's name or value in quotes, on one line, cut to `limit` characters."""
     shown = str(text)
     return '"' + printable(shown if len(shown) <= limit else shown[: limit - 3] + "...") + '"'
+
+
+def wrapped(text: str, lead: str = "") -> str:
+    """Text in lines for a terminal: the first begins with `lead`, and the others line up."""
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def counted(n: int, noun: str, plural: str | None = None) -> str:

@@ -65,6 +65,18 @@ def test_the_gate_needs_a_certified_limit(cli, loans, options, status):
     assert cli("fit", "loans.csv", *QUICK, *options).status == status
 
 
+def test_a_model_of_groups_is_certified_by_groups(cli, loans):
+    loans.with_columns(family=np.arange(200) // 4).write_csv("loans.csv")
+    cli("fit", "loans.csv", *QUICK, "--groups", "family")
+    loans.with_columns(family=np.arange(200) // 5).write_csv("fresh.csv")
+    printed = json.loads(cli("certify", "fresh.csv", "--model", "eout-out", "--json").out)
+    assert printed["certificates"]["model"]["n"] == 40
+    loans.write_csv("fresh.csv")
+    assert 'no column "family"' in cli("certify", "fresh.csv", "--model", "eout-out").err
+    run = cli("certify", "eout-out/holdout.csv", "--target", "truth", "--pred", "prediction")
+    assert "Add --groups group" in run.err
+
+
 def test_a_leak_stands_above_the_verdict(cli, loans):
     loans.with_columns(copy=pl.col("late") == "Yes").write_csv("leaky.csv")
     out = cli("fit", "leaky.csv", *QUICK).out
@@ -92,6 +104,7 @@ def test_columns_match_by_name_at_prediction(cli, loans):
         (("fit", "one.csv", "--target", "late"), "nothing to tell apart"),
         (("fit", "few.csv", "--target", "late"), "too few"),
         (("fit", "loans.csv", "--target", "late", "--out", "few.csv"), "is a file"),
+        (("certify", "loans.csv", "--model", "eout-out"), "was fitted on"),
         (("predict", "nowhere", "loans.csv"), "there is no"),
         (("predict", "cut.json", "loans.csv"), "damaged"),
         (("predict", "newer.json", "loans.csv"), "Upgrade eout"),
@@ -164,12 +177,13 @@ def test_a_terminal_gets_a_progress_bar(cli, loans, monkeypatch):
     [
         ["--help"],
         ["predict", "eout-out", "loans.csv"],
-        ["certify", "loans.csv", "--model", "eout-out"],
+        ["certify", "fresh.csv", "--model", "eout-out"],
         ["plan", "--max-error", "0.05", "--expected-error", "0.03"],
     ],
 )
 def test_light_commands_import_nothing_heavy(cli, loans, arguments):
     cli("fit", "loans.csv", *QUICK)
+    loans.head(50).write_csv("fresh.csv")
     script = (
         "import sys; from eout.cli.app import main; status = main(sys.argv[1:]);"
         "sys.exit(status or any(m in sys.modules for m in ('sklearn', 'numba', 'matplotlib')))"

@@ -54,6 +54,6 @@ def test_fresh_rows_that_repeat_by_chance_are_accepted(decimals, n):
     ],
 )
 def test_the_confidence_for_picking_among_runs_rounds_up(confidence, advice):
-    *earlier, look = (Look("table", model, 0) for model in "abc")
+    *earlier, look = (Look("table", model, "seed=0") for model in "abc")
     (finding,) = repeated_look(earlier, look, "out", confidence)
     assert advice in finding.message

@@ -18,7 +18,7 @@ from eout.features.basis import Basis
 from eout.features.folds import Folds
 from eout.features.rows import Batch
 from eout.features.schemes import deal
-from eout.learners import logistic, ridge, state
+from eout.learners import logistic, ridge, state, updated
 from eout.learners.criterion import default_criterion
 from eout.learners.lda import LDA
 from eout.learners.naive_bayes import NAIVE_BAYES
@@ -152,6 +152,7 @@ def test_splines_equal_refit(name):
 @pytest.mark.parametrize("name", FAST)
 def test_wide_tables_need_no_gram_matrix(name, monkeypatch):
     monkeypatch.setattr(folds_module, "MOST_DENSE_COLUMNS", 0)
+    monkeypatch.setattr(updated, "NARROW", 0)
     n_classes = 0 if name == "ridge" else 3
     folds = folds_of(*awkward_table(3, n_classes), n_classes)
     assert not folds.dense

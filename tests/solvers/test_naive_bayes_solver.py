@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
-from eout.solvers.naive_bayes import Tallies, gaussian_terms, level_terms, variance_floor
+from eout.solvers.naive_bayes import Tallies, expanded, gaussians, level_terms, variance_floor
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 def test_gaussian_terms_are_the_log_density_for_any_batch_axes():
     rng = np.random.default_rng(0)
     counts, means, variances = np.ones((5, 3)), rng.normal(size=(5, 3, 4)), rng.random((5, 3, 4))
-    constant, linear, quadratic = gaussian_terms(counts, means, variances, 0.1)
+    constant, linear, quadratic = expanded(*gaussians(counts, means, variances, 0.1)[1:])
     expected = norm.logpdf(0.7, means, np.sqrt(variances + 0.1))
     assert_allclose(constant + linear * 0.7 + quadratic * 0.49, expected)
 
@@ -24,7 +24,7 @@ def test_the_floor_follows_each_column_or_else_the_widest():
 
 def test_a_constant_column_is_no_evidence_even_with_an_empty_class():
     summary = np.array([3.0, 0, 7]), np.array([[0.1], [0], [0.1]]), np.zeros((3, 1))
-    assert not np.any(gaussian_terms(*summary, variance_floor(*summary)))
+    assert not np.any(expanded(*gaussians(*summary, variance_floor(*summary))[1:]))
 
 
 def test_level_terms_work_on_each_batch_alone():

@@ -206,6 +206,19 @@ def test_exploring_leaves_the_holdout_sealed_and_a_second_look_is_reported(tmp_p
     assert "repeated_look" not in codes(fit(loans(seed=5), **options))
 
 
+@pytest.mark.parametrize("exploring", [{"certify": False, "seed": 3}, {"holdout": 0}])
+def test_exploring_one_split_and_certifying_another_is_reported(exploring):
+    assert "repeated_look" not in codes(fit(loans(), out="out", report=False, **exploring))
+    assert "repeated_look" in codes(fit(loans(), out="out", report=False))
+
+
+def test_noise_gets_the_simplest_model():
+    rng = np.random.default_rng(0)
+    for _ in range(3):
+        table = pl.DataFrame(rng.normal(size=(150, 4))).with_columns(y=rng.integers(2, size=150))
+        assert fit(table, models="logistic,qda,kernel").model.learner == "logistic"
+
+
 def test_unlabelled_rows_certify_a_model_of_all_rows():
     table, fresh = loans(), loans(2000, 1).drop("y")
     first, refit = fit(table), fit(table, unlabeled=fresh)

@@ -22,7 +22,7 @@ from eout.workflow.opening import opened
 from eout.workflow.streamed import Streamed
 
 ROWS = 3000
-BUDGETS = ("1MB", "2MB")
+BUDGETS = ("1500KB", "4MB")
 
 
 @pytest.fixture(autouse=True)
@@ -109,7 +109,7 @@ def test_every_chunk_size_gives_the_model_and_certificate_of_memory(files, name,
 
 
 def test_the_budgets_cut_the_table_in_different_places(files):
-    sizes = [Budget(size).chunk_bytes for size in (1_000_000, 2_000_000)]
+    sizes = [Budget(size).chunk_bytes for size in (1_500_000, 4_000_000)]
     many, few = (len(find_parts(files / "one.csv", ReadOptions(), size).parts) for size in sizes)
     assert many > few > 1
 
@@ -167,7 +167,7 @@ def sampled(result):
 
 
 def test_the_result_names_what_was_sampled(files):
-    tree = fit(files / "parts", "label", models="tree", memory="2MB")
+    tree = fit(files / "parts", "label", models="tree", select="none", cv=2, memory="4MB")
     assert "600 of the 1,800" in sampled(tree)
     assert "the training of tree" in sampled(tree)
     assert tree.certificate.n == 1200
@@ -193,7 +193,7 @@ def test_default_learners_that_would_break_the_budget_are_left_out_and_named(fil
 
 
 def test_levels_are_ranked_by_their_counts_in_all_rows(files, monkeypatch):
-    result = fit(files / "parts", "label", models="lda", select="filter", memory="1MB")
+    result = fit(files / "parts", "label", models="lda", select="filter", cv=2, memory="4MB")
     scores = []
     monkeypatch.setattr(ranking, "_descending", lambda found: scores.append(found) or [])
     ranking.rank("information", result._workings.development.problem.plain.sample, None)
@@ -206,7 +206,7 @@ def test_levels_are_ranked_by_their_counts_in_all_rows(files, monkeypatch):
 
 def test_the_nested_estimate_streams_too(files):
     options = {"models": "ridge", "holdout": 0, "cv": 3}
-    streamed = fit(files / "parts", "amount", memory="2MB", **options)
+    streamed = fit(files / "parts", "amount", memory="4MB", **options)
     assert_same(streamed, fit(files / "parts", "amount", **options))
 
 

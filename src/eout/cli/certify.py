@@ -10,11 +10,11 @@ from eout.cli.output import GATE_NOT_MET, notify, say, say_json
 from eout.cli.reading import Reading
 from eout.errors import InputError
 from eout.holdout.gate import gate
-from eout.holdout.wording import amount, draws_counted
+from eout.holdout.wording import amount, draws_counted, method_name
 from eout.losses import check_confidence
 from eout.results import ClassRate
 from eout.table.options import ReadOptions
-from eout.text import figure, percent, quoted
+from eout.text import figure, percent, quoted, wrapped
 
 if TYPE_CHECKING:
     from eout.workflow.certifying import Certification
@@ -22,16 +22,10 @@ if TYPE_CHECKING:
 MOST_CLASSES_SHOWN = 8
 MOST_PAIRS_SHOWN = 6
 DEFAULT_READING = ReadOptions()
-METHODS = {
-    "clopper_pearson": "exact binomial (Clopper-Pearson)",
-    "clopper_pearson_steps": "exact binomial (Clopper-Pearson) for each step of cost",
-    "order_statistic": "order statistic (Wilks)",
-    "betting": "betting bound",
-}
 
 
 def command(
-    table: str,
+    table: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
     target: str | None = None,
@@ -72,7 +66,8 @@ def command(
     cost
         LABEL=COST, the cost of getting a row of that true class wrong; others cost 1. Repeatable.
     groups
-        A column that names rows which belong together, such as a patient.
+        A column that names rows which belong together, such as a patient. With --model, the
+        default is the model's own.
     tolerance
         Regression: certify the share of errors above this size.
     range
@@ -111,6 +106,8 @@ def command(
         with opened_for(None, table, reading, jobs, memory, scheduler) as source:
             cells = whole_columns(source, [target, *(pred or ()), groups or target])
         answers = answers_in_columns(cells, target, pred or (), groups, options)
+        if groups is None and source.head.columns == ["row", "truth", "prediction", "group"]:
+            raise InputError(f"{table} is the hold-out of a run with groups. Add --groups group.")
     result = certify_all(answers, confidence, max_error)
     for finding in result.findings:
         notify(finding.message)
@@ -128,7 +125,7 @@ def command(
 def _lines(result: "Certification", *, inferred: bool) -> Iterator[str]:
     best, details = result.certificates[result.best], result.details[result.best]
     several = len(result.certificates) > 1
-    yield best.statement
+    yield wrapped(best.statement)
     yield ""
     if several:
         yield from _block("Models", _table(result))
@@ -146,14 +143,16 @@ def _lines(result: "Certification", *, inferred: bool) -> Iterator[str]:
     yield ""
     note = " (inferred; --task overrules)" if inferred else ""
     yield from _block("Task", [result.task + note])
-    yield from _block("Method", [f"{METHODS[best.method]} on {draws_counted(best.n, best.unit)}"])
+    yield from _block(
+        "Method", [f"{method_name(best.method)} on {draws_counted(best.n, best.unit)}"]
+    )
     yield from _block("Assumes", list(best.assumptions))
     yield from _block("Digest", [str(best.model_digest)])
 
 
 def _block(title: str, lines: list[str]) -> Iterator[str]:
     for position, line in enumerate(lines):
-        yield f"  {title if position == 0 else '':<10} {line}"
+        yield wrapped(line, f"  {title if position == 0 else '':<11}")
 
 
 def _table(result: "Certification") -> list[str]:

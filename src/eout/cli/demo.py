@@ -1,11 +1,13 @@
 """`eout demo`: the main job, on a table that ships inside scikit-learn."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from eout.cli.fit import run
+from eout.cli.fit import show
 from eout.cli.output import notify
+from eout.cli.progress import progress_bar
 
 
 def command(
@@ -15,7 +17,7 @@ def command(
     report: Annotated[bool, Parameter(negative="--no-report")] = True,
     json: bool = False,
 ) -> int:
-    """Fit and certify a model on the Wisconsin breast cancer table. Nothing is downloaded.
+    """Fit and certify a model on the built-in Wisconsin breast cancer table.
 
     Example: eout demo
 
@@ -33,9 +35,17 @@ def command(
     import polars as pl
     from sklearn.datasets import load_breast_cancer
 
+    from eout.workflow.fitting import fit
+
     data = load_breast_cancer()
     table = pl.DataFrame(data.data, schema=data.feature_names.tolist()).with_columns(
         diagnosis=pl.Series(data.target_names[data.target].tolist())
     )
     notify("fitting the Wisconsin breast cancer table (Wolberg, Street and Mangasarian, 1995).")
-    return run(table, out, json, target="diagnosis", seed=seed, report=report)
+    with progress_bar() as progress:
+        result = fit(table, "diagnosis", seed=seed, progress=progress)
+        again = replace(result.provenance, command=f"eout demo --seed {seed}")
+        result = replace(result, provenance=again)
+        result.save(out, report=report)
+    show(result, out, json=json, report=report)
+    return 0

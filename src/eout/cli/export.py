@@ -19,9 +19,10 @@ def command(
 ) -> int:
     """Write a saved model as SQL.
 
-    One SELECT gives every row and column of the table, then prediction, and probability_<label>
-    for each class if the model has probabilities. Every readable model has SQL, and so do boosted
-    trees; kernel, qda and forest models have none.
+    One SELECT gives every row and column of the table, then prediction, and
+    probability_<label> for each class if the model has probabilities. Every
+    readable model has SQL, and so do boosted trees; kernel, qda and forest models
+    have none.
 
     Example: eout export eout-out --to sql --dialect postgres --table applicants --out score.sql
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -13,7 +13,7 @@ from eout.cli.reading import Reading
 from eout.table.options import ReadOptions
 
 if TYPE_CHECKING:
-    from eout.table.options import TableSource
+    from eout.workflow.result import Result
 
 DEFAULT_READING = ReadOptions()
 _MODEL = Parameter(group=Group("Choosing the model", sort_key=10))
@@ -113,52 +113,52 @@ def command(
     scheduler
         The address of a Dask scheduler, or local to start a cluster on this machine.
     """
-    return run(
-        table,
-        out,
-        json,
-        target=target,
-        task=task,
-        models=models,
-        select=select,
-        max_features=max_features,
-        keep=keep,
-        drop=drop,
-        cv=cv,
-        holdout=holdout,
-        certify=certify,
-        confidence=confidence,
-        cost=parse_costs(cost) or None,
-        groups=groups,
-        time=time,
-        tolerance=tolerance,
-        range=range,
-        unlabeled=unlabeled,
-        max_error=max_error,
-        seed=seed,
-        report=report,
-        jobs=jobs,
-        memory=memory,
-        scheduler=scheduler,
-        **asdict(reading),
-    )
-
-
-def run(table: "TableSource", out: str, json: bool, **options: Any) -> int:
-    """Fit, save and print."""
     from eout.holdout.gate import gate
     from eout.workflow.fitting import fit
-    from eout.workflow.summary import summary
 
     with progress_bar() as progress:
-        result = fit(table, out=out, progress=progress, **options)
-    if json:
-        say_json(result.to_dict())
-    elif options["report"]:
-        say(summary(result, ("Report", str(Path(out, "report.html")))))
-    else:
-        say(summary(result, ("Saved in", out)))
-    if refusal := gate(result.certificate, options.get("max_error")):
+        result = fit(
+            table,
+            target,
+            out=out,
+            progress=progress,
+            task=task,
+            models=models,
+            select=select,
+            max_features=max_features,
+            keep=keep or (),
+            drop=drop or (),
+            cv=cv,
+            holdout=holdout,
+            certify=certify,
+            confidence=confidence,
+            cost=parse_costs(cost) or None,
+            groups=groups,
+            time=time,
+            tolerance=tolerance,
+            range=range,
+            unlabeled=unlabeled,
+            max_error=max_error,
+            seed=seed,
+            report=report,
+            jobs=jobs,
+            memory=memory,
+            scheduler=scheduler,
+            **asdict(reading),
+        )
+    show(result, out, json=json, report=report)
+    if refusal := gate(result.certificate, max_error):
         notify(refusal)
         return GATE_NOT_MET
     return 0
+
+
+def show(result: "Result", out: str, *, json: bool, report: bool) -> None:
+    """Print a result that has been saved in `out`."""
+    from eout.workflow.summary import summary
+
+    if json:
+        say_json(result.to_dict())
+    else:
+        where = ("Report", str(Path(out, "report.html"))) if report else ("Saved in", out)
+        say(summary(result, where))

@@ -8,7 +8,7 @@ from eout.cli.output import say, say_json
 from eout.errors import InputError
 from eout.holdout.wording import draws_counted, exact_percent
 from eout.losses import check_confidence
-from eout.text import counted, quoted
+from eout.text import counted, quoted, wrapped
 
 MOST_DIGITS = 4000
 
@@ -99,7 +99,7 @@ def command(
     if json:
         say_json(plan)
     else:
-        say(plan.statement)
+        say(wrapped(plan.statement))
     return 0
 
 

@@ -26,8 +26,9 @@ def command(
 ) -> int:
     """Apply a saved model to new rows.
 
-    Writes one row for each input row, in order: prediction, then probability_<label> for each
-    class if the model has probabilities. Columns match by name; others are ignored.
+    Writes one row for each input row, in order: prediction, then
+    probability_<label> for each class if the model has probabilities. Columns
+    match by name; others are ignored.
 
     Example: eout predict eout-out applicants.csv --out decisions.csv
 

@@ -1,7 +1,7 @@
 """The development rows in folds, with the statistics that cross-validation runs on."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Generic
 
@@ -27,6 +27,12 @@ class Stacked:
     Z: Floats
     y: Array
     mask: Floats
+    _powers: dict[int, Floats] = field(default_factory=dict)
+
+    def powers(self, highest: int) -> Floats:
+        if highest not in self._powers:
+            self._powers[highest] = powers(self.Z, highest)
+        return self._powers[highest]
 
     @classmethod
     def of(cls, batch: Batch, rows: Sequence[Ints], scaling: Scaling) -> "Stacked":
@@ -42,6 +48,16 @@ class Stacked:
                 Z[fold, :, first : first + len(some)] = scaling[fold].rows(batch.X[some]).T
             y[fold, : len(own)], mask[fold, : len(own)] = batch.y[own], 1
         return cls(Z, y, mask)
+
+
+def powers(Z: Floats, highest: int) -> Floats:
+    """A column of ones, then the columns, and then their squares if `highest` is 2."""
+    folds, width, n = Z.shape
+    basis = np.empty((folds, 1 + highest * width, n))
+    basis[:, 0], basis[:, 1 : 1 + width] = 1, Z
+    if highest == 2:
+        np.square(Z, out=basis[:, 1 + width :])
+    return basis
 
 
 @dataclass(frozen=True)

@@ -79,9 +79,22 @@ def assumptions(loss: Loss, unit: str) -> tuple[str, ...]:
     """All that a certificate takes on trust."""
     stated = [
         f"The test {unit} are independent draws from the same source as future {unit}.",
-        f"The test {unit} played no part in training or choosing the model, or in choosing "
-        "this certificate among others.",
+        f"The test {unit} played no part in training or choosing the model or this certificate.",
     ]
     if loss.range is not None:
         stated.append(f"Every future target lies in [{loss.range[0]:.15g}, {loss.range[1]:.15g}].")
     return tuple(stated)
+
+
+_METHODS = {
+    "clopper_pearson": "exact binomial (Clopper-Pearson)",
+    "clopper_pearson_steps": "exact binomial (Clopper-Pearson) for each step of cost",
+    "order_statistic": "order statistic (Wilks)",
+    "betting": "betting bound",
+}
+
+
+def method_name(method: str) -> str:
+    """A certificate's method in words."""
+    first = method.removesuffix("_plus_disagreement")
+    return _METHODS[first] + (" plus a limit on disagreement" if first != method else "")

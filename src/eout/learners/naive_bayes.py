@@ -1,6 +1,6 @@
 """Naive Bayes over Gaussian and categorical columns. A missing number is no evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -18,12 +18,14 @@ from eout.learners.tallies import ClassColumns, tally
 from eout.learners.updated import NO_COLUMNS, Candidates, Updated
 from eout.model.predictors import Linear, Predictor
 from eout.solvers.naive_bayes import (
-    gaussian_terms,
+    expanded,
+    gaussians,
     level_terms,
     pooled,
     prior_terms,
     variance_floor,
 )
+from eout.solvers.spectrum import reciprocal
 
 
 def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
@@ -40,7 +42,8 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
 def _terms(classes: ClassColumns, layout: Layout, centre: Floats) -> Floats:
     """(constant, slope, curve) of each standardised column's log-likelihood, by fold and class."""
     summary = classes.counts, classes.means, classes.variances
-    terms = np.array(gaussian_terms(*summary, variance_floor(*summary)))
+    _, means, precisions = gaussians(*summary, variance_floor(*summary))
+    terms = np.array(expanded(means, precisions))
     terms[..., layout.flag[layout.flag >= 0]] = 0
     for block in layout.blocks:
         if layout.levels[block[0]]:
@@ -58,12 +61,10 @@ def _contrast(terms: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class _Additive:
-    """Columns do not interact, so nothing needs solving. The exception is scikit-learn's
-    `var_smoothing`, which ties every variance to the largest among the chosen columns."""
+    """Columns do not interact, so nothing needs solving: `terms` only looks them up."""
 
-    classes: ClassColumns
-    terms: Floats
-    var_smoothing: float | None
+    terms: Callable[[Ints, Floats], Floats]
+    priors: Floats
     columns: Ints
 
     def current(self) -> Candidates:
@@ -86,22 +87,24 @@ class _Additive:
         return replace(self, columns=np.delete(self.columns, positions))
 
     def _candidates(self, every: Ints, kept: Floats, own: Ints) -> Candidates:
-        def gather(by_column: Floats) -> Floats:
-            return by_column[..., every].swapaxes(-2, -3)
+        """`every` is (candidate, column), and `kept` is 0 for those of them that are removed."""
+        terms = self.terms(every, kept) * kept
+        constant, slope, curve = _contrast(terms.swapaxes(-2, -3))[:, :, None]
+        return Candidates(self.columns, own, slope, self.priors + constant.sum(axis=-1), curve)
 
-        classes = self.classes
-        if self.var_smoothing is None:
-            terms = gather(self.terms)
-        else:
-            summary = classes.counts, classes.means, classes.variances
-            largest = (gather(pooled(*summary)[1]) * kept[:, None]).max(
-                -1, keepdims=True, initial=0
-            )
-            counts, means, variances = map(gather, summary)
-            terms = np.array(gaussian_terms(counts, means, variances, self.var_smoothing * largest))
-        constant, slope, curve = _contrast(terms * kept[:, None])[:, :, None]
-        priors = _contrast(prior_terms(classes.sizes)[:, None, None, :, None])[..., 0]
-        return Candidates(self.columns, own, slope, priors + constant.sum(axis=-1), curve)
+
+def _fixed(terms: Floats, every: Ints, kept: Floats) -> Floats:
+    return terms.take(every, axis=-1)
+
+
+def _smoothed(
+    means: Floats, variances: Floats, floors: Floats, every: Ints, kept: Floats
+) -> Floats:
+    """scikit-learn's `var_smoothing` ties each variance to the largest of the chosen columns'."""
+    floor = (floors.take(every, axis=-1) * kept).max(axis=-1, keepdims=True, initial=0)
+    return np.array(
+        expanded(means.take(every, axis=-1), reciprocal(variances.take(every, axis=-1) + floor))
+    )
 
 
 def start(
@@ -111,13 +114,18 @@ def start(
     var_smoothing: float | None = None,
 ) -> State:
     classes, layout, centre = ClassColumns.by_fold(folds), folds.layout, folds.scaling.centre
-    terms = _terms(classes, layout, centre)
-    # A missing number is standardised to 0, which leaves its constant; its flag takes that back.
-    holed = np.flatnonzero(layout.flag >= 0)
-    flag, constant = layout.flag[holed], terms[0][..., holed]
-    terms[0][..., flag], terms[1][..., flag] = -constant * centre[:, None, flag], -constant
-    fits = _Additive(classes, terms, var_smoothing, layout.columns(features))
-    return Updated(folds, criterion, features, fits)
+    if var_smoothing is None:
+        terms = _terms(classes, layout, centre)
+        # A missing number is standardised to 0, which leaves its constant. Its flag takes it back.
+        holed = np.flatnonzero(layout.flag >= 0)
+        flag, constant = layout.flag[holed], terms[0][..., holed]
+        terms[0][..., flag], terms[1][..., flag] = -constant * centre[:, None, flag], -constant
+        look_up = partial(_fixed, terms)
+    else:
+        _, total = pooled(classes.counts, classes.means, classes.variances)
+        look_up = partial(_smoothed, classes.means, classes.variances, var_smoothing * total)
+    priors = _contrast(prior_terms(classes.sizes)[:, None, None, :, None])[..., 0]
+    return Updated(folds, criterion, features, _Additive(look_up, priors, layout.columns(features)))
 
 
 NAIVE_BAYES = Learner("naive_bayes", fit, start=start, regresses=False, merges=True, streams=True)

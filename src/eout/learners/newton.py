@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from eout.arrays import Bools, Floats, Ints
+from eout.arrays import Array, Bools, Floats, Ints
 from eout.errors import InputError
 from eout.features.folds import Folds, Stacked
 from eout.learners.updated import NO_COLUMNS, Candidates
@@ -35,7 +35,7 @@ class NewtonFits:
     theta: Floats  # (fold, parameters)
     exact: bool = True
     _solved: dict[bytes, Floats] = field(default_factory=dict)
-    _roots: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
+    _shared: dict[int, tuple[Array, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, folds: Folds, columns: Ints, alpha: float) -> Self:
@@ -109,17 +109,20 @@ class NewtonFits:
         self, some: slice, rows: Stacked, changes: Ints, adding: bool
     ) -> tuple[Floats, Bools]:
         m, theta = self._outputs, self.theta[some]
-        base = np.concatenate([rows.mask[:, None], rows.Z[:, self.columns]], axis=1)
-        truth = rows.y[:, None] == (np.arange(m) if m > 1 else np.ones(1))[:, None]
-        targets = truth * rows.mask[:, None]
-        chances = _chances(theta.reshape(len(theta), -1, m).mT @ base)
-        if some.start not in self._roots:
+        base = np.empty((len(theta), 1 + len(self.columns), rows.y.shape[1]))
+        base[:, 0] = rows.mask
+        for Z, part in zip(rows.Z, base, strict=True):
+            Z.take(self.columns, axis=0, out=part[1:], mode="clip")
+        if some.start not in self._shared:
+            truth = rows.y[:, None] == (np.arange(m) if m > 1 else np.ones(1))[:, None]
+            targets = truth * rows.mask[:, None]
+            chances = _chances(theta.reshape(len(theta), -1, m).mT @ base)
             hessian = self._penalised(_curvature(base, base, chances), intercept=True)
-            self._roots[some.start] = hessian, inverse_root(hessian)
-        hessian, root = self._roots[some.start]
-        # A fold that lacks a class has a smaller model, which only a refit finds.
-        counts = targets.sum(axis=-1)
-        complete = ((counts > 0) & (counts < rows.mask.sum(axis=-1, keepdims=True))).all(axis=1)
+            # A fold that lacks a class has a smaller model, which only a refit finds.
+            counts = targets.sum(axis=-1)
+            complete = ((counts > 0) & (counts < rows.mask.sum(axis=-1)[:, None])).all(axis=1)
+            self._shared[some.start] = targets, chances, hessian, inverse_root(hessian), complete
+        targets, chances, hessian, root, complete = self._shared[some.start]
 
         thetas, settled = [], []
         step = max(CACHED_CELLS * 2 // (chances.size * (changes.shape[1] if adding else 1)), 4)
@@ -127,7 +130,7 @@ class NewtonFits:
             chosen = changes[first : first + step]
             system: Joined | Cut
             if adding:
-                own = rows.Z[:, chosen]
+                own = rows.Z.take(chosen, axis=1)
                 system, guess = self._bordered(theta, root, base, own, chances, targets)
             else:
                 own = np.empty((len(theta), len(chosen), 0, base.shape[-1]))

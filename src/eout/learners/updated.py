@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Protocol, Self
 
 import numpy as np
 
 from eout.arrays import Floats, Ints
-from eout.features.folds import Folds, Stacked
+from eout.features.folds import Folds, Stacked, powers
 from eout.learners.criterion import Criterion, FoldLoss, squared_error
 from eout.learners.state import toggled
 from eout.stats.moments import Moments
 from eout.stats.sweep import times
 
-CACHED_CELLS = 2**16
+CACHED_CELLS = 2**15
+NARROW = 48
 BATCH_CELLS = 2**18
 
 
@@ -137,25 +139,42 @@ def _squared_errors(candidates: Candidates, validation: Moments) -> Floats:
 
 
 def _losses(candidates: Candidates, loss: FoldLoss, rows: Stacked) -> Floats:
-    """Each fold's total, from its rows: a few candidates at a time, to stay in the cache."""
+    """Each fold's total, from its rows: a few folds and candidates at a time, for the cache."""
     folds, path, count, outputs = candidates.intercept.shape
     n, s = rows.y.shape[1], len(candidates.shared)
-    terms = [(candidates.weights, rows.Z[:, candidates.shared])]
-    if candidates.squares is not None:
-        terms.append((candidates.squares, np.square(terms[0][1])))
-    basis = np.concatenate([*(Z for _, Z in terms), np.ones((folds, 1, n))], axis=1)
-    common = np.concatenate([*(w[..., :s] for w, _ in terms), candidates.intercept[..., None]], -1)
+    terms = [w for w in (candidates.weights, candidates.squares) if w is not None]
+    narrow = rows.Z.shape[1] <= NARROW
+    if narrow:
+        basis, common = rows.powers(len(terms)), _spread(candidates, terms, rows.Z.shape[1])
+    else:
+        basis = powers(rows.Z[:, candidates.shared], len(terms))
+        common = np.concatenate([candidates.intercept[..., None], *(w[..., :s] for w in terms)], -1)
     totals = np.empty((folds, path, count))
-    step = max(CACHED_CELLS // max(folds * path * outputs * n, 1), 1)
-    for first in range(0, count, step):
-        some = slice(first, first + step)
-        shape = common[:, :, some].shape
-        scores = common[:, :, some].reshape(folds, -1, shape[-1]) @ basis
+    step = max(CACHED_CELLS // max(path * outputs * n, 1), 8 if narrow else 1)
+    together = max(step // count, 1)
+    for fold, first in product(range(0, folds, together), range(0, count, step)):
+        f, some = slice(fold, fold + together), slice(first, first + step)
+        shape = common[f, :, some].shape
+        scores = common[f, :, some].reshape(shape[0], -1, shape[-1]) @ basis[f]
         scores = scores.reshape(*shape[:-1], n)
-        if candidates.own.size:
-            own = rows.Z[:, None, candidates.own[some]]
-            for power, (weights, _) in enumerate(terms, 1):
-                scores += times(weights[:, :, some, :, s:], own if power == 1 else own * own)
-        scores = scores.reshape(folds, path * shape[2], outputs, n)
-        totals[:, :, some] = loss(scores, rows.y, rows.mask).reshape(shape[:3])
+        if candidates.own.size and not narrow:
+            own = rows.Z[f, None, candidates.own[some]]
+            for power, weights in enumerate(terms, 1):
+                scores += times(weights[f, :, some, :, s:], own if power == 1 else own * own)
+        scores = scores.reshape(shape[0], path * shape[2], outputs, n)
+        totals[f, :, some] = loss(scores, rows.y[f], rows.mask[f]).reshape(shape[:3])
     return totals
+
+
+def _spread(candidates: Candidates, terms: list[Floats], width: int) -> Floats:
+    """The weights on all columns, most of them zero. On a narrow table one product with those is
+    quicker than gathering each candidate's own columns."""
+    count, s = len(candidates.own), len(candidates.shared)
+    full = np.zeros((*candidates.intercept.shape, 1 + len(terms) * width))
+    full[..., 0] = candidates.intercept
+    for power, weights in enumerate(terms):
+        part = full[..., 1 + power * width :]
+        part[..., candidates.shared] = weights[..., :s]
+        own = np.arange(count)[:, None], candidates.own
+        part.swapaxes(2, 3)[..., own[0], own[1]] = weights.swapaxes(2, 3)[..., s:]
+    return full

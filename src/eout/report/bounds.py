@@ -3,16 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from eout.holdout.wording import amount, draws_counted
+from eout.holdout.wording import amount, draws_counted, method_name
 from eout.report.blocks import Cell, Panel, Row, Table
 from eout.results import Certificate
 from eout.theory.bounds import vc_penalty
-
-METHODS = {
-    "clopper_pearson": "exact binomial (Clopper-Pearson)",
-    "clopper_pearson_steps": "exact binomial for each cost",
-    "betting": "betting bound",
-}
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,7 @@ def bounds_panel(certificate: Certificate, ceiling: float, searched: Searched | 
     hoeffding = observed + ceiling * math.sqrt(-math.log(delta) / (2 * n))
     held = draws_counted(n, certificate.unit, "held-out")
     lines = [
-        ("Hold-out", f"{METHODS.get(certificate.method, certificate.method)}, {held}", upper, ""),
+        ("Hold-out", f"{method_name(certificate.method)}, {held}", upper, ""),
         ("Hoeffding", f"one-sided, one model, the same {held}", hoeffding, ""),
     ]
     sentence = (

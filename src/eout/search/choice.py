@@ -81,7 +81,11 @@ def choose(
     runs, scorer = race.run(start.entries, "Comparing models"), race.scorer()
     finished = [run for run in runs if run.folds == len(race.folds)]
     best = _best_average(finished, scorer, most)
-    members = _readable_rival(finished, scorer, _losses(best, scorer)) or best
+    bar, readable = _losses(best, scorer), [run for run in finished if run.entry.learner.readable]
+    if readable and not scorer.behind(scorer.constant_losses(), bar, READABLE_MARGIN):
+        # Where even the best may be no better than a constant, its lead over the others is luck.
+        bar = min(readable, key=lambda run: run.loss).losses
+    members = _readable_rival(readable, scorer, bar) or best
 
     learner = members[0].entry.learner
     trace = start.traces.get(learner.name) if len(members) == 1 else None
@@ -128,12 +132,8 @@ def _within(members: Sequence[Run], most: int) -> bool:
 
 
 def _readable_rival(runs: Sequence[Run], scorer: Scorer, best: Floats) -> tuple[Run, ...]:
-    """The simplest readable run that is not measurably worse than the best, if there is one."""
-    close = [
-        run
-        for run in runs
-        if run.entry.learner.readable and not scorer.behind(run.losses, best, READABLE_MARGIN)
-    ]
+    """The simplest of these runs that is not measurably worse than the best, if there is one."""
+    close = [run for run in runs if not scorer.behind(run.losses, best, READABLE_MARGIN)]
     alike = [run for run in close if run.entry.learner is close[0].entry.learner]
     return (min(alike, key=lambda run: run.loss),) if alike else ()
 

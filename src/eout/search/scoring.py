@@ -39,6 +39,11 @@ class Scorer:
         gaps[np.arange(len(gaps)), self.y] -= 1
         return np.asarray(np.square(gaps).sum(axis=1) / 2 * self._weights())
 
+    def constant_losses(self) -> Floats:
+        """Each row's loss under the best constant answer."""
+        targets = np.eye(self.n_classes)[self.y] if self.n_classes else self.y[:, None]
+        return self.losses(np.broadcast_to(targets.mean(axis=0), targets.shape))
+
     def error(self, outputs: Floats) -> float:
         """The figure that users know: the error rate, the cost per row, or the RMSE."""
         mean = float(self._errors(outputs).mean())
@@ -51,7 +56,9 @@ class Scorer:
         spread = differences - mean
         if self.units is not None:
             spread = np.bincount(self.units, spread)
-        return float(mean), float(np.linalg.norm(spread) / len(differences))
+        # The squares of a huge target's squared errors would overflow.
+        size = np.abs(spread).max() or 1.0
+        return float(mean), float(size * np.linalg.norm(spread / size) / len(differences))
 
     def behind(self, losses: Floats, rival: Floats, errors: float, share: float = 0.0) -> bool:
         """Whether `losses` are worse by more than so many standard `errors` and a `share`."""

@@ -108,23 +108,23 @@ def gaussians(
     seen = _per_cell(counts, means) > 0
     centre, total = pooled(counts, means, variances)
     precisions = reciprocal(np.where(seen, variances, total) + floor)
-    constant = 0.5 * np.log(np.where(precisions > 0, precisions / (2 * np.pi), 1))
-    return constant, np.where(seen, means, centre), precisions
+    return _constant(precisions), np.where(seen, means, centre), precisions
 
 
-def gaussian_terms(
-    counts: Floats, means: Floats, variances: Floats, floor: Floats | float
-) -> tuple[Floats, Floats, Floats]:
-    """The same log-likelihood as constant + linear x + quadratic x^2, each (..., K, p).
+def expanded(means: Floats, precisions: Floats) -> tuple[Floats, Floats, Floats]:
+    """The same log-likelihood as constant + linear x + quadratic x^2.
 
     The three terms cancel where a column lies far from 0, so centre x and `means` first.
 
-    >>> _, linear, quadratic = gaussian_terms(np.ones(1), np.array([[3.0]]), np.ones((1, 1)), 0)
-    >>> linear, quadratic
-    (array([[3.]]), array([[-0.5]]))
+    >>> expanded(np.array([3.0]), np.array([1.0]))[1:]
+    (array([3.]), array([-0.5]))
     """
-    constant, means, precisions = gaussians(counts, means, variances, floor)
-    return constant - 0.5 * precisions * means**2, precisions * means, -0.5 * precisions
+    linear = precisions * means
+    return _constant(precisions) - 0.5 * linear * means, linear, -0.5 * precisions
+
+
+def _constant(precisions: Floats) -> Floats:
+    return 0.5 * np.log(np.where(precisions > 0, precisions / (2 * np.pi), 1))
 
 
 def level_terms(counts: Floats, smoothing: float = 1.0) -> Floats:

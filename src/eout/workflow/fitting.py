@@ -79,8 +79,8 @@ def fit(
     unless `out` names a folder. Bad input raises `InputError`.
 
     >>> import numpy as np, polars as pl
-    >>> x = np.random.default_rng(0).normal(size=(500, 2))
-    >>> table = pl.DataFrame({"debt": x[:, 0], "height": x[:, 1], "late": x.sum(axis=1) > x[:, 1]**2})
+    >>> debt, height, luck = np.random.default_rng(0).normal(size=(3, 500))
+    >>> table = pl.DataFrame({"debt": debt, "height": height, "late": 2 * debt > luck})
     >>> result = fit(table, "late", models="logistic")
     >>> result.verdict, result.certificate.n, result.certificate.upper < 0.3
     ('learned', 200, True)
@@ -203,7 +203,7 @@ def _assess(options: Options, development: Development, held: Examined, loss: Lo
         loss,
         confidence=options.confidence,
         seed=options.seed,
-        classes=held.classes or None,
+        classes=development.model.classes or None,
         baseline=development.baseline,
         group_keys=held.rows.groups,
         timed=options.time is not None,

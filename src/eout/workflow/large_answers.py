@@ -12,9 +12,12 @@ from eout.model.model import Model, Predictions
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import canonical_series
+from eout.table.names import match_names
 from eout.table.schema import read_with_schema
+from eout.text import quoted
 from eout.workflow.answers import Answers, LossOptions, completed
 from eout.workflow.applying import Application, columns_of
+from eout.workflow.looks import was_trained_on
 from eout.workflow.scoring import NAME, _classes, _read_target
 from eout.workflow.sources import Loaded
 from eout.workflow.streamed import Streamed
@@ -40,7 +43,7 @@ def answers_of_saved(
     groups: str | None,
     options: LossOptions,
 ) -> Answers:
-    """Apply the model to a table. Its own target and loss stand unless others are named."""
+    """Apply the model to a table. Its own target, groups and loss stand unless others are named."""
     if options.task not in (None, model.task):
         raise InputError(f"{path} is a {model.task} model. Leave --task out.")
     if not options.cost and options.tolerance is None and options.range is None:
@@ -48,8 +51,21 @@ def answers_of_saved(
     head = source.head
     if target is None:
         target = columns_of(head, model.schema, [*model.features, model.target])[model.target]
+    if groups is None and model.groups is not None:
+        groups = match_names([model.groups], head.columns).get(model.groups)
+        if groups is None:
+            raise InputError(
+                f"{head.name} has no column {quoted(model.groups)}, which tied the model's training "
+                "rows together. Add it, or give --groups a column that does the same here: a row "
+                "number will do if the rows are independent."
+            )
     target, groups = head.column(target), groups and head.column(groups)
     values, cells, findings = _predicted(model, source, [target, groups or target])
+    if was_trained_on(path, model.digest, len(values), source.digest):
+        raise InputError(
+            f"{head.name} is the table that this model was fitted on, so it cannot certify it. "
+            "Give fresh rows; the certificate from its hold-out is in result.json."
+        )
     truth, notes = _read_target(cells, target, model)
     if model.task == "regression":
         answers = Answers(truth.to_numpy(), {}, {}, options.loss(model.task))

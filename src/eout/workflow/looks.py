@@ -1,9 +1,11 @@
 """The record, kept in an output folder, of which models a table's hold-out has been spent on."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, Context, Decimal
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -11,16 +13,27 @@ from eout.holdout.wording import exact_percent
 from eout.results import Finding
 from eout.text import counted
 
+if TYPE_CHECKING:
+    from eout.workflow.options import Options
+
 
 @dataclass(frozen=True)
 class Look:
+    """One run on a table. `model_digest` is None if it left the hold-out sealed, and `split` names
+    the options that decide which rows those are."""
+
     data_digest: str
-    model_digest: str
-    seed: int
+    model_digest: str | None
+    split: str
 
 
 class _Record(msgspec.Struct):
     looks: list[Look] = []
+
+
+def split_name(options: "Options") -> str:
+    given = {name: getattr(options, name) for name in ("seed", "holdout", "groups", "time")}
+    return ", ".join(f"{name}={value}" for name, value in given.items() if value is not None)
 
 
 def earlier_looks(folder: str | os.PathLike[str]) -> list[Look]:
@@ -30,13 +43,35 @@ def earlier_looks(folder: str | os.PathLike[str]) -> list[Look]:
         return []
 
 
+def was_trained_on(
+    model_path: str, model_digest: str | None, rows: int, data_digest: Callable[[], str]
+) -> bool:
+    """Whether the `result.json` beside a model shows that it came from this very table."""
+    folder = Path(model_path) if Path(model_path).is_dir() else Path(model_path).parent
+    try:
+        result = msgspec.json.decode((folder / "result.json").read_bytes())
+        alike = result["model"]["digest"] == model_digest and result["rows"]["read"] == rows
+        recorded = result["provenance"]["data_digest"]
+    except (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError):
+        return False
+    return bool(alike and recorded == data_digest())
+
+
 def repeated_look(
     earlier: list[Look], look: Look, folder: str | os.PathLike[str], confidence: float
 ) -> list[Finding]:
-    """A finding if another model was tested on the same table."""
-    others = {one for one in earlier if one.data_digest == look.data_digest} - {look}
-    if not others:
+    """A finding if another model was tested on the same table, or its hold-out was explored."""
+    alike = {one for one in earlier if one.data_digest == look.data_digest} - {look}
+    others = {one for one in alike if one.model_digest is not None}
+    if look.model_digest is None or not (others or any(one.split != look.split for one in alike)):
         return []
+    if not others:
+        message = (
+            f"{folder} has seen this table explored under another split, so some rows that are "
+            "held out now were development rows then. If that run shaped any option of this one, "
+            "the limit is void. Keep --seed, --holdout, --groups and --time the same throughout."
+        )
+        return [Finding("repeated_look", None, message)]
     runs = len(others) + 1
     each = 1 - Context(2, ROUND_DOWN).divide(1 - Decimal(repr(float(confidence))), runs)
     message = (

@@ -15,7 +15,7 @@ from eout.table.reading import read_cells
 from eout.table.schema import Schema, _expected
 from eout.workflow.budget import CHUNKS_AT_ONCE, SAMPLE_ROWS, Budget
 from eout.workflow.cluster import Cluster, connected
-from eout.workflow.pools import ThreadPool
+from eout.workflow.pools import Pool, ThreadPool
 from eout.workflow.sources import Loaded
 from eout.workflow.streamed import Streamed
 
@@ -38,23 +38,24 @@ def opened(
     parts = find_parts(table, reading, budget.chunk_bytes, expected)
     if parts is not None and (_is_small(parts, budget) or budget.holds(parts.memory)):
         parts = None
-    largest = max(parts.parts, key=lambda part: part.memory) if parts else None
-    notes = tuple(_over_budget(largest, budget)) if largest else ()
+    largest, notes = 0, tuple[Finding, ...]()
+    if parts is not None:
+        part = max(parts.parts, key=lambda part: part.memory)
+        largest, notes = part.memory, tuple(_over_budget(part, budget))
     with ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(connected(scheduler, jobs))
-        if parts is None or largest is None or len(parts.parts) == 1:
-            runner: Runner = Threads(jobs)
-            if client is not None:
-                runner = cluster = Cluster(client, ThreadPool(jobs), runner)
-                stack.callback(cluster.release)
+        pool: Pool = ThreadPool(budget.threads(jobs, largest))
+        runner: Runner = Threads(jobs)
+        if client is not None:
+            pool = runner = cluster = Cluster(client, pool, runner)
+            stack.callback(cluster.release)
+        if parts is None or len(parts.parts) == 1:
             cells = read_cells(table, reading, expected)
             yield Loaded(replace(cells, findings=(*cells.findings, *notes))), runner
-            return
-        pool = ThreadPool(budget.threads(jobs, largest.memory))
-        sample = min(budget.sample_cells, SAMPLE_ROWS * len(parts.head.columns))
-        runner = Threads(budget.tasks(jobs, sample))
-        workers = pool if client is None else Cluster(client, pool, runner)
-        yield Streamed(parts, workers, budget.sample_cells, notes), runner
+        else:
+            sample = min(budget.sample_cells, SAMPLE_ROWS * len(parts.head.columns))
+            source = Streamed(parts, pool, budget.sample_cells, notes)
+            yield source, Threads(budget.tasks(jobs, sample))
 
 
 @contextmanager

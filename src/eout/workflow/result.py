@@ -21,7 +21,7 @@ from eout.search.problem import Progress, silent
 from eout.table.writing import to_csv
 from eout.workflow.development import Development, Job
 from eout.workflow.examination import Examined
-from eout.workflow.looks import Look, earlier_looks, repeated_look
+from eout.workflow.looks import Look, earlier_looks, repeated_look, split_name
 from eout.workflow.provenance import Provenance
 
 if TYPE_CHECKING:
@@ -73,6 +73,7 @@ class Result:
     _findings: list[Finding] = field(repr=False)
     _workings: Workings = field(repr=False)
     _progress: Progress = field(default=silent, repr=False)
+    _looks: list[Look] = field(default_factory=list, repr=False)
 
     @property
     def task(self) -> Task:
@@ -160,6 +161,7 @@ class Result:
                 "conditional": diagnosis.conditional,
             },
             "provenance": self.provenance,
+            "looks": self._looks,
         }
         return dict(msgspec.json.decode(msgspec.json.encode(document)))
 
@@ -169,16 +171,19 @@ class Result:
         Without a `report`, the diagnostics that only the page shows are never run.
         """
         model, examined = dumps(self.model), self._workings.examined
-        looks, table = earlier_looks(out), None
+        options, table = self._workings.job.options, None
+        tested = None if examined is None else self.model.digest
+        look, looks = (
+            Look(self.provenance.data_digest, tested, split_name(options)),
+            earlier_looks(out),
+        )
+        self._note(*repeated_look(looks, look, out, options.confidence))
+        self._looks[:] = dict.fromkeys([*looks, look])
         if examined is not None:
-            look = Look(self.provenance.data_digest, self.model.digest or "", self.provenance.seed)
             table, notes = to_csv(examined.table())
-            self._note(
-                *repeated_look(looks, look, out, self._workings.job.options.confidence), *notes
-            )
-            looks += [look] * (look not in looks)
+            self._note(*notes)
         self._progress("Diagnosing", 0)
-        result = msgspec.json.encode(self.to_dict() | {"looks": looks})
+        result = msgspec.json.encode(self.to_dict())
         files = {
             FILE_NAME: model,
             "holdout.csv": table,

@@ -99,7 +99,7 @@ class Streamed:
         for part, (first, end) in zip(self._parts.parts, pairwise(self._starts), strict=True):
             chosen = kinds[first:end] > 0
             tagged = kinds[first:end][chosen] == _TAGGED
-            own = ordered[done : (done := done + np.count_nonzero(tagged))]
+            own = ordered[done : (done := done + int(np.count_nonzero(tagged)))]
             picks.append(_Pick(part, first, _Bits.of(chosen), _Bits.of(tagged), own))
         return _Picked(self, picks, tags.dtype)
 
@@ -188,7 +188,7 @@ def _in_row_order(positions: Ints, tags: Ints, kinds: Ints) -> Ints:
     """The tags by position, in the narrowest type. Many are quicker to scatter than to sort."""
     dtype = np.min_scalar_type(min(int(tags.min(initial=0)), -int(tags.max(initial=0))) - 1)
     if len(positions) < len(kinds) / 4:
-        return tags[positions.argsort()].astype(dtype)
+        return np.asarray(tags[positions.argsort()], dtype)
     every = np.empty(len(kinds), dtype)
     every[positions] = tags
     return every[kinds == _TAGGED]

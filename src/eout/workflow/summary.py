@@ -1,19 +1,17 @@
 """A result in a few lines of text, the answer first."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from eout.holdout.wording import amount
+from eout.holdout.wording import amount, draws_counted, method_name
 from eout.report.units import cut
 from eout.results import Estimate, Finding
 from eout.search.choice import Standing
-from eout.text import counted, figure, listed, percent, printable, quoted
+from eout.text import counted, figure, listed, percent, quoted, wrapped
 
 if TYPE_CHECKING:
     from eout.workflow.result import Result
 
-WIDTH = 100
 MOST_FINDINGS = 8
 MOST_CLASSES = 6
 MOST_STANDINGS = 6
@@ -41,10 +39,11 @@ def summary(result: "Result", last: tuple[str, str] | None = None) -> str:
     loud = [finding for finding in result.findings if finding.code in LOUD]
     quiet = [finding for finding in result.findings if finding.code not in LOUD]
     blocks = [
-        *(_wrapped(f"WARNING: {finding.message}") for finding in loud),
-        _wrapped(headline(result)),
+        *(wrapped(f"WARNING: {finding.message}") for finding in loud),
+        wrapped(headline(result)),
         "\n".join(_line(name, text) for name, text in facts(result)),
         _leaderboard(result),
+        _basis(result),
         _findings(quiet),
         _line(*last) if last else "",
     ]
@@ -127,7 +126,7 @@ def _tested(result: "Result") -> Iterator[tuple[str, str]]:
         if known_estimate(result) is not own:
             yield "Search", f"its own score, {amount(own.value, own.loss)}, is optimistic"
         return
-    yield "Hold-out", held.summary
+    yield "Hold-out", ("before the refit: " if _refitted(result) else "") + held.summary
     if result.verdict != "learned":
         yield "Why", _lowered(held.verdict_reason)
     if held.rmse is not None:
@@ -141,6 +140,31 @@ def _tested(result: "Result") -> Iterator[tuple[str, str]]:
         yield "" if i else "By class", f"{quoted(rate.label, 30)}: {wrong}"
     if len(rates) > len(worst):
         yield "", f"and {len(rates) - len(worst):,} more with fewer errors"
+    if rates and result.rows.holdout_groups:
+        yield "", "counted on one row of each group"
+    if rates and _refitted(result):
+        yield "", "these too are of the model before the refit"
+
+
+def _refitted(result: "Result") -> bool:
+    return result.certificate is not None and result.certificate.unlabeled is not None
+
+
+def _basis(result: "Result") -> str:
+    """What the certificate rests on."""
+    certificate = result.certificate
+    if certificate is None:
+        return ""
+    method = (
+        f"{method_name(certificate.method)} on {draws_counted(certificate.n, certificate.unit)}"
+    )
+    lines = [
+        _line("Method", method),
+        *(_line("" if i else "Assumes", text) for i, text in enumerate(certificate.assumptions)),
+    ]
+    if certificate.model_digest:
+        lines.append(_line("Digest", certificate.model_digest))
+    return "\n".join(lines)
 
 
 def _next(result: "Result") -> Iterator[tuple[str, str]]:
@@ -151,7 +175,8 @@ def _next(result: "Result") -> Iterator[tuple[str, str]]:
         clauses.append(diagnosis.recommendation.advice)
         needed = diagnosis.rows_needed
     # A tighter limit on a model that is no better than a constant is worth nothing.
-    if held is not None and held.advice and (result.verdict == "learned" or not clauses):
+    worthwhile = not _refitted(result) and (result.verdict == "learned" or not clauses)
+    if held is not None and held.advice and worthwhile:
         clauses.append(held.advice)
     if clauses:
         yield "Next", "; ".join(clauses)
@@ -190,18 +215,7 @@ def _findings(findings: list[Finding]) -> str:
 
 
 def _line(name: str, text: str, bullet: str = "") -> str:
-    return _wrapped(text, f"  {name:<11}{bullet}")
-
-
-def _wrapped(text: str, lead: str = "") -> str:
-    return textwrap.fill(
-        printable(text),
-        WIDTH,
-        initial_indent=lead,
-        subsequent_indent=" " * len(lead),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return wrapped(text, f"  {name:<11}{bullet}")
 
 
 def _lowered(sentence: str) -> str:

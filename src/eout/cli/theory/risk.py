@@ -29,7 +29,8 @@ def command(
 ) -> int:
     """Choose a polynomial degree by structural risk minimisation.
 
-    For each degree: the training error of a polynomial's sign, the VC penalty, and their sum.
+    For each degree: the training error of a polynomial's sign, the VC penalty,
+    and their sum.
 
     Example: eout theory risk train.dat --max-degree 4 --plot risk.png
 

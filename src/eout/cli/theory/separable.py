@@ -27,7 +27,8 @@ def command(
 ) -> int:
     """Whether a plane separates a table's two classes, with proof.
 
-    Gives the separator of largest margin, or a few rows that already cannot be separated.
+    Gives the separator of largest margin, or a few rows that already cannot be
+    separated.
 
     Example: eout theory separable train.dat
 

@@ -1,14 +1,12 @@
 """How the theory commands write numbers of any size, and lay out their answers."""
 
 import math
-import textwrap
 from collections.abc import Iterable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 from eout.cli.output import say
-from eout.text import figure
+from eout.text import figure, wrapped
 
-WIDTH = 100
 DIGITS = 4
 MOST_JSON_DIGITS = 4000  # Python reads no longer integers
 
@@ -78,16 +76,7 @@ def weights(values: Iterable[float], short: bool = True) -> str:
 def facts(pairs: Sequence[tuple[str, str]]) -> str:
     """Named facts, one under another."""
     width = max(len(name) for name, _ in pairs) + 5
-    return "\n".join(
-        textwrap.fill(
-            text,
-            WIDTH,
-            initial_indent=f"  {name}".ljust(width),
-            subsequent_indent=" " * width,
-            break_on_hyphens=False,
-        )
-        for name, text in pairs
-    )
+    return "\n".join(wrapped(text, f"  {name}".ljust(width)) for name, text in pairs)
 
 
 def table(rows: Sequence[Sequence[str]], words: int = 0) -> str:
@@ -102,6 +91,4 @@ def table(rows: Sequence[Sequence[str]], words: int = 0) -> str:
 
 def answer(headline: str, *blocks: str) -> None:
     """Print the answer first, then the details."""
-    say(
-        "\n\n".join([textwrap.fill(headline, WIDTH, break_on_hyphens=False), *filter(None, blocks)])
-    )
+    say("\n\n".join([wrapped(headline), *filter(None, blocks)]))
