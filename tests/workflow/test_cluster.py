@@ -170,6 +170,17 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, parts, memory, monke
     assert result.certificate == expected.certificate
 
 
+def test_a_cluster_that_is_lost_in_mid_run_is_an_error(client, parts):
+    own = cluster._client(client.scheduler.address)
+
+    def close(doing, done):
+        if doing == "Training":
+            own.close()
+
+    with pytest.raises(eout.InputError, match="lost the Dask cluster"):
+        eout.fit(parts, memory="3MB", scheduler=own, progress=close, **RIDGE)
+
+
 def test_an_unreachable_scheduler_is_one_line_within_seconds(parts, cli):
     with socket.socket() as closed:
         # Bound but not listening: the port is ours, and refuses every connection.

@@ -30,6 +30,9 @@ SAME_EVERYWHERE = ("eout", "polars")
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
 )
+# A terminal sends it to the workers too, but it is for the client to stop them. Polars
+# comes first, since importing it sets a handler.
+_IGNORE_CTRL_C = "import polars, signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 _LOCAL_SETTINGS = {
     "distributed.nanny.pre-spawn-environ": _ONE_THREAD,
     # With no dashboard, nobody would see what the profiler samples.
@@ -78,6 +81,7 @@ def _local(workers: int) -> Iterator[str]:
                     dashboard_address=None,
                     scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
                     memory_limit=0,
+                    preload=[_IGNORE_CTRL_C],
                     silence_logs=logging.CRITICAL,
                 )
             except (OSError, RuntimeError) as error:
@@ -128,38 +132,50 @@ def _check(client: Any) -> None:
                 )
 
 
+def _lost(cause: str) -> InputError:
+    return InputError(f"lost the Dask cluster in mid-run ({cause}). Check it, and run again.")
+
+
 def _cause(error: BaseException) -> str:
     return printable(str(error).strip().partition("\n")[0][:120].rstrip(".")) or repr(error)
 
 
 @dataclass
 class Cluster:
-    """A `Pool` and a `Runner`. Once its client has closed, `pool` and `runner` take its place, so
-    that what a result computes on demand still works."""
+    """A `Pool` and a `Runner`. Once it is released and its client has closed, `pool` and `runner`
+    take its place, so that what a result computes on demand still works."""
 
     client: Any
     pool: Pool
     runner: Runner
+    _released: bool = False
     _parcels: list[tuple[object, Any]] = field(default_factory=list)
 
     def stream(
         self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Outcome]:
-        if self.client.status != "running":
+        if self._is_over():
             return self.pool.stream(work, shared, items)
         return self._outcomes(work, shared, items, kept=False)
 
     def map(
         self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
     ) -> list[Outcome]:
-        if self.client.status != "running":
+        if self._is_over():
             return self.runner.map(work, shared, items)
         tasks = list(items)
         return list(self._outcomes(work, shared, tasks, kept=True)) if tasks else []
 
     def release(self) -> None:
-        """Let the workers forget what was shared with them."""
+        """The run has ended, and the workers may forget what was shared with them."""
+        self._released = True
         self._parcels.clear()
+
+    def _is_over(self) -> bool:
+        closed = bool(self.client.status != "running")
+        if closed and not self._released:
+            raise _lost("its scheduler is gone")
+        return closed
 
     def _outcomes(
         self, work: Callable[..., Outcome], shared: object, items: Iterable[Any], *, kept: bool
@@ -183,9 +199,7 @@ class Cluster:
                 "Give a smaller --memory, which makes smaller chunks, or larger workers."
             ) from None
         except (CancelledError, asyncio.CancelledError, ClosedClientError, OSError) as error:
-            raise InputError(
-                f"lost the Dask cluster in mid-run ({_cause(error)}). Check it, and run again."
-            ) from error
+            raise _lost(_cause(error)) from error
 
     def _kept(self, shared: object) -> Any:
         """`shared` is sent once. It goes as a task, and not by `scatter`, because Dask can run a

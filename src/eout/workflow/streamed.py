@@ -191,7 +191,7 @@ def _in_row_order(positions: Ints, tags: Ints, kinds: Ints) -> Ints:
         return np.asarray(tags[positions.argsort()], dtype)
     every = np.empty(len(kinds), dtype)
     every[positions] = tags
-    return every[kinds == _TAGGED]
+    return np.asarray(every[kinds == _TAGGED])
 
 
 def _where(cells: Cells, chosen: Bools) -> Cells:
