@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import nullcontext
 from operator import itemgetter
 from pathlib import Path
 
@@ -60,6 +61,7 @@ def read(pattern):
 def fit(pattern, model, memory, jobs, scheduler):
     """The command's work, with a clock on the passes over the parts."""
     import eout
+    from eout.workflow.cluster import connected
     from eout.workflow.streamed import Streamed
 
     passes, stream = [], Streamed._stream
@@ -72,7 +74,9 @@ def fit(pattern, model, memory, jobs, scheduler):
             yield outcome
 
     Streamed._stream = clocked
-    with tempfile.TemporaryDirectory() as out:
+    cluster = connected(scheduler, jobs) if scheduler else nullcontext()
+    with tempfile.TemporaryDirectory() as out, cluster as client:
+        start = time.perf_counter()
         result = eout.fit(
             pattern,
             TARGETS[model],
@@ -81,16 +85,18 @@ def fit(pattern, model, memory, jobs, scheduler):
             select="forward",
             memory=memory,
             jobs=jobs,
-            scheduler=scheduler,
+            scheduler=client,
             out=out,
             report=False,
         )
+        fitting = time.perf_counter() - start
     totals = {key: sum(one[key] for one in passes) for key in ("seconds", "client")}
     split = passes[1]["peak_before"] - passes[0]["peak_before"]
     return {
         "passes": len(passes),
         "in_passes": totals,
         "split": split,
+        "fitting": fitting,
         "digest": result.model.digest,
     }
 
@@ -158,7 +164,10 @@ def judge(runs, small, large):
         fitting, reading = ((name, large, cores, None) for name in ("ridge", "read"))
         lines.append((f"Ridge against reading, {words}", ratio(fitting, reading), "at most 6x"))
     one, two = (("ridge", large, workers, "local") for workers in (1, 2))
-    lines.append(("Speed of two workers against one", ratio(one, two), "at least 1.5x"))
+    for key, words in (("fitting", "on a running cluster"), ("seconds", "with its start and stop")):
+        lines.append(
+            (f"Speed of two workers against one, {words}", ratio(one, two, key), "at least 1.5x")
+        )
     same = len({found["digest"] for key, found in runs.items() if key[:2] == ("ridge", large)}) == 1
     lines.append(("The same ridge model in all four runs", "yes" if same else "NO", "yes"))
     print("\n| Figure | Measured | Aim |\n|---|---|---|")

@@ -93,11 +93,13 @@ def test_a_table_in_memory_is_sent_once_and_its_candidates_are_spread(client, pa
 
 
 def test_predict_and_certify_run_on_the_cluster(client, parts, cli):
-    eout.fit(parts, **LOGISTIC).save("out", report=False)
+    eout.fit(parts / "0.parquet", **LOGISTIC).save("out", report=False)
+    parts = parts / "[123].parquet"
     there = ["--memory", "2MB", "--scheduler", client.scheduler.address]
     for command in (["predict", "out", parts], ["certify", parts, "--model", "out", "--json"]):
         run = cli(*command, *there)
-        assert (run.status, run.out) == (0, cli(*command, *there[:2]).out)
+        assert run.status == 0, run.err
+        assert run.out == cli(*command, *there[:2]).out
 
 
 def test_a_part_that_only_a_worker_finds_damaged_is_named(client, parts):

@@ -16,7 +16,7 @@ from eout.holdout.split import row_keys
 from eout.search import ranking
 from eout.table.options import ReadOptions
 from eout.table.parts import Part, find_parts
-from eout.workflow import profile, splitting
+from eout.workflow import examination, profile, splitting
 from eout.workflow.budget import Budget, available_memory
 from eout.workflow.opening import opened
 from eout.workflow.streamed import Streamed
@@ -148,7 +148,7 @@ def test_cores_change_no_bit_of_the_model(files):
     assert one.model.digest == two.model.digest
 
 
-def test_ridge_reads_every_column_three_times(files, monkeypatch):
+def test_ridge_takes_two_whole_passes_and_two_narrow_ones(files, monkeypatch):
     widths, read = [], Part.read
 
     def counted(part, columns=None):
@@ -157,9 +157,23 @@ def test_ridge_reads_every_column_three_times(files, monkeypatch):
         return cells
 
     monkeypatch.setattr(Part, "read", counted)
-    fit(files / "parts", "amount", models="ridge", select="forward", memory="1MB")
-    assert sum(rows for width, rows in widths if width == 1) == ROWS
-    assert sum(rows for width, rows in widths if width > 1) == 3 * ROWS
+    fit(files / "parts", "amount", models="ridge", max_features=2, memory="4MB")
+    passes = {width: sum(n for own, n in widths if own == width) / ROWS for width, _ in widths}
+    assert passes == {1: 1, 8: 1, 5: 1, 3: 1}
+
+
+def test_twins_in_the_features_alone_are_no_duplicates():
+    copies = table()[:12]
+    unlike = copies[:6].with_columns(pl.col("c") + 1)
+    pl.concat([table(), unlike, copies[6:]]).write_parquet("t.parquet")
+    options = {"models": "ridge", "max_features": 1}
+    streamed = fit("t.parquet", "amount", memory="4MB", **options)
+    assert examination._features_suffice(
+        streamed._workings.job.source, streamed._workings.development
+    )
+    assert streamed._workings.examined.twins.any()
+    assert streamed.findings == fit("t.parquet", "amount", **options).findings
+    assert "duplicate_rows" in [finding.code for finding in streamed.findings]
 
 
 def sampled(result):

@@ -1,6 +1,6 @@
 """A frozen model's predictions for rows that played no part in making it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +17,7 @@ from eout.table.types import ColumnType, convert
 from eout.text import counted, listed, quoted
 from eout.workflow.answers import codes_of
 from eout.workflow.development import Development, Job
+from eout.workflow.sources import Source
 from eout.workflow.splitting import Side, group_names
 from eout.workflow.totals import Strays, Unseen, stray_totals, unseen_levels, unseen_totals
 
@@ -60,10 +61,35 @@ class _Chunk:
 
 
 def examine(job: Job, development: Development, rows: Side, others: Ints | None = None) -> Examined:
-    """One pass. It also looks for twins of `rows` among the rows at positions `others`."""
+    """One pass, as a rule. It also looks for twins of `rows` among the rows at `others`."""
+    if _features_suffice(job.source, development):
+        # Twins are twins in the model's features too, so where those show none, there are none.
+        examined = _pass(job, development, rows, others, development.model.features)
+        if not examined.twins.any():
+            return examined
+    return _pass(job, development, rows, others, development.profile.usable)
+
+
+def _features_suffice(source: Source, development: Development) -> bool:
+    """Whether the other columns are dear to read, and will most likely show nothing."""
+    model, seen, head = development.model, development.profile, source.head
+    unread = set(seen.usable).difference(model.features)
+    if source.cells_at_once is None or head.form.get("format") != "Parquet" or not unread:
+        return False
+    written = (name for name in unread if seen.types[name].kind in ("number", "date"))
+    if any(head.frame.schema[name] == pl.String for name in written):
+        return False
+    hashes = row_hashes(seen.frame, [*model.features, model.target])
+    clean = all(finding.code != "stray_cells" for finding in seen.findings)
+    return clean and len(np.unique(hashes)) == len(hashes)
+
+
+def _pass(
+    job: Job, development: Development, rows: Side, others: Ints | None, compared: Sequence[str]
+) -> Examined:
     model, seen, groups = development.model, development.profile, job.options.groups
     order = np.arange(len(rows), dtype=rows.positions.dtype)
-    types = {name: seen.types[name] for name in (*seen.usable, model.target)}
+    types = {name: seen.types[name] for name in (*compared, model.target)}
     subset = job.source.subset(rows.positions, order, others)
     columns = [*types, *([groups] if groups else [])]
     chunks = subset.map_merge(partial(_examine, model, types, groups), columns)

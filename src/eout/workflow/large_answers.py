@@ -55,9 +55,9 @@ def answers_of_saved(
         groups = match_names([model.groups], head.columns).get(model.groups)
         if groups is None:
             raise InputError(
-                f"{head.name} has no column {quoted(model.groups)}, which tied the model's training "
-                "rows together. Add it, or give --groups a column that does the same here: a row "
-                "number will do if the rows are independent."
+                f"{head.name} has no column {quoted(model.groups)}, which tied the model's "
+                "training rows together. Add it, or give --groups a column that does the same "
+                "here: a row number will do if the rows are independent."
             )
     target, groups = head.column(target), groups and head.column(groups)
     values, cells, findings = _predicted(model, source, [target, groups or target])
