@@ -30,7 +30,8 @@ class Criterion:
 
     def combine(self, totals: Floats) -> Floats:
         """Errors from fold totals, whose first axis is the fold."""
-        return np.tensordot(self.weights, np.sqrt(totals) if self.root else totals, 1)
+        flat = (np.sqrt(totals) if self.root else totals).reshape(len(totals), -1)
+        return np.asarray(self.weights @ flat).reshape(totals.shape[1:])
 
 
 def default_criterion(folds: Folds, *, probabilities: bool = True) -> Criterion:
@@ -49,7 +50,7 @@ def default_criterion(folds: Folds, *, probabilities: bool = True) -> Criterion:
 
 def total(losses: Array, mask: Floats) -> Floats:
     """Fold totals of losses by (fold, candidate, row)."""
-    return np.asarray(losses @ mask[:, :, None])[..., 0]
+    return np.asarray(losses.astype(float, copy=False) @ mask[:, :, None])[..., 0]
 
 
 def squared_error(scores: Floats, y: Array, mask: Floats) -> Floats:
@@ -57,7 +58,11 @@ def squared_error(scores: Floats, y: Array, mask: Floats) -> Floats:
 
 
 def errors(scores: Floats, y: Array, mask: Floats) -> Floats:
-    return total(decisions(scores) != y[:, None], mask)
+    if scores.shape[2] > 1:
+        return total(decisions(scores) != y[:, None], mask)
+    # Saying 1 adds an error on a row of class 0, and takes one away on a row of class 1.
+    ones = mask * y
+    return total(decisions(scores), mask - 2 * ones) + ones.sum(axis=1, keepdims=True)
 
 
 def decisions(scores: Floats) -> Array:

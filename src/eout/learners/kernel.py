@@ -14,6 +14,7 @@ from eout.model.predictors import Kernel, Predictor, squared_distances
 
 EXACT_ROWS = 1000
 LANDMARKS = 500
+ROWS_AT_ONCE = 1024
 # A cell further out than this many standard deviations would be far from every landmark.
 REACH = 5.0
 
@@ -34,25 +35,37 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
     # Above EXACT_ROWS, Nystroem's method: only some evenly spaced rows carry weights.
     chosen = np.linspace(0, len(Z) - 1, len(Z) if len(Z) <= EXACT_ROWS else LANDMARKS).astype(int)
     landmarks = Z[chosen]
-    distances, spread = squared_distances(Z, landmarks), float(Z.var(axis=0).sum()) or 1.0
+    between, spread = squared_distances(landmarks, landmarks), float(Z.var(axis=0).sum()) or 1.0
     centre, scale = training.scaling.centre, training.scaling.scale
     predictors: list[Predictor] = []
     for width, alike in groupby(settings, key=lambda setting: setting["width"]):
         gamma = 1 / (width * spread)
-        similarity = np.exp(-gamma * distances)
+        among_landmarks = np.exp(-gamma * between)
         if len(chosen) == len(Z):
-            matrix, right, penalty = similarity, Y - mean, np.eye(len(Z))
+            matrix, right, penalty = among_landmarks, Y - mean, np.eye(len(Z))
         else:
-            matrix, right = similarity.T @ similarity, similarity.T @ (Y - mean)
-            # Repeated landmarks would make the system singular.
-            matrix += 1e-10 * matrix.diagonal().max() * np.eye(len(chosen))
-            penalty = similarity[chosen]
+            matrix, right = _normal_equations(Z, Y - mean, landmarks, gamma)
+            penalty = among_landmarks
         for setting in alike:
             weights = _solve(matrix + setting["alpha"] * penalty, right)
             predictors.append(
                 Kernel("identity", mean, centre, scale, REACH, gamma, landmarks, weights)
             )
     return predictors
+
+
+def _normal_equations(
+    Z: Floats, Y: Floats, landmarks: Floats, gamma: float
+) -> tuple[Floats, Floats]:
+    """K'K and K'Y for the rows' similarities K to the landmarks, which are never all in memory."""
+    matrix, right = np.zeros((len(landmarks),) * 2), np.zeros((len(landmarks), Y.shape[1]))
+    for first in range(0, len(Z), ROWS_AT_ONCE):
+        similarity = squared_distances(Z[first : first + ROWS_AT_ONCE], landmarks)
+        np.exp(np.multiply(similarity, -gamma, out=similarity), out=similarity)
+        matrix += similarity.T @ similarity
+        right += similarity.T @ Y[first : first + ROWS_AT_ONCE]
+    # Repeated landmarks would make the system singular.
+    return matrix + 1e-10 * matrix.diagonal().max() * np.eye(len(matrix)), right
 
 
 def _solve(matrix: Floats, right: Floats) -> Floats:

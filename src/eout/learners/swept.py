@@ -9,7 +9,7 @@ import numpy as np
 from eout.arrays import Floats, Ints
 from eout.features.folds import Folds
 from eout.learners.updated import NO_COLUMNS, Candidates
-from eout.stats.sweep import Cut, Joined, inverse_root
+from eout.stats.sweep import Cut, Joined, inverse_root, root_without
 
 
 class Gram(Protocol):
@@ -29,7 +29,7 @@ class DenseGram:
     matrix: Floats
 
     def rows(self, columns: Ints) -> Floats:
-        return self.matrix[:, columns]
+        return self.matrix.take(columns, axis=1)
 
     def corners(self, blocks: Ints) -> Floats:
         return self.matrix[:, blocks[:, :, None], blocks[:, None, :]]
@@ -83,7 +83,7 @@ class Swept:
     root: Floats = field(default_factory=lambda: np.empty((1, 1, 0, 0)))
 
     def on(self, columns: Ints) -> Self:
-        """Factorised afresh. Removing a column by an update would let rounding errors grow."""
+        """Factorised afresh."""
         matrix = self.gram.rows(columns)[:, None, :, columns]
         matrix = matrix + self.penalty[..., columns, None] * np.eye(len(columns))
         return replace(self, columns=columns, root=inverse_root(matrix))
@@ -107,7 +107,11 @@ class Swept:
         return replace(self, columns=np.concatenate([self.columns, block]), root=root)
 
     def removed(self, positions: Ints) -> Self:
-        return self.on(np.delete(self.columns, positions))
+        columns, root = np.delete(self.columns, positions), root_without(self.root, positions)
+        # A singular system has no root to update, but may be regular without these columns.
+        return (
+            self.on(columns) if np.isnan(root).any() else replace(self, columns=columns, root=root)
+        )
 
     def _joined(self, blocks: Ints) -> Joined:
         cross = self.gram.rows(self.columns).mT[:, None, blocks]
@@ -117,7 +121,7 @@ class Swept:
     def _right(self, own: Ints) -> Floats:
         every = np.empty((len(own), len(self.columns) + own.shape[1]), int)
         every[:, : len(self.columns)], every[:, len(self.columns) :] = self.columns, own
-        return self.right[:, None, :, every].swapaxes(2, 3)
+        return self.right[:, None].take(every, axis=-1).swapaxes(2, 3)
 
     def _candidates(self, solutions: Floats, right: Floats, own: Ints) -> Candidates:
         return Candidates(self.columns, own, *self.finish(solutions, right))

@@ -84,26 +84,29 @@ class Updated:
             for first in range(0, len(members), step):
                 chosen = [features[i] for i in members[first : first + step]]
                 if inside:
-                    candidates = self.fits.removing(np.array([present[j] for j in chosen]))
+                    candidates = self.fits.removing(
+                        np.array([present[j].start for j in chosen])[:, None] + np.arange(size)
+                    )
                 else:
-                    candidates = self.fits.adding(np.array([blocks[j] for j in chosen]))
+                    candidates = self.fits.adding(
+                        np.concatenate([blocks[j] for j in chosen]).reshape(-1, size)
+                    )
                 errors.append(self._score(candidates))
             order += members
         return np.take(np.concatenate(errors), np.argsort(order), axis=0)
 
     def toggle(self, feature: int) -> Self:
         if feature in self.features:
-            fits = self.fits.removed(self._positions()[feature])
+            fits = self.fits.removed(np.array(self._positions()[feature]))
         else:
             fits = self.fits.added(self.folds.layout.blocks[feature])
         return replace(self, features=toggled(self.features, feature), fits=fits)
 
-    def _positions(self) -> dict[int, Ints]:
-        positions: dict[int, Ints] = {}
-        start = 0
+    def _positions(self) -> dict[int, range]:
+        blocks, start, positions = self.folds.layout.blocks, 0, {}
         for feature in self.features:
-            end = start + len(self.folds.layout.blocks[feature])
-            positions[feature], start = np.arange(start, end), end
+            end = start + len(blocks[feature])
+            positions[feature], start = range(start, end), end
         return positions
 
     def _score(self, candidates: Candidates) -> Floats:
@@ -122,19 +125,21 @@ def _squared_errors(candidates: Candidates, validation: Moments) -> Floats:
     A residual is `v . [columns, target] + intercept` with `v = [weights, -1]`, so its squares sum
     to `v' scatter v + n (v . mean + intercept)^2`.
     """
-    shared, own = np.append(candidates.shared, -1), candidates.own
+    shared, own = np.concatenate([candidates.shared, [-1]]), candidates.own
     weights, s = candidates.weights[..., 0, :], len(candidates.shared)
-    v = np.concatenate([weights[..., :s], np.full((*weights.shape[:-1], 1), -1.0)], axis=-1)
+    v = np.empty((*weights.shape[:-1], s + 1))
+    v[..., :s], v[..., s] = weights[..., :s], -1
     scatter, mean = validation.scatter[:, None], validation.mean[:, None]
-    across = scatter[..., shared]
-    totals = np.vecdot(v @ across[..., shared, :], v)
-    bias = np.vecdot(v, mean[..., None, shared]) + candidates.intercept[..., 0]
+    across = scatter.take(shared, axis=-2)
+    totals = np.vecdot(v @ across.take(shared, axis=-1), v)
+    bias = (v @ mean.take(shared, axis=-1)[..., None] + candidates.intercept)[..., 0]
     if own.size:
         w = weights[..., s:]
         corner = scatter[..., own[:, :, None], own[:, None, :]]
-        pull = 2 * np.vecdot(across[..., own, :], v[..., None, :])
-        totals += np.vecdot(w, pull + np.vecdot(corner, w[..., None, :]))
-        bias += np.vecdot(w, mean[..., own])
+        pull = 2 * np.vecdot(across.mT.take(own, axis=-2), v[..., None, :])
+        pull += (corner * w[..., None, :]).sum(axis=-1)
+        totals += (w * pull).sum(axis=-1)
+        bias += (w * mean.take(own, axis=-1)).sum(axis=-1)
     return np.asarray(np.maximum(totals, 0) + validation.weight[:, None, None] * bias**2)
 
 
@@ -143,11 +148,12 @@ def _losses(candidates: Candidates, loss: FoldLoss, rows: Stacked) -> Floats:
     folds, path, count, outputs = candidates.intercept.shape
     n, s = rows.y.shape[1], len(candidates.shared)
     terms = [w for w in (candidates.weights, candidates.squares) if w is not None]
-    narrow = rows.Z.shape[1] <= NARROW
+    # Where candidates use most of a narrow table, they get a weight for every column of it.
+    narrow = rows.Z.shape[1] <= min(2 * s + 12, NARROW)
     if narrow:
         basis, common = rows.powers(len(terms)), _spread(candidates, terms, rows.Z.shape[1])
     else:
-        basis = powers(rows.Z[:, candidates.shared], len(terms))
+        basis = powers(rows.Z.take(candidates.shared, axis=1), len(terms))
         common = np.concatenate([candidates.intercept[..., None], *(w[..., :s] for w in terms)], -1)
     totals = np.empty((folds, path, count))
     step = max(CACHED_CELLS // max(path * outputs * n, 1), 8 if narrow else 1)
@@ -158,9 +164,10 @@ def _losses(candidates: Candidates, loss: FoldLoss, rows: Stacked) -> Floats:
         scores = common[f, :, some].reshape(shape[0], -1, shape[-1]) @ basis[f]
         scores = scores.reshape(*shape[:-1], n)
         if candidates.own.size and not narrow:
-            own = rows.Z[f, None, candidates.own[some]]
-            for power, weights in enumerate(terms, 1):
-                scores += times(weights[f, :, some, :, s:], own if power == 1 else own * own)
+            own = rows.Z[f, None].take(candidates.own[some], axis=2)
+            scores += times(terms[0][f, :, some, :, s:], own)
+            if len(terms) > 1:
+                scores += times(terms[1][f, :, some, :, s:], np.square(own, out=own))
         scores = scores.reshape(shape[0], path * shape[2], outputs, n)
         totals[f, :, some] = loss(scores, rows.y[f], rows.mask[f]).reshape(shape[:3])
     return totals

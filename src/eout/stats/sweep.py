@@ -21,15 +21,16 @@ def inverse_root(matrix: Floats, size: Floats | None = None) -> Floats:
     Rank is judged relative to `size`, by default the diagonal, so that units do not matter.
     """
     if size is None:
-        size = np.diagonal(matrix, axis1=-2, axis2=-1)
+        size = matrix.diagonal(0, -2, -1)
     if matrix.shape[-1] <= 1:
         floor = RANK_TOLERANCE * size[..., None]
         return 1 / np.sqrt(np.where(matrix > floor, matrix, np.nan))
     unit = 1 / np.sqrt(np.where(size > 0, size, 1))[..., None, :]
-    balanced = np.nan_to_num(matrix * unit * unit.mT, copy=False)
+    balanced = matrix * unit * unit.mT
+    balanced[np.isnan(balanced)] = 0
     try:
         lower = np.linalg.cholesky(balanced)
-        if np.diagonal(lower, axis1=-2, axis2=-1).min() ** 2 > RANK_TOLERANCE:
+        if lower.diagonal(0, -2, -1).min() ** 2 > RANK_TOLERANCE:
             return np.linalg.inv(lower) * unit
     except np.linalg.LinAlgError:
         pass
@@ -40,10 +41,10 @@ def inverse_root(matrix: Floats, size: Floats | None = None) -> Floats:
 
 
 def _for_all(rows: Floats, matrix: Floats) -> Floats:
-    """(..., C, k, s) times (..., s, s), as one product for all candidates."""
+    """(..., C, k, s) times (..., s, r), as one product for all candidates."""
     *batch, candidates, k, s = rows.shape
     product = rows.reshape(*batch, candidates * k, s) @ matrix
-    return product.reshape(*product.shape[:-2], candidates, k, s)
+    return product.reshape(*product.shape[:-2], candidates, k, matrix.shape[-1])
 
 
 def times(left: Floats, right: Floats) -> Floats:
@@ -51,19 +52,26 @@ def times(left: Floats, right: Floats) -> Floats:
     return left * right if left.shape[-1] == 1 else left @ right
 
 
+def _inner(left: Floats, right: Floats) -> Floats:
+    """`left right'`, which is quick when both are single rows."""
+    if left.shape[-2] == right.shape[-2] == 1:
+        return np.asarray(np.vecdot(left, right)[..., None])
+    return left @ right.mT
+
+
 @dataclass(frozen=True)
 class Joined:
     """The systems `[[G, cross'], [cross, corner]]`, one for each candidate."""
 
-    root: Floats  # (..., s, s)
-    half: Floats  # (..., C, b, s): cross R'
+    root: Floats  # (..., r, s), with r >= s
+    half: Floats  # (..., C, b, r): cross R'
     tail: Floats  # (..., C, b, b): the inverse root of the Schur complement
 
     @classmethod
     def of(cls, root: Floats, cross: Floats, corner: Floats) -> "Joined":
         half = _for_all(cross, root.mT)
-        size = np.diagonal(corner, axis1=-2, axis2=-1)
-        return cls(root, half, inverse_root(corner - half @ half.mT, size))
+        size = corner.diagonal(0, -2, -1)
+        return cls(root, half, inverse_root(corner - _inner(half, half), size))
 
     def take(self, candidates: Ints) -> "Joined":
         return Joined(self.root, self.half[..., candidates, :, :], self.tail[..., candidates, :, :])
@@ -72,17 +80,26 @@ class Joined:
         """Solutions for the rows of `right`, (..., C, m, s + b)."""
         s = self.root.shape[-1]
         old = _for_all(right[..., :s], self.root.mT)
-        new = times(times(right[..., s:] - old @ self.half.mT, self.tail.mT), self.tail)
+        new = times(times(right[..., s:] - _inner(old, self.half), self.tail.mT), self.tail)
         return np.concatenate([_for_all(old - times(new, self.half), self.root), new], axis=-1)
 
     def root_with(self, candidate: int) -> Floats:
         """The root once this candidate has joined."""
-        tail, s = self.tail[..., candidate, :, :], self.root.shape[-1]
-        root = np.zeros((*tail.shape[:-2], s + tail.shape[-1], s + tail.shape[-1]))
-        root[..., :s, :s] = self.root
-        root[..., s:, :s] = -tail @ (self.half[..., candidate, :, :] @ self.root)
-        root[..., s:, s:] = tail
+        tail, (r, s) = self.tail[..., candidate, :, :], self.root.shape[-2:]
+        root = np.zeros((*tail.shape[:-2], r + tail.shape[-1], s + tail.shape[-1]))
+        root[..., :r, :s] = self.root
+        root[..., r:, :s] = -tail @ (self.half[..., candidate, :, :] @ self.root)
+        root[..., r:, s:] = tail
         return root
+
+
+def root_without(root: Floats, positions: Ints) -> Floats:
+    """The root once some unknowns have left. It is projected off their columns, which cannot
+    magnify rounding errors as subtracting from the inverse would, and keeps all its rows."""
+    leaving = root.take(positions, axis=-1)
+    directions = times(leaving, inverse_root(leaving.mT @ leaving).mT)
+    staying = np.delete(root, positions, axis=-1)
+    return np.asarray(staying - times(directions, directions.mT @ staying))
 
 
 @dataclass(frozen=True)
@@ -98,8 +115,8 @@ class Cut:
         inverse = root.mT @ root
         corner = inverse[..., positions[:, :, None], positions[:, None, :]]
         kept = np.ones((len(positions), root.shape[-1]))
-        np.put_along_axis(kept, positions, 0, axis=1)
-        half = times(inverse_root(corner), inverse[..., positions, :])
+        kept[np.arange(len(positions))[:, None], positions] = 0
+        half = times(inverse_root(corner), inverse.take(positions, axis=-2))
         return cls(inverse, half, kept[:, None, :])
 
     def take(self, candidates: Ints) -> "Cut":
@@ -108,4 +125,6 @@ class Cut:
     def solve(self, right: Floats) -> Floats:
         """Solutions for the rows of `right`, (..., C, m, s), with zeros where unknowns left."""
         right = right * self.kept
-        return (_for_all(right, self.inverse) - times(right @ self.half.mT, self.half)) * self.kept
+        return (
+            _for_all(right, self.inverse) - times(_inner(right, self.half), self.half)
+        ) * self.kept
