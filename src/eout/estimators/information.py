@@ -8,8 +8,9 @@ import numpy as np
 
 from eout.arrays import Array, Bools, Floats
 from eout.errors import InputError
+from eout.estimators.positions import column_positions
 from eout.solvers.information import column_information
-from eout.text import counted, did_you_mean, quoted
+from eout.text import did_you_mean, quoted
 
 TASKS = ("classification", "regression")
 SPARSE_BLOCK_CELLS = 2**22
@@ -175,26 +176,7 @@ def _chosen(discrete: Any, names: list[Any], p: int) -> Bools | None:
         raise InputError(
             f'discrete={quoted(discrete)} is not understood. Give "auto", a bool or a list.'
         )
-    items = list(discrete)
-    if items and all(isinstance(item, bool | np.bool_) for item in items):
-        if len(items) != p:
-            raise InputError(
-                f"discrete has {counted(len(items), 'flag')} for {counted(p, 'column')}. "
-                "Give one for each."
-            )
-        return np.array(items)
-    mask = np.zeros(p, bool)
-    for item in items:
-        if isinstance(item, int | np.integer) and -p <= item < p:
-            mask[item] = True
-        elif item in names:
-            mask[names.index(item)] = True
-        else:
-            remedy = f"Give positions from 0 to {p - 1}."
-            if names:
-                remedy = did_you_mean(str(item), map(str, names))
-            raise InputError(f"discrete names {quoted(item)}, which is no column of X. {remedy}")
-    return mask
+    return np.isin(np.arange(p), column_positions("discrete", list(discrete), names, p))
 
 
 def _look_discrete(X: Array) -> Bools:

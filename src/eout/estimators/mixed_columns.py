@@ -1,7 +1,6 @@
 """Arrays and pandas or Polars frames as numbers and levels, with missing cells in both."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,8 @@ from sklearn.utils.validation import check_array
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
-from eout.text import did_you_mean, quoted
+from eout.estimators.positions import column_positions
+from eout.text import quoted
 
 _LEVEL_TYPES = ("bool", "categor", "dictionary", "enum", "large_string", "str")
 
@@ -127,22 +127,4 @@ def _positions(categorical: Any, names: list[Any]) -> set[int]:
     if categorical is None:
         return set()
     chosen = list(categorical) if np.ndim(categorical) else [categorical]
-    if chosen and all(isinstance(item, bool | np.bool_) for item in chosen):
-        if len(chosen) != len(names):
-            raise InputError(
-                f"categorical is a mask of length {len(chosen)}, but X has {len(names)} columns. "
-                "Give one flag a column, or the columns' names."
-            )
-        return {j for j, flag in enumerate(chosen) if flag}
-    positions = set()
-    for item in chosen:
-        if isinstance(item, Integral) and -len(names) <= int(item) < len(names):
-            positions.add(int(item) % len(names))
-        elif item in names:
-            positions.add(names.index(item))
-        else:
-            remedy = did_you_mean(str(item), map(str, names))
-            raise InputError(
-                f"categorical names {quoted(item)}, but X has no such column. {remedy}"
-            )
-    return positions
+    return set(column_positions("categorical", chosen, names, len(names)))
