@@ -7,6 +7,10 @@ from eout.solvers.perceptron import ORDERS, fit_perceptron, weight_path
 from eout.solvers.pocket import fit_pocket
 
 
+def whole_path(X, codes, run):
+    return next(weight_path(X, codes, run, run.n_updates + 1))
+
+
 def table(seed, classes, rows=60, columns=4, flipped=0.1, whole=False):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, columns)) * (rng.random((rows, columns)) < 0.7)
@@ -49,7 +53,7 @@ def test_a_cycle_takes_the_path_of_the_plain_loop(classes, whole, layout):
         weights = np.random.default_rng(seed).integers(4, size=60) / 3 if seed % 2 else None
         expected = plain_cycle(X, codes, classes, 5, np.ones(60) if weights is None else weights)
         run = fit_perceptron(layout(X), codes, classes, max_epochs=5, weights=weights, record=True)
-        coef, intercept = weight_path(layout(X), codes, run)
+        coef, intercept = whole_path(layout(X), codes, run)
         np.testing.assert_array_equal(np.dstack([coef, intercept]), expected)
         np.testing.assert_array_equal(np.column_stack([run.coef, run.intercept]), expected[-1])
 
@@ -90,7 +94,7 @@ def test_a_long_run_is_recorded_whole():
     X, codes = table(0, 2, flipped=1)
     run = fit_perceptron(X, codes, 2, order="random", max_epochs=3000, record=True)
     assert run.n_updates > 2**16
-    np.testing.assert_array_equal(weight_path(X, codes, run)[0][-1], run.coef)
+    np.testing.assert_array_equal(whole_path(X, codes, run)[0][-1], run.coef)
 
 
 def test_repeated_sparse_entries_are_summed_and_the_input_is_left_alone():
@@ -123,7 +127,7 @@ def test_the_pocket_holds_the_first_weights_of_least_error(
     for weights in (None, np.random.default_rng(0).integers(4, size=3000).astype(float)):
         options = {"order": order, "max_updates": 400, "weights": weights}
         run = fit_perceptron(X, codes, classes, record=True, **options)
-        path = list(zip(*weight_path(X, codes, run), strict=True))
+        path = list(zip(*whole_path(X, codes, run), strict=True))
         errors = [
             np.average(predict(X, coef.astype(float), b) != codes, weights=weights)
             for coef, b in path

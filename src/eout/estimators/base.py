@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
+from eout.estimators.probabilities import best_codes
 from eout.text import quoted
 
 
@@ -72,12 +73,12 @@ def class_row_weights(
     return combined
 
 
-def check_limit(name: str, value: Any, least: int = 1) -> None:
-    """A limit is a whole number of at least `least`, or None for no limit."""
+def check_limit(name: str, value: Any) -> None:
+    """A limit is a whole number of at least 1, or None for no limit."""
     whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if value is not None and not (whole and value >= least):
+    if value is not None and not (whole and value >= 1):
         raise InputError(
-            f"{name}={value!r} is not a limit. Give a whole number of {least} or more, or None."
+            f"{name}={value!r} is not a limit. Give a whole number of 1 or more, or None."
         )
 
 
@@ -120,8 +121,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """The class of highest score; a tie goes to the earlier class."""
-        scores = self.decision_function(X)
-        codes = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+        codes = best_codes(linear_scores(self, X))
         return self.classes_[codes]
 
 

@@ -110,22 +110,17 @@ def fit_perceptron(
 
 
 def weight_path(
-    X: Any, codes: Array, run: Perceptron, start: tuple[Floats, Floats] | None = None
-) -> tuple[Floats, Floats]:
+    X: Any, codes: Array, run: Perceptron, size: int, start: tuple[Floats, Floats] | None = None
+) -> Iterator[tuple[Floats, Floats]]:
     """`coef` and `intercept` of a recorded run, at its start and after each update, stacked.
 
+    They come `size` updates at a time, and each piece begins where the one before ended.
+
     >>> X, codes = np.array([[2.0], [-1.0]]), np.array([1, 0])
-    >>> coef, intercept = weight_path(X, codes, fit_perceptron(X, codes, 2, record=True))
+    >>> ((coef, intercept),) = weight_path(X, codes, fit_perceptron(X, codes, 2, record=True), 9)
     >>> coef.ravel().tolist(), intercept.ravel().tolist()
     ([0.0, 2.0], [0.0, 1.0])
     """
-    return next(weight_path_pieces(X, codes, run, run.n_updates + 1, start))
-
-
-def weight_path_pieces(
-    X: Any, codes: Array, run: Perceptron, size: int, start: tuple[Floats, Floats] | None = None
-) -> Iterator[tuple[Floats, Floats]]:
-    """`weight_path`, `size` updates at a time. Each piece begins where the one before ended."""
     made = run.corrections
     if made is None:
         raise ValueError("the run was not recorded")

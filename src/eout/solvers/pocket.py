@@ -11,7 +11,7 @@ import numpy as np
 
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.solvers.compiled import kernel
-from eout.solvers.perceptron import Seed, fit_perceptron, weight_path_pieces
+from eout.solvers.perceptron import Seed, fit_perceptron, weight_path
 
 PATH_CELLS = 2**22  # Weights held at once.
 BLOCK_CELLS = 2**17  # Scores held at once: they stay in the processor's cache.
@@ -71,7 +71,7 @@ def fit_pocket(
     total = float(costs.sum())
     size = max(PATH_CELLS // max(run.coef.size, 1), 1)
     best = Pocketed(run.coef, run.intercept, run.n_updates, False, np.inf, 0)
-    for piece, (coef, intercept) in enumerate(weight_path_pieces(X, codes, run, size, start)):
+    for piece, (coef, intercept) in enumerate(weight_path(X, codes, run, size, start)):
         errors = _errors(X, codes, costs, coef, intercept, best.error * total) / total
         at = int(np.argmax(errors <= errors.min() + TIE))
         if errors[at] < best.error - TIE:
