@@ -149,9 +149,7 @@ class Recipe:
             return [np.tile(np.arange(n_classes) == y[0], (len(rows), 1)) * 1.0] * len(settings)
         sample = self.problem.view(member.learner).sample
         X = sample.rows.sample.X[np.ix_(rows, sample.layout.columns(features))]
-        flag = sample.layout.take(features).flag
-        holed = np.flatnonzero(flag >= 0)
-        X[:, holed] = np.where(X[:, flag[holed]] == 1, np.nan, X[:, holed])
+        X = sample.layout.take(features).with_gaps(X)
         fitted = self.fit(member, features, training, settings)
         return [sharpened(outputs(one, X, n_classes), member.sharpness) for one in fitted]
 

@@ -40,6 +40,12 @@ class Layout:
         """The columns of these features, in their order."""
         return np.concatenate([np.empty(0, int), *(self.blocks[j] for j in features)])
 
+    def with_gaps(self, X: Floats) -> Floats:
+        """Rows as a predictor takes them, with NaN for `fill` in missing cells. Overwrites `X`."""
+        holed = np.flatnonzero(self.flag >= 0)
+        X[:, holed] = np.where(X[:, self.flag[holed]] == 1, np.nan, X[:, holed])
+        return X
+
     def take(self, features: Sequence[int]) -> "Layout":
         """The layout of a matrix that holds only these features."""
         columns = self.columns(features)

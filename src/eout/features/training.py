@@ -113,10 +113,7 @@ class Training:
         """The fold's validation rows in the sample, as a model would be given them."""
         assert self.fold is not None
         sample, rows = self.folds.rows.sample, self.folds.validation_rows(self.fold)
-        X = sample.X[rows].take(self.columns, axis=1)
-        holed = np.flatnonzero(self.layout.flag >= 0)
-        X[:, holed] = np.where(X[:, self.layout.flag[holed]] == 1, np.nan, X[:, holed])
-        return X, sample.y[rows]
+        return self.layout.with_gaps(sample.X[rows].take(self.columns, axis=1)), sample.y[rows]
 
 
 def _select(scheme: Scheme, fold: int | None, batch: Batch) -> tuple[Floats, Array]:
