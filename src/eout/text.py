@@ -41,6 +41,11 @@ def wrapped(text: str, lead: str = "") -> str:
     )
 
 
+def capitalised(text: str) -> str:
+    """The start of a sentence. Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(n: int, noun: str, plural: str | None = None) -> str:
     """A count with its noun.
 

@@ -29,6 +29,7 @@ from eout.text import figure
 POOL = 5000
 DEAR_POOL = 1200
 LATEST_SHARE = 0.25
+CONDITIONAL = " Conditional on columns that were chosen on the same rows, so optimistic."
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -177,7 +178,7 @@ class Diagnosis:
         if plan.top is None:
             words += [" The last point is the search's own cross-validation."]
         if self.conditional:
-            words += [" Conditional on columns that were chosen on the same rows, so optimistic."]
+            words += [CONDITIONAL]
         elif any(not isinstance(member.rule, tuple) for member in case.recipe.members):
             words += [" The columns were chosen again for each."]
         return "".join(words)

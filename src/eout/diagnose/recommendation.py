@@ -71,8 +71,7 @@ def recommend(
 
     needed = known.needed
     short = needed is not None and needed.lower is not None and needed.lower > curve.rows
-    unsteady = parts is not None and parts.variance > UNSTEADY * parts.error
-    if falling and unsteady and known.simpler:
+    if falling and known.simpler and parts and parts.variance > UNSTEADY * parts.error:
         advice = f"try a simpler model ({known.simpler}): this one changes much with its rows"
         return Recommendation("simpler_model", advice, f"{_variance(parts)} {forecast}")
     if short or (falling and (known.slack is None or 2 * gain >= known.slack)):
@@ -120,8 +119,7 @@ def _without_signal(
     return Recommendation("better_columns", advice, reason)
 
 
-def _variance(parts: BiasVariance | None) -> str:
-    assert parts is not None
+def _variance(parts: BiasVariance) -> str:
     return (
         f"Models trained on different rows disagree: their variance is "
         f"{parts.variance / parts.error:.0%} of their error, and no simpler model was tried."

@@ -15,7 +15,7 @@ from eout.table.labels import as_text
 from eout.table.notices import MOST_ALIKE
 from eout.table.stacks import stacks
 from eout.table.types import convert, infer_types
-from eout.text import figure, listed, quoted
+from eout.text import capitalised, figure, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _target_findings(cells: Cells, column: pl.Series, task: str | None) -> list[
         try:
             check_classes(column, column.name)
         except InputError as error:
-            findings.append(Finding("too_many_classes", column.name, f"T{str(error)[1:]}"))
+            findings.append(Finding("too_many_classes", column.name, capitalised(str(error))))
     if column.drop_nulls().n_unique() == 1:
         message = f"The target {quoted(column.name)} has one value, so there is nothing to learn."
         findings.append(Finding("constant_column", column.name, message))

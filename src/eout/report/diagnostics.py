@@ -7,19 +7,18 @@ import numpy as np
 from eout.charts.panel import Scale, Series
 from eout.charts.style import BLUE, GREY, INK, ORANGE
 from eout.diagnose.decomposition import BiasVariance
-from eout.diagnose.diagnosis import Diagnosis
+from eout.diagnose.diagnosis import CONDITIONAL, Diagnosis
 from eout.diagnose.measure import WORDS, worded
 from eout.diagnose.stability import Stability
 from eout.diagnose.sweeps import Sweep
 from eout.report.blocks import Cell, Panel, Row, Section, Table
 from eout.report.charting import chart, error_scale
 from eout.report.units import cut
-from eout.text import counted, figure, percent
+from eout.text import capitalised, counted, figure, percent
 
 MOST_COLUMNS = 15
 # Half of the models vote on each row, and a consensus takes several votes.
 FEWEST_VOTES = 10
-CONDITIONAL = " Conditional on columns that were chosen on the same rows, so optimistic."
 PARAMETERS = {
     "alpha": "penalty",
     "shrinkage": "shrinkage",
@@ -45,7 +44,7 @@ PROCEDURES = {
 def diagnosis_section(diagnosis: Diagnosis, features: Collection[str]) -> Section:
     recommendation = diagnosis.recommendation
     advice = recommendation.advice.split(":")[0]
-    lead, headline = recommendation.reason, f"{advice[0].upper()}{advice[1:]}."
+    lead, headline = recommendation.reason, f"{capitalised(advice)}."
     if (needed := diagnosis.rows_needed) is not None:
         lead += f" {needed.statement}"
         lead += " A certificate takes some margin beyond that." * (needed.upper is not None)

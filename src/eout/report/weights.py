@@ -39,9 +39,9 @@ class Term:
 
     @property
     def curved(self) -> bool:
-        entry = self.entry
-        bends = isinstance(entry, NumberInput) and self.predictor.squares is not None
-        return bends or (isinstance(entry, NumberInput) and bool(entry.knots))
+        if not isinstance(self.entry, NumberInput):
+            return False
+        return self.predictor.squares is not None or bool(self.entry.knots)
 
     def adds(self, cells: pl.Series) -> Floats:
         """(cells, outputs)."""
@@ -154,11 +154,9 @@ def weights_panel(model: Model, frame: pl.DataFrame) -> Panel:
     if drawn:
         tables.append(table(drawn, [], "The curves in figures"))
     if rest := others[shown:]:
-        tables.append(table(rest, [], f"{counted(len(rest), 'more column')}"))
+        tables.append(table(rest, [], counted(len(rest), "more column")))
     notes = [
         "Influence is how much a column's part varies over the development rows (its standard "
-    ]
-    notes += [
         "deviation). A weight is an association, with the other columns held fixed, not a cause."
     ]
     if any(term.curved for term in terms):

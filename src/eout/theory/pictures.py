@@ -13,7 +13,7 @@ from eout.charts import curves, plane
 from eout.charts.animation import save_gif
 from eout.charts.style import new_figure
 from eout.errors import InputError
-from eout.text import counted, figure, percent
+from eout.text import capitalised, counted, figure, percent
 from eout.theory import bounds
 from eout.theory.checks import LARGEST, risk, whole
 from eout.theory.counting import binomial_sum
@@ -36,10 +36,6 @@ def _checked(axis: Any) -> Axes:
     if not isinstance(axis, Axes):
         raise InputError("the first argument must be a matplotlib axis, as from plt.subplots().")
     return axis
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _in_the_plane(points: Floats) -> Floats:
@@ -113,7 +109,7 @@ def plot_dichotomies(axis: Axes, hypothesis_set: HypothesisSet, points: Any) -> 
             "Give fewer points."
         )
     total = f"{2 ** len(table):,}" if len(table) < 14 else f"$2^{{{len(table)}}}$"
-    title = f"{_capital(hypothesis_set.name)}: {len(possible)} of {total} labellings"
+    title = f"{capitalised(hypothesis_set.name)}: {len(possible)} of {total} labellings"
     plane.dichotomies(_checked(axis), table, labellings, set(labellings) - set(possible), title)
 
 
@@ -168,7 +164,7 @@ def plot_gap(axis: Axes, simulation: "GapSimulation") -> None:
         [size.quantile for size in sizes],
         [size.penalty for size in sizes],
         f"{100 * (1 - simulation.delta):.10g}%",
-        f"{_capital(simulation.name)}, {percent(simulation.noise)} label noise",
+        f"{capitalised(simulation.name)}, {percent(simulation.noise)} label noise",
     )
 
 
