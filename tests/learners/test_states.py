@@ -174,6 +174,16 @@ def test_a_class_that_a_fold_lacks_changes_nothing_else(name):
     assert_walks_like_refit(name, folds_of(frame, y, 3), [0, 1])
 
 
+def test_threads_change_no_error(monkeypatch):
+    monkeypatch.setattr(folds_module, "ROWS_AT_ONCE", 1)
+    folds = folds_of(*awkward_table(6, 3), 3)
+    one, three = (
+        logistic.start(replace(folds, jobs=jobs), default_criterion(folds), (0,)).peek(range(7))
+        for jobs in (1, 3)
+    )
+    np.testing.assert_array_equal(one, three)
+
+
 def test_separable_rows_settle_where_a_refit_does():
     frame, _ = awkward_table(6, 2)
     assert_walks_like_refit("logistic", folds_of(frame, (frame["a"] > 0).to_numpy() * 1, 2), [0])

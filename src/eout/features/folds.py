@@ -1,6 +1,6 @@
 """The development rows in folds, with the statistics that cross-validation runs on."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Generic
@@ -12,6 +12,7 @@ from eout.features.basis import Layout
 from eout.features.rows import Batch, Rows
 from eout.features.scaling import Scaling
 from eout.features.schemes import Dealt, Scheme
+from eout.parallel import Outcome, thread_map
 from eout.stats.moments import Moments, Part, merge_others
 
 MOST_DENSE_COLUMNS = 1000
@@ -85,6 +86,7 @@ class Folds:
     seed: int = 0
     # Where these rows are a sample: each class's column sums and size over all rows, if counted.
     class_totals: Sides[Floats] | None = None
+    jobs: int = 1
 
     def __len__(self) -> int:
         return len(self.scheme)
@@ -169,22 +171,28 @@ class Folds:
             return np.array([moments.weight for moments in self._moments.validation])
         return np.array([len(self.validation_rows(f)) for f in range(len(self))], float)
 
-    def training_stacks(self) -> Iterable[tuple[slice, Stacked]]:
-        """The sample's training rows, a few folds at a time; kept, where memory allows."""
-        affordable = len(self) * self.rows.sample.X.size <= MOST_CELLS
-        return self._kept_stacks if affordable else self._stacks()
+    def over_training(self, work: Callable[[slice, Stacked], Outcome]) -> list[Outcome]:
+        """`work` on the sample's training rows, a few folds at a time, on `jobs` threads. The
+        stacked rows are kept for the next call, where memory allows."""
+        sample, scaling, kept = self.rows.sample, self.scaling, self._stacks
+        together = max(ROWS_AT_ONCE // len(sample.y), 1)
+
+        def task(first: int) -> Outcome:
+            folds = slice(first, first + together)
+            if (stack := kept.get(first)) is None:
+                rows = [self.training_rows(fold) for fold in range(len(self))[folds]]
+                stack = Stacked.of(sample, rows, scaling[folds])
+                if len(self) * sample.X.size <= MOST_CELLS:
+                    kept[first] = stack
+            return work(folds, stack)
+
+        # On few rows the work is in Python itself, and threads would only take turns.
+        jobs = self.jobs if together == 1 else 1
+        return thread_map(task, range(0, len(self), together), jobs)
 
     @cached_property
-    def _kept_stacks(self) -> list[tuple[slice, Stacked]]:
-        return list(self._stacks())
-
-    def _stacks(self) -> Iterator[tuple[slice, Stacked]]:
-        sample = self.rows.sample
-        together = max(ROWS_AT_ONCE // len(sample.y), 1)
-        for first in range(0, len(self), together):
-            folds = slice(first, first + together)
-            rows = [self.training_rows(fold) for fold in range(len(self))[folds]]
-            yield folds, Stacked.of(sample, rows, self.scaling[folds])
+    def _stacks(self) -> dict[int, Stacked]:
+        return {}
 
     @cached_property
     def _stacked_validation(self) -> Stacked:

@@ -62,7 +62,7 @@ def errors(scores: Floats, y: Array, mask: Floats) -> Floats:
         return total(decisions(scores) != y[:, None], mask)
     # Saying 1 adds an error on a row of class 0, and takes one away on a row of class 1.
     ones = mask * y
-    return total(decisions(scores), mask - 2 * ones) + ones.sum(axis=1, keepdims=True)
+    return np.asarray(total(decisions(scores), mask - 2 * ones) + ones.sum(axis=1, keepdims=True))
 
 
 def decisions(scores: Floats) -> Array:

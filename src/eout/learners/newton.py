@@ -84,10 +84,7 @@ class NewtonFits:
 
     def _solve(self, changes: Ints, *, adding: bool) -> Floats:
         """(fold, candidate, parameters)."""
-        solved = [
-            self._solve_stack(some, rows, changes, adding)
-            for some, rows in self.folds.training_stacks()
-        ]
+        solved = self.folds.over_training(partial(self._solve_stack, changes, adding))
         theta, settled = (np.concatenate(arrays) for arrays in zip(*solved, strict=True))
         if self.exact:
             # Near separability a stale Hessian can stall: those few get damped Newton.
@@ -106,7 +103,7 @@ class NewtonFits:
         return theta
 
     def _solve_stack(
-        self, some: slice, rows: Stacked, changes: Ints, adding: bool
+        self, changes: Ints, adding: bool, some: slice, rows: Stacked
     ) -> tuple[Floats, Bools]:
         m, theta = self._outputs, self.theta[some]
         base = np.empty((len(theta), 1 + len(self.columns), rows.y.shape[1]))
@@ -168,7 +165,7 @@ class NewtonFits:
 
 def _refit(folds: Folds, fold: int, columns: Ints, alpha: float) -> Floats:
     sample, rows = folds.rows.sample, folds.training_rows(fold)
-    Z = np.empty((len(rows), 0))
+    Z: Floats = np.empty((len(rows), 0))
     if len(columns):
         Z = folds.scaling[fold].rows(sample.X[rows])[:, columns]
     try:

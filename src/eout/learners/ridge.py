@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from eout.arrays import Floats
-from eout.features.folds import Folds
+from eout.features.folds import Folds, Stacked
 from eout.features.training import Training
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting, linear
@@ -42,13 +42,15 @@ def start(
         moments = folds.training_moments
         means, cross = moments.mean[:, -1], moments.scatter[:, -1:, :-1]
     else:
-        means, cross = np.empty(len(folds)), np.empty((len(folds), 1, folds.width))
-        for some, rows in folds.training_stacks():
-            means[some] = rows.y.sum(axis=1) / rows.mask.sum(axis=1)
-            cross[some] = (rows.y - means[some, None])[:, None] @ rows.Z.mT
+        means, cross = map(np.concatenate, zip(*folds.over_training(_with_target), strict=True))
     penalty = np.broadcast_to(np.array(alphas, float)[:, None], (1, len(alphas), folds.width))
     fits = Swept(scatter_of(folds), penalty, cross, partial(_with_intercept, means))
     return Updated(folds, criterion, features, fits.on(folds.layout.columns(features)))
+
+
+def _with_target(folds: slice, rows: Stacked) -> tuple[Floats, Floats]:
+    means = rows.y.sum(axis=1) / rows.mask.sum(axis=1)
+    return means, (rows.y - means[:, None])[:, None] @ rows.Z.mT
 
 
 def _with_intercept(means: Floats, weights: Floats, right: Floats) -> tuple[Floats, Floats]:

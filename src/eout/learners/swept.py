@@ -46,7 +46,7 @@ class RowGram:
     def rows(self, columns: Ints) -> Floats:
         new = [column for column in columns.tolist() if column not in self._known]
         if new:
-            products = [rows.Z[:, new] @ rows.Z.mT for _, rows in self.folds.training_stacks()]
+            products = self.folds.over_training(lambda _, rows: rows.Z[:, new] @ rows.Z.mT)
             found = np.concatenate(products) - self.less[..., new].mT @ self.less
             self._known.update(zip(new, found.swapaxes(0, 1), strict=True))
         known = np.array([self._known[column] for column in columns.tolist()])
@@ -56,7 +56,7 @@ class RowGram:
         def square(own: Floats) -> Floats:
             return own @ own.mT
 
-        products = [square(rows.Z[:, blocks]) for _, rows in self.folds.training_stacks()]
+        products = self.folds.over_training(lambda _, rows: square(rows.Z[:, blocks]))
         return np.concatenate(products) - square(self.less.mT[:, blocks])
 
 

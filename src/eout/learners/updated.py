@@ -69,7 +69,7 @@ class Updated:
     fits: Fits
 
     def errors(self) -> Floats:
-        return self._score(self.fits.current())[0]
+        return np.asarray(self._score(self.fits.current())[0])
 
     def peek(self, features: Sequence[int]) -> Floats:
         blocks, present = self.folds.layout.blocks, self._positions()
@@ -93,7 +93,7 @@ class Updated:
                     )
                 errors.append(self._score(candidates))
             order += members
-        return np.take(np.concatenate(errors), np.argsort(order), axis=0)
+        return np.asarray(np.concatenate(errors)[np.argsort(order)])
 
     def toggle(self, feature: int) -> Self:
         if feature in self.features:

@@ -1,13 +1,14 @@
 """Which features each learner is entered with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from eout.learners.criterion import default_criterion
 from eout.learners.learner import Learner
 from eout.learners.refit import refit
 from eout.learners.state import State, begin
+from eout.parallel import Threads
 from eout.search.entries import Entry, Top
 from eout.search.problem import Problem
 from eout.search.race import Race
@@ -68,6 +69,8 @@ def state_of(race: Race, learner: Learner, features: tuple[int, ...]) -> State:
     """A learner's cross-validation state, on all rows if its statistics merge."""
     view = race.problem.view(learner)
     folds = view.folds if learner.merges else view.sample
+    if learner.start is not None and not learner.merges and isinstance(race.runner, Threads):
+        folds = replace(folds, jobs=race.runner.jobs)
     criterion = default_criterion(folds, probabilities=learner.probabilities)
     if learner.start is None:
         return refit(learner, folds, criterion, features, runner=race.runner)

@@ -1,6 +1,5 @@
 """From a finished search to its diagnosis, which is given the development rows alone."""
 
-import joblib
 import numpy as np
 
 from eout.diagnose.diagnosis import Case, Diagnosis
@@ -9,7 +8,6 @@ from eout.diagnose.recipe import Member, Recipe, Rule, Searched
 from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
 from eout.losses import Loss
-from eout.parallel import Runner, Threads
 from eout.search.entries import Entry, Top
 from eout.workflow.development import Development, Job
 
@@ -53,7 +51,7 @@ def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: i
         simpler,
         "leave out --models" if only_plain and problem.n_features else None,
     )
-    return Diagnosis(case, _runner(job))
+    return Diagnosis(case, job.runner)
 
 
 def _rule(job: Job, development: Development, entry: Entry, learners: list[Learner]) -> Rule:
@@ -68,10 +66,3 @@ def _rule(job: Job, development: Development, entry: Entry, learners: list[Learn
     order = (*features, *range(n)) if trace is None else trace.ranking
     ranking = tuple(sorted(dict.fromkeys(order), key=lambda j: j not in features))
     return Searched(searcher, job.options.select != "backward", features, ranking)
-
-
-def _runner(job: Job) -> Runner:
-    """A diagnosis may be asked for after a cluster has closed, and is too small to need one."""
-    if isinstance(job.runner, Threads):
-        return job.runner
-    return Threads(job.options.jobs or joblib.cpu_count())
