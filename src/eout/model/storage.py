@@ -14,6 +14,7 @@ from eout.features.inputs import Input, LevelInput
 from eout.model.model import LabelType, Model, Part, Task
 from eout.model.predictors import Linear
 from eout.model.validation import KINDS, predictor_from
+from eout.table.labels import EXACT_BELOW
 from eout.table.schema import Schema
 from eout.text import printable
 
@@ -173,7 +174,7 @@ def _model(file: _File) -> Model:
         parts.append(Part(part.learner, part.setting, part.inputs, predictor, part.sharpness))
     model = Model(parts=tuple(parts), **{name: getattr(file, name) for name in _AS_THEY_ARE})
     if model.label_type in ("integer", "number") and not all(
-        abs(float(key)) < 1e15 for key in model.class_keys
+        abs(float(key)) < EXACT_BELOW for key in model.class_keys
     ):
         raise ValueError("a label is no number")
     if any(len(set(names)) != n_classes for names in (model.classes, model.labels.tolist())):

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.arrays import Array, Bools
+from eout.arrays import Array, Bools, Floats
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.dates import DATETIME, dates_from_numbers, parse_dates
@@ -47,6 +47,23 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         """Every key that means no value in this column."""
         usual = MISSING if self.kind in ("category", "text") else MISSING_AMONG_NUMBERS
         return usual.difference(self.levels).union(self.missing)
+
+    @property
+    def missing_numbers(self) -> Floats:
+        """The numbers, such as -999, that mean no value in this column."""
+        codes = parse_numbers(pl.Series(self.missing, dtype=pl.String), ".")
+        return codes[~np.isnan(codes)]
+
+    @property
+    def synonyms(self) -> dict[str, str]:
+        """In a yes-or-no column, the key that each word for false or true becomes."""
+        answers = zip(self.truth, (FALSE_KEYS, TRUE_KEYS), strict=False)
+        return {word: key for key, words in answers for word in sorted(words)}
+
+    def label_key(self, label: object) -> str:
+        """The key that a label would have as a cell of this column."""
+        key = canonical(str(label))
+        return self.synonyms.get(key, key)
 
 
 @dataclass(frozen=True)
@@ -109,7 +126,7 @@ def _parse(
 ) -> Iterator[tuple[pl.Series, Bools | None]]:
     """Each of these like columns, parsed, and which of its cells did not fit."""
     if type_.kind == "number" and columns[0].dtype.is_numeric():
-        codes = _missing_numbers(type_)
+        codes = type_.missing_numbers
         for column in columns:
             yield _clean_numbers(column, codes)
         return
@@ -120,11 +137,6 @@ def _parse(
             continue
         values, stray = (_numbers if type_.kind == "number" else _dates)(cells, type_)
         yield from zip(unstack(names, values), stray.reshape(len(names), -1), strict=True)
-
-
-def _missing_numbers(type_: ColumnType) -> Array:
-    codes = parse_numbers(pl.Series(type_.missing, dtype=pl.String), ".")
-    return codes[~np.isnan(codes)]
 
 
 def _clean_numbers(column: pl.Series, codes: Array) -> tuple[pl.Series, Bools | None]:
@@ -145,7 +157,7 @@ def _numbers(cells: pl.Series, type_: ColumnType) -> tuple[pl.Series, Bools]:
         for value, spellings in enumerate((FALSE_KEYS, TRUE_KEYS)):
             values[keys.is_in(list(spellings)).fill_null(False).to_numpy()] = value
     unread = ~np.isfinite(values)
-    values[unread | np.isin(values, _missing_numbers(type_))] = np.nan
+    values[unread | np.isin(values, type_.missing_numbers)] = np.nan
     return pl.Series(values, nan_to_null=True), _strays(text, unread, type_)
 
 
@@ -174,7 +186,4 @@ def _strays(text: pl.Series, unread: Bools, type_: ColumnType) -> Bools:
 
 
 def _levels(cells: pl.Series, type_: ColumnType) -> pl.Series:
-    changes: dict[str, str | None] = {}
-    for key, spellings in zip(type_.truth, (FALSE_KEYS, TRUE_KEYS), strict=False):
-        changes |= dict.fromkeys(spellings, key)
-    return canonical_series(cells).replace(changes | dict.fromkeys(type_.missing_keys))
+    return canonical_series(cells).replace(type_.synonyms | dict.fromkeys(type_.missing_keys))

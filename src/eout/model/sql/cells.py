@@ -14,8 +14,7 @@ from eout.model.predictors import Linear, Trees
 from eout.model.sql.dialects import Dialect
 from eout.model.sql.layout import SOURCE, Step, among, case, identifier
 from eout.table.dates import parse_dates
-from eout.table.labels import EXACT_BELOW, FALSE_KEYS, TRUE_KEYS
-from eout.table.numbers import parse_numbers
+from eout.table.labels import EXACT_BELOW
 from eout.table.types import ColumnType
 
 # Keys are in lower case, so no level can be mistaken for these.
@@ -120,8 +119,7 @@ def _number(name: str, column: ColumnType, sql: Dialect, *, flag: bool) -> str:
     value = sql.as_number(name)
     if flag:
         value = case([("'true'", "1"), ("'false'", "0")], value, name)
-    codes = parse_numbers(pl.Series(column.missing, dtype=pl.String), ".")
-    return _without(value, codes, sql)
+    return _without(value, column.missing_numbers, sql)
 
 
 def _days(name: str, column: ColumnType, sql: Dialect) -> str:
@@ -139,8 +137,7 @@ def _without(value: str, codes: Floats, sql: Dialect) -> str:
 def _states(column: ColumnType, levels: Levels) -> dict[str, str]:
     """The state of every key that is not unseen."""
     states = dict(levels.states)
-    for key, spellings in zip(column.truth, (FALSE_KEYS, TRUE_KEYS), strict=False):
-        states |= dict.fromkeys(sorted(spellings), levels.states.get(key, UNSEEN))
+    states |= {word: levels.states.get(key, UNSEEN) for word, key in column.synonyms.items()}
     states |= dict.fromkeys(sorted(column.missing_keys), MISSING)
     return {key: state for key, state in states.items() if state != UNSEEN}
 
