@@ -41,3 +41,16 @@ def test_joined_parts_widen_their_dtypes_and_remember_their_files(save):
     joined = Cells.concat([first, read_cells(second).take([1])])
     assert joined.frame.rows() == [("1", 2), ("y", 4)]
     assert joined.places(pl.Series([1]).to_numpy()) == "line 3 of 2.csv"
+
+
+@pytest.mark.parametrize(
+    ("given", "option"),
+    [
+        ({"separator": 5}, "--separator"),
+        ({"skip_rows": "2"}, "--skip-rows"),
+        ({"encoding": 8}, "--encoding"),
+    ],
+)
+def test_a_reading_option_of_the_wrong_type_is_refused(given, option):
+    with pytest.raises(InputError, match=option):
+        ReadOptions(**given)

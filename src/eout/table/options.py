@@ -3,6 +3,7 @@
 import codecs
 import os
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Literal, Protocol, TypeAlias
 
 from eout.errors import InputError
@@ -52,7 +53,9 @@ class ReadOptions:
 
     def _check(self) -> None:
         mark = self.separator
-        if mark is not None and not (len(str(mark)) == 1 == len(mark.encode(errors="replace"))):
+        if mark is not None and not (
+            isinstance(mark, str) and len(mark) == 1 == len(mark.encode(errors="replace"))
+        ):
             raise InputError(
                 f"--separator takes one ASCII character or one of {', '.join(SEPARATORS)}, "
                 f"not {quoted(mark)}."
@@ -65,12 +68,13 @@ class ReadOptions:
             raise InputError(f"--date-order takes dmy or mdy, not {quoted(self.date_order)}.")
         if not isinstance(self.header, bool | None):
             raise InputError(f"header takes True, False or None, not {quoted(self.header)}.")
-        if self.skip_rows is not None and self.skip_rows < 0:
-            raise InputError(f"--skip-rows takes 0 or more, not {self.skip_rows}.")
+        skipped = self.skip_rows
+        if skipped is not None and not (isinstance(skipped, Integral) and skipped >= 0):
+            raise InputError(f"--skip-rows takes 0 or more, not {skipped!r}.")
         if self.encoding is not None:
             try:
                 "a".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, ValueError):
+            except (LookupError, TypeError, ValueError):
                 raise InputError(
                     f"--encoding {quoted(self.encoding)} is not a known text encoding. "
                     "Try utf-8, utf-16, cp1252, gbk or big5."
