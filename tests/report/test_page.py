@@ -46,6 +46,16 @@ def test_the_page_has_its_parts_in_order(fit_loans, words):
     assert result.provenance.command in text
 
 
+@pytest.mark.parametrize("learner", ["ridge", "tree"])
+def test_levels_are_spelled_as_in_the_table(words, learner):
+    rng = np.random.default_rng(0)
+    town = rng.choice(["New York", "LEEDS"], 200)
+    table = pl.DataFrame({"town": town, "y": (town == "LEEDS") + rng.normal(size=200) / 5})
+    page = words(eout.fit(table, "y", models=learner))
+    assert "New York" in page or "LEEDS" in page
+    assert "new york" not in page and "leeds" not in page
+
+
 def test_the_same_run_gives_the_same_bytes(fit_loans):
     for jobs in (1, 2):
         fit_loans("risk", models="spline", jobs=jobs, out=f"out{jobs}")

@@ -29,8 +29,8 @@ def model_findings(
         if isinstance(part.predictor, Kernel):
             message = (
                 f"The kernel model's file holds {counted(len(part.predictor.landmarks), 'row')} of "
-                "your table, without their targets. Guard it as you do the data, or fit with "
-                "--models readable,boosted."
+                "your table, and weights that can give away their targets. Guard it as you do the "
+                "data, or fit with --models readable,boosted."
             )
             yield Finding("rows_in_model", None, message)
     if not storable(model):

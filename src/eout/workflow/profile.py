@@ -14,6 +14,7 @@ from eout.findings.target import infer_task, label_variants
 from eout.model.model import Task
 from eout.results import Finding
 from eout.table.cells import Cells
+from eout.table.labels import spellings
 from eout.table.types import ColumnType, convert, infer_types
 from eout.text import quoted
 from eout.workflow.budget import SAMPLE_ROWS as SAMPLE_ROWS
@@ -25,6 +26,8 @@ from eout.workflow.target import Target, amounts_of, classes_of
 FEWEST_SAMPLE_ROWS = 2_000
 # Sums of squares of anything larger overflow.
 LARGEST_NUMBER = 1e140
+
+MOST_SPELLED_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Profile:
     usable: tuple[str, ...]
     findings: tuple[Finding, ...]
     sampled: bool
+    # For the report: how the table spells each key of a category.
+    spelled: dict[str, dict[str, str]]
 
 
 def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
@@ -74,7 +79,9 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
     check_magnitudes(cells, frame, [*screening.usable, name])
     findings += screening.findings
     usable, sampled = screening.usable, len(sample) < len(rows)
-    seen = Profile(sample[known], frame, types, target, usable, tuple(findings), sampled)
+    worded = [column for column in usable if types[column].kind in ("category", "text")]
+    spelled = {column: spellings(cells, column) for column in worded[:MOST_SPELLED_COLUMNS]}
+    seen = Profile(sample[known], frame, types, target, usable, tuple(findings), sampled, spelled)
     return _thinned(seen, source, options)
 
 

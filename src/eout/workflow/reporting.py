@@ -4,15 +4,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
-from eout.features.inputs import LevelInput
+from eout.features.inputs import Input, LevelInput
 from eout.holdout import wording
 from eout.model.links import decide
+from eout.model.model import Model
 from eout.report.blocks import Cell, Page, Panel, Row, Section, Table
 from eout.report.page import document, fragment
 from eout.report.units import cut
 from eout.text import counted, figure, quoted
 from eout.workflow import summary
+from eout.workflow.profile import Profile
 
 if TYPE_CHECKING:
     from eout.workflow.result import Result, Workings
@@ -46,7 +49,7 @@ def report(result: "Result", work: "Workings") -> str:
 
     development, model = work.development, result.model
     diagnosis = diagnosis_section(result.diagnosis, development.model.features)
-    explained = explain(model, development.profile.frame, result.provenance.seed)
+    explained = explain(*_as_spelled(model, development.profile), result.provenance.seed)
     sections = [
         _findings(result),
         Section("The model", [explained], _model_lead(result)),
@@ -57,6 +60,24 @@ def report(result: "Result", work: "Workings") -> str:
         _provenance(result),
     ]
     return document(replace(_head(result), sections=list(filter(None, sections))))
+
+
+def _as_spelled(model: Model, seen: Profile) -> tuple[Model, pl.DataFrame]:
+    """The model and its rows with each level in the user's spelling, in place of its key."""
+
+    def respelled(entry: Input) -> Input:
+        if not isinstance(entry, LevelInput):
+            return entry
+        spelled = seen.spelled.get(entry.column, {})
+        levels, rare = (
+            [spelled.get(key, key) for key in keys] for keys in (entry.levels, entry.rare)
+        )
+        return LevelInput(entry.column, tuple(levels), tuple(rare), entry.missing)
+
+    parts = [replace(part, inputs=tuple(map(respelled, part.inputs))) for part in model.parts]
+    names = [name for name in model.features if name in seen.spelled]
+    columns = [seen.frame.get_column(name).replace(seen.spelled[name]) for name in names]
+    return replace(model, parts=tuple(parts)), seen.frame.with_columns(columns)
 
 
 def _head(result: "Result") -> Page:
