@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import msgspec
 import numpy as np
+import polars as pl
 
 from eout.arrays import Array
 from eout.errors import InputError
@@ -13,15 +15,16 @@ from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import canonical_series
 from eout.table.names import match_names
-from eout.table.schema import read_with_schema
-from eout.text import quoted
-from eout.workflow.answers import Answers, LossOptions, completed
+from eout.table.schema import Schema, read_with_schema
+from eout.text import counted, listed, quoted
+from eout.workflow.answers import Answers, LossOptions, codes_of, completed, label_key
 from eout.workflow.applying import Application, columns_of
 from eout.workflow.looks import was_trained_on
-from eout.workflow.scoring import NAME, _classes, _read_target
 from eout.workflow.sources import Loaded
 from eout.workflow.streamed import Streamed
 from eout.workflow.totals import detached
+
+NAME = "model"
 
 
 def whole_columns(source: Loaded | Streamed, names: Sequence[str]) -> Cells:
@@ -101,3 +104,34 @@ def _kept(columns: Sequence[str], predictions: Predictions, cells: Cells) -> tup
 def _lean(cells: Cells) -> Cells:
     narrow = cells.lines.max(initial=0) < 2**31
     return replace(detached(cells), lines=cells.lines.astype(np.int32) if narrow else cells.lines)
+
+
+def _read_target(cells: Cells, name: str, model: Model) -> tuple[pl.Series, tuple[Finding, ...]]:
+    """A column of another name, read as the model's target was."""
+    schema = Schema((), msgspec.structs.replace(model.schema.target, name=name))
+    typed = read_with_schema(replace(cells, findings=()), schema, with_target=True)
+    return typed.frame[name], typed.findings
+
+
+def _classes(keys: pl.Series, model: Model, options: LossOptions, table: str) -> Answers:
+    known = list(model.class_keys)
+    unseen = keys.filter(~keys.is_in(known)).drop_nulls()
+    new = unseen.unique().sort().to_list()
+    shown = listed([quoted(key, 30) for key in new], most=3)
+    if 0 < len(unseen) == keys.count():
+        raise InputError(
+            f"{table}, column {quoted(keys.name)} ({shown}) shares no label with the model "
+            f"({listed([quoted(label, 30) for label in model.classes], most=3)}). "
+            "Name the right column with --target, or write it in the model's labels."
+        )
+    # The model's own costs may name a label that only its hold-out had.
+    costed = sorted(set(model.costs or ()).difference(known, new))
+    loss = options.loss(
+        model.task, [*known, *new, *costed], lambda label: label_key(label, model.schema.target)
+    )
+    message = (
+        f"{quoted(keys.name)} has a label that the model never saw ({shown}) in "
+        f"{counted(len(unseen), 'row')}: counted as wrong."
+    )
+    findings = (Finding("unknown_label", keys.name, message),) if new else ()
+    return Answers(codes_of(keys, [*known, *new]), {}, {}, loss, (*model.classes, *new), findings)
