@@ -56,30 +56,46 @@ def read_with_schema(
 ) -> Typed:
     """New rows under a model's names and kinds, however their numbers and dates are written."""
     wanted = (*schema.columns, schema.target) if with_target else schema.columns
-    cells = source if isinstance(source, Cells) else read_cells(source, options, _expected(schema))
-    found, notes = _locate(cells, schema, [type_.name for type_ in wanted])
-    # Other columns may show the file's decimal mark; a hundred of them are enough.
-    evidence = evidence_of(cells.select([*found.values(), *cells.columns[:100]]))
-    styles = Styles(cells, evidence)
-    types = {}
+    cells = (
+        source if isinstance(source, Cells) else read_cells(source, options, expected_by(schema))
+    )
+    found, notes = locate_columns(cells, schema, [type_.name for type_ in wanted])
+    types = restyled_types(cells, wanted, found)
     for trained in wanted:
-        name = found[trained.name]
-        types[trained.name] = _restyled(trained, name, cells, styles, evidence.get(name))
         notes += _check_style(trained, types[trained.name], cells)
-    columns = [cells.frame.get_column(found[name]).alias(name) for name in types]
-    typed = convert(replace(cells, frame=pl.DataFrame(columns)), types)
+    typed = convert(renamed(cells, found), types)
     # How the model's own table was read has been said before.
     news = [f for f in typed.findings if f.code not in ("unit_in_cells", "level_like_missing")]
     return Typed(typed.frame, (*cells.findings, *notes, *news))
 
 
-def _expected(schema: Schema) -> Expected:
+def restyled_types(
+    cells: Cells, trained: Sequence[ColumnType], found: Mapping[str, str]
+) -> dict[str, ColumnType]:
+    """The `trained` types as these cells write them. `found` is each one's column there."""
+    # Other columns may show the file's decimal mark; a hundred of them are enough.
+    evidence = evidence_of(cells.select([*found.values(), *cells.columns[:100]]))
+    styles = Styles(cells, evidence)
+    return {
+        one.name: _restyled(one, found[one.name], cells, styles, evidence.get(found[one.name]))
+        for one in trained
+    }
+
+
+def renamed(cells: Cells, found: Mapping[str, str]) -> Cells:
+    """The columns that were `found`, under a model's names for them."""
+    columns = [cells.frame.get_column(own).alias(name) for name, own in found.items()]
+    return replace(cells, frame=pl.DataFrame(columns))
+
+
+def expected_by(schema: Schema) -> Expected:
+    """What a schema tells a reader about the form of new rows."""
     names = frozenset(name_key(type_.name) for type_ in schema.columns or (schema.target,))
     comma = any(type_.decimal == "," for type_ in (*schema.columns, schema.target))
     return Expected(names, schema.has_header, schema.width, comma)
 
 
-def _locate(
+def locate_columns(
     cells: Cells, schema: Schema, wanted: Sequence[str]
 ) -> tuple[dict[str, str], list[Finding]]:
     """The new table's column for each wanted name."""

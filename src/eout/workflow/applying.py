@@ -11,9 +11,8 @@ from eout.model.model import Model, Predictions
 from eout.parallel import Outcome
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.inference import Styles
-from eout.table.schema import Schema, _locate, _restyled, read_with_schema
-from eout.table.types import ColumnType, convert, evidence_of
+from eout.table.schema import Schema, locate_columns, read_with_schema, renamed, restyled_types
+from eout.table.types import ColumnType, convert
 from eout.workflow.streamed import Streamed
 from eout.workflow.totals import (
     Strays,
@@ -44,13 +43,7 @@ class Application:
         schema, self._source = model.schema, source
         found = columns_of(source.head, schema, model.features)
         cells = _witness(source, schema, found)
-        evidence = evidence_of(cells.select([*found.values(), *cells.columns[:100]]))
-        styles = Styles(cells, evidence)
-        types = {
-            one.name: _restyled(one, found[one.name], cells, styles, evidence.get(found[one.name]))
-            for one in schema.columns
-        }
-        self._reading = _Reading(model, found, types)
+        self._reading = _Reading(model, found, restyled_types(cells, schema.columns, found))
         said = read_with_schema(replace(cells, findings=()), schema).findings
         self._notes = [finding for finding in said if finding.code != "stray_cells"]
         self._strays: list[Strays] = []
@@ -79,7 +72,7 @@ class Application:
 
 def columns_of(head: Cells, schema: Schema, names: Sequence[str]) -> dict[str, str]:
     """The table's column for each of these names from a model's training table."""
-    return _locate(head, schema, names)[0]
+    return locate_columns(head, schema, names)[0]
 
 
 def _witness(source: Streamed, schema: Schema, found: dict[str, str]) -> Cells:
@@ -100,8 +93,7 @@ def _spread(cells: Cells) -> Cells:
 def _apply(
     reading: _Reading, finish: Callable[[Predictions, Cells], Outcome], cells: Cells
 ) -> tuple[list[Strays], Unseen, Outcome]:
-    columns = [cells.frame.get_column(own).alias(name) for name, own in reading.found.items()]
-    named = replace(cells, frame=pl.DataFrame(columns))
+    named = renamed(cells, reading.found)
     typed = convert(named, reading.types)
     predictions = reading.model.apply(typed.frame)
     unseen = unseen_levels(reading.model, typed.frame, predictions.findings)

@@ -12,7 +12,7 @@ from eout.table.layout import Expected
 from eout.table.options import ReadOptions, TableSource
 from eout.table.parts import Part, Parts, find_parts
 from eout.table.reading import read_cells
-from eout.table.schema import Schema, _expected
+from eout.table.schema import Schema, expected_by
 from eout.workflow.budget import CHUNKS_AT_ONCE, SAMPLE_ROWS, Budget
 from eout.workflow.cluster import Cluster, connected
 from eout.workflow.pools import Pool, ThreadPool
@@ -73,7 +73,7 @@ def opened_for(
         from eout.workflow.options import parse_memory  # which loads the whole search
 
         budget = parse_memory(memory)
-    expected = None if schema is None else _expected(schema)
+    expected = None if schema is None else expected_by(schema)
     with (
         opened(table, reading, jobs, budget, scheduler, expected) as (source, _),
         one_blas_thread() if isinstance(source, Streamed) else nullcontext(),
