@@ -11,13 +11,14 @@ import polars as pl
 
 from eout.arrays import Array, Floats
 from eout.errors import InputError
-from eout.features.inputs import Input, LevelInput, encode
+from eout.features.inputs import Input, encode
 from eout.model.links import decide, outputs, sharpened
 from eout.model.predictors import Predictor
+from eout.model.unseen import Unseen, unseen_findings, unseen_levels
 from eout.results import Finding
 from eout.table.options import ReadOptions, TableSource
 from eout.table.schema import Schema, read_with_schema
-from eout.text import counted, listed, quoted
+from eout.text import counted, quoted
 
 Task = Literal["classification", "regression"]
 LabelType = Literal["text", "integer", "number", "boolean"]
@@ -47,6 +48,8 @@ class Predictions:
     values: Array
     probabilities: Floats | None
     findings: tuple[Finding, ...]
+    # The figures behind the findings, which add up over the chunks of a table.
+    unseen: Unseen
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,28 +147,11 @@ class Model:
                 for part in self.parts:
                     mean[first : first + ROWS_AT_ONCE] += part.outputs(rows, n_classes)
         mean /= len(self.parts)
-        findings = self._unseen_levels(frame)
+        unseen = unseen_levels((entry for part in self.parts for entry in part.inputs), frame)
+        findings = tuple(unseen_findings(self.features, [unseen]))
         if not n_classes:
             values = mean[:, 0] if self.range is None else mean[:, 0].clip(*self.range)
-            return Predictions(values, None, findings)
+            return Predictions(values, None, findings, unseen)
         mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
         probabilities = mean if self.has_probabilities else None
-        return Predictions(decide(mean, self.class_costs), probabilities, findings)
-
-    def _unseen_levels(self, frame: pl.DataFrame) -> tuple[Finding, ...]:
-        categories = {
-            i.column: i for p in self.parts for i in p.inputs if isinstance(i, LevelInput)
-        }
-        findings = []
-        for name, known in categories.items():
-            cells = frame.get_column(name).drop_nulls()
-            unseen = cells.filter(~cells.is_in([*known.levels, *known.rare]))
-            if len(unseen):
-                levels = listed([quoted(level) for level in unseen.unique().sort()], most=3)
-                message = (
-                    f"Column {quoted(name)} holds {levels} in {counted(len(unseen), 'row')}, "
-                    "which training never saw. The model takes that as no evidence; "
-                    "fit again with such rows to teach it."
-                )
-                findings.append(Finding("unseen_level", name, message))
-        return tuple(findings)
+        return Predictions(decide(mean, self.class_costs), probabilities, findings, unseen)

@@ -8,20 +8,14 @@ import numpy as np
 import polars as pl
 
 from eout.model.model import Model, Predictions
+from eout.model.unseen import Unseen, unseen_findings
 from eout.parallel import Outcome
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.schema import Schema, locate_columns, read_with_schema, renamed, restyled_types
 from eout.table.types import ColumnType, convert
 from eout.workflow.streamed import Streamed
-from eout.workflow.totals import (
-    Strays,
-    Unseen,
-    detached,
-    stray_totals,
-    unseen_levels,
-    unseen_totals,
-)
+from eout.workflow.totals import Strays, detached, stray_totals
 
 # How numbers and dates are written is judged once, on so many rows from each of so many parts.
 WITNESS_ROWS, WITNESS_PARTS = 2500, 8
@@ -66,7 +60,7 @@ class Application:
             *head.findings,
             *self._notes,
             *stray_totals(self._strays, reading.types, head),
-            *unseen_totals(reading.model, self._unseen),
+            *unseen_findings(reading.model.features, self._unseen),
         ]
 
 
@@ -96,5 +90,4 @@ def _apply(
     named = renamed(cells, reading.found)
     typed = convert(named, reading.types)
     predictions = reading.model.apply(typed.frame)
-    unseen = unseen_levels(reading.model, typed.frame, predictions.findings)
-    return Strays.of(named, reading.types, typed), unseen, finish(predictions, cells)
+    return Strays.of(named, reading.types, typed), predictions.unseen, finish(predictions, cells)

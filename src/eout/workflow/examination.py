@@ -11,6 +11,7 @@ from eout.arrays import Array, Bools, Ints
 from eout.features.inputs import numbers
 from eout.findings.duplicates import row_hashes
 from eout.model.model import Model
+from eout.model.unseen import Unseen, unseen_findings
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.types import ColumnType, convert
@@ -19,7 +20,7 @@ from eout.workflow.answers import codes_of
 from eout.workflow.development import Development, Job
 from eout.workflow.sources import Source
 from eout.workflow.splitting import Side, group_names
-from eout.workflow.totals import Strays, Unseen, stray_totals, unseen_levels, unseen_totals
+from eout.workflow.totals import Strays, stray_totals
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def _pass(
     chunks = subset.map_merge(partial(_examine, model, types, groups), columns)
     head = job.source.head
     findings = stray_totals([one for chunk in chunks for one in chunk.strays], types, head)
-    findings += unseen_totals(model, [chunk.unseen for chunk in chunks])
+    findings += unseen_findings(model.features, [chunk.unseen for chunk in chunks])
     other_strays = stray_totals([one for c in chunks for one in c.other_strays], types, head)
     tested = pl.concat([chunk.tested for chunk in chunks])
     twins = _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks))
@@ -167,6 +168,6 @@ def _examine(
         np.sort(hashes[~held]),
         Strays.of(cells, {name: types[name] for name in model.features}, typed, held),
         Strays.of(cells, types, typed, ~held),
-        unseen_levels(model, frame, predictions.findings),
+        predictions.unseen,
     )
     return [chunk]

@@ -8,8 +8,6 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Bools, Ints
-from eout.features.inputs import LevelInput
-from eout.model.model import Model
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import canonical_series
@@ -110,38 +108,3 @@ def stray_totals(
             # The message counts its rows and shows the first few, so the last stands for the rest.
             strays[name] = np.pad(rows.astype(np.int32), (0, total - len(rows)), "edge")
     return stray_findings(cells, types, strays)
-
-
-Unseen = dict[str, tuple[pl.Series, int]]
-"""For each column, the levels that training never saw, and how many rows have one."""
-
-
-def unseen_levels(model: Model, frame: pl.DataFrame, findings: Iterable[Finding]) -> Unseen:
-    """The figures behind the `findings` that a model gave for a chunk."""
-    named = {finding.column for finding in findings if finding.code == "unseen_level"}
-    unseen = {}
-    for entry in (entry for part in model.parts for entry in part.inputs):
-        if isinstance(entry, LevelInput) and entry.column in named:
-            cells = frame.get_column(entry.column).drop_nulls()
-            new = cells.filter(~cells.is_in([*entry.levels, *entry.rare]))
-            unseen[entry.column] = new.unique() + "", len(new)
-    return unseen
-
-
-def unseen_totals(model: Model, chunks: Sequence[Unseen]) -> list[Finding]:
-    """What the model would say of all these chunks at once."""
-    findings = []
-    for name in model.features:
-        if found := [chunk[name] for chunk in chunks if name in chunk]:
-            levels = pl.concat([own for own, _ in found]).unique()
-            numeric = ("number", "date")
-            blank = {
-                type_.name: pl.lit(None, pl.Float64 if type_.kind in numeric else pl.String)
-                for type_ in model.schema.columns
-                if type_.name != name
-            }
-            (said,) = model.apply(levels.to_frame(name).with_columns(**blank)).findings
-            start, _, end = said.message.rpartition(counted(len(levels), "row"))
-            total = counted(sum(count for _, count in found), "row")
-            findings.append(replace(said, message=start + total + end))
-    return findings
