@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Ints
-from eout.errors import InputError
 from eout.findings.codes import missing_codes
 from eout.findings.identifiers import numeric_roles, word_role
 from eout.findings.leaks import Giveaway, class_giveaways, number_giveaways
 from eout.findings.profiles import Block, blocks
 from eout.findings.target import rare_classes
 from eout.results import Finding
+from eout.table.dates import order_unknown
 from eout.table.notices import about_columns, per_column
 from eout.table.types import ColumnType
 from eout.text import percent, quoted
@@ -61,10 +61,7 @@ def screen_columns(
     """Screen typed rows, which stand at `positions` in their file. `keep` overrules everything."""
     for name in keep if time is None else (*keep, time):
         if name in types and types[name].kind == "date" and types[name].guessed:
-            raise InputError(
-                f"column {quoted(name)}: no cell shows whether the day or the month comes first. "
-                "Give --date-order dmy or --date-order mdy."
-            )
+            raise order_unknown(f"column {quoted(name)}")
     names = [name for name in frame.columns if name not in (target, groups, time)]
     survey = _survey(frame, types, names, target, task, np.asarray(positions))
     roles = {name: survey.roles[name] for name in names if name in survey.roles}

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
-from eout.table.labels import canonical_series
-from eout.text import counted
+from eout.results import Finding
+from eout.table.cells import Cells
+from eout.table.labels import as_text, canonical_series
+from eout.text import counted, quoted
 
 Keys = NDArray[np.uint64]
 
@@ -45,6 +47,20 @@ def row_keys(positions: Array, seed: int) -> Keys:
         z *= np.uint64(0x94D049BB133111EB)
         z ^= z >> np.uint64(31)
     return keys
+
+
+def group_names(cells: Cells, column: str) -> pl.Series:
+    """Each row's group as it is written, trimmed; "" for a row that has none."""
+    return as_text(cells.frame.get_column(column)).fill_null("").str.strip_chars()
+
+
+def missing_group(count: int, column: str) -> Finding:
+    """The finding for rows whose group has no name."""
+    message = (
+        f"{quoted(column)} is empty in {counted(count, 'row')}. Such rows may belong together, "
+        "so they count as one group."
+    )
+    return Finding("missing_group", column, message)
 
 
 def group_keys(values: pl.Series, seed: int) -> Keys:

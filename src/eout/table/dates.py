@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Array, Floats, Ints
+from eout.errors import InputError
 from eout.table.labels import folded
 from eout.table.stacks import by_distinct
 
@@ -111,3 +112,11 @@ def dates_from_numbers(values: Floats) -> pl.Series:
     seconds = np.round(values[serial] * 86_400).astype("timedelta64[s]")
     moments[serial] = np.datetime64("1899-12-30") + seconds
     return pl.Series(moments)
+
+
+def order_unknown(place: str) -> InputError:
+    """The refusal of dates that can be read in two ways, where a guess would not do."""
+    return InputError(
+        f"{place}: no cell shows whether the day or the month comes first. "
+        "Give --date-order dmy or --date-order mdy."
+    )

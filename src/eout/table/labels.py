@@ -8,12 +8,14 @@ Saved models hold these keys, so the rule is part of the model format:
 For ordinary words that is SQL's `lower(trim(x))`.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from eout.arrays import Array
 from eout.table.stacks import by_distinct
 
 if TYPE_CHECKING:
@@ -126,3 +128,9 @@ def spellings(cells: "Cells", name: str) -> dict[str, str]:
     """The commonest spelling, trimmed, of each key in a column."""
     commonest = spelling_counts(cells.frame[name]).unique("key", keep="first", maintain_order=True)
     return dict(zip(commonest["key"], commonest["spelling"].str.strip_chars(), strict=True))
+
+
+def codes_of(keys: pl.Series, classes: Sequence[str]) -> Array:
+    """Each key's position among `classes`; -1 for any other, and for none."""
+    codes = keys.cast(pl.Enum(classes), strict=False).to_physical()
+    return codes.cast(pl.Int64).fill_null(-1).to_numpy()

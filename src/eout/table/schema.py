@@ -9,6 +9,7 @@ import polars as pl
 from eout.errors import InputError
 from eout.results import Finding
 from eout.table.cells import Cells
+from eout.table.dates import order_unknown
 from eout.table.evidence import Evidence
 from eout.table.inference import Styles
 from eout.table.labels import FALSE_KEYS, TRUE_KEYS, canonical
@@ -170,10 +171,7 @@ def _restyled(
 
 def _check_style(trained: ColumnType, new: ColumnType, cells: Cells) -> list[Finding]:
     if new.kind == "date" and new.guessed and trained.order is None:
-        raise InputError(
-            f"{cells.name}, column {quoted(new.name)}: no cell shows whether the day or the month "
-            "comes first. Give --date-order dmy or --date-order mdy."
-        )
+        raise order_unknown(f"{cells.name}, column {quoted(new.name)}")
     if new.unit == trained.unit or not (
         (new.unit and trained.unit) or "%" in new.unit + trained.unit
     ):

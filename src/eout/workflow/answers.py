@@ -10,19 +10,18 @@ import polars as pl
 
 from eout.arrays import Array
 from eout.errors import InputError
-from eout.holdout.split import group_keys
+from eout.holdout.split import group_keys, group_names, missing_group
 from eout.losses import Loss, make_loss
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import (
     FALSE_KEYS,
     TRUE_KEYS,
-    as_text,
-    canonical,
+    codes_of,
     spellings,
     truth_pair,
 )
-from eout.table.types import ColumnType, convert, infer_types
+from eout.table.types import convert, infer_types
 from eout.text import counted, listed, quoted
 
 # Numbers with more distinct values than this are classes only on strong evidence.
@@ -96,14 +95,10 @@ def completed(answers: Answers, cells: Cells, target: str, groups: str | None) -
     keys = None
     if groups is not None:
         column = cells.column(groups)
-        names = as_text(cells.frame[column]).filter(known)
+        names = group_names(cells, column).filter(known)
         keys = group_keys(names, seed=0)
-        if unnamed := int((names.fill_null("").str.strip_chars() == "").sum()):
-            message = (
-                f"{quoted(column)} is empty in {counted(unnamed, 'row')}. Such rows may belong "
-                "together, so they count as one group."
-            )
-            findings.append(Finding("missing_group", column, message))
+        if unnamed := int((names == "").sum()):
+            findings.append(missing_group(unnamed, column))
     rows = slice(None) if known.all() else known
     predicted = {name: values[rows] for name, values in answers.predicted.items()}
     return replace(
@@ -118,21 +113,6 @@ def completed(answers: Answers, cells: Cells, target: str, groups: str | None) -
 def _is_given(values: Array) -> Array:
     given: Array = ~np.isnan(values) if values.dtype.kind == "f" else values >= 0
     return given
-
-
-def codes_of(keys: pl.Series, classes: Sequence[str]) -> Array:
-    """Each key's position among `classes`; -1 for any other, and for none."""
-    codes = keys.cast(pl.Enum(classes), strict=False).to_physical()
-    return codes.cast(pl.Int64).fill_null(-1).to_numpy()
-
-
-def label_key(label: Any, type_: ColumnType) -> str:
-    """The key that a label would have as a cell of this column."""
-    key = canonical(str(label))
-    for answer, spelled in zip(type_.truth, (FALSE_KEYS, TRUE_KEYS), strict=False):
-        if key in spelled:
-            return answer
-    return key
 
 
 def _distinct(keys: pl.Series) -> list[str]:
@@ -217,9 +197,9 @@ def _read_classes(cells: Cells, target: str, names: Sequence[str], options: Loss
     labels = _distinct(keys[target])
     # A cost may name a label that only a model uses: new rows may have it, though these do not.
     named = options.cost if isinstance(options.cost, Mapping) else ()
-    costly = {label_key(label, type_) for label in named}.difference(labels)
+    costly = {type_.label_key(label) for label in named}.difference(labels)
     labels += sorted(key for key in costly if any((keys[name] == key).any() for name in names))
-    loss = options.loss("classification", labels, lambda label: label_key(label, type_))
+    loss = options.loss("classification", labels, type_.label_key)
     shown = spellings(cells, target)
     classes = tuple(shown.get(key, key) for key in labels)
     truth = codes_of(keys[target], labels)

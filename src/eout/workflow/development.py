@@ -18,7 +18,6 @@ from eout.search.choice import Choice, choose, train
 from eout.search.problem import Problem, Progress
 from eout.table.schema import make_schema
 from eout.text import counted, quoted
-from eout.workflow.answers import label_key
 from eout.workflow.encoding import affordable, problem_of
 from eout.workflow.notices import model_findings
 from eout.workflow.options import Options
@@ -122,7 +121,7 @@ def _problem(
 def _costs_by_key(seen: Profile, loss: Loss) -> dict[str, float] | None:
     if loss.named_costs is None:
         return None
-    return {label_key(label, seen.target.type): cost for label, cost in loss.named_costs}
+    return {seen.target.type.label_key(label): cost for label, cost in loss.named_costs}
 
 
 def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Model:

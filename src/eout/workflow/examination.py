@@ -10,16 +10,17 @@ import polars as pl
 from eout.arrays import Array, Bools, Ints
 from eout.features.inputs import numbers
 from eout.findings.duplicates import row_hashes
+from eout.holdout.split import group_names
 from eout.model.model import Model
 from eout.model.unseen import Unseen, unseen_findings
 from eout.results import Finding
 from eout.table.cells import Cells
+from eout.table.labels import codes_of
 from eout.table.types import ColumnType, convert
 from eout.text import counted, listed, quoted
-from eout.workflow.answers import codes_of
 from eout.workflow.development import Development, Job
 from eout.workflow.sources import Source
-from eout.workflow.splitting import Side, group_names
+from eout.workflow.splitting import Side
 from eout.workflow.totals import Strays, stray_totals
 
 

@@ -13,11 +13,11 @@ from eout.errors import InputError
 from eout.model.model import Model, Predictions
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.labels import canonical_series
+from eout.table.labels import canonical_series, codes_of
 from eout.table.names import match_names
 from eout.table.schema import Schema, read_with_schema
 from eout.text import counted, listed, quoted
-from eout.workflow.answers import Answers, LossOptions, codes_of, completed, label_key
+from eout.workflow.answers import Answers, LossOptions, completed
 from eout.workflow.applying import Application, columns_of
 from eout.workflow.looks import was_trained_on
 from eout.workflow.sources import Loaded
@@ -126,9 +126,7 @@ def _classes(keys: pl.Series, model: Model, options: LossOptions, table: str) ->
         )
     # The model's own costs may name a label that only its hold-out had.
     costed = sorted(set(model.costs or ()).difference(known, new))
-    loss = options.loss(
-        model.task, [*known, *new, *costed], lambda label: label_key(label, model.schema.target)
-    )
+    loss = options.loss(model.task, [*known, *new, *costed], model.schema.target.label_key)
     message = (
         f"{quoted(keys.name)} has a label that the model never saw ({shown}) in "
         f"{counted(len(unseen), 'row')}: counted as wrong."

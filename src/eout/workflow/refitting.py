@@ -8,7 +8,7 @@ from eout.errors import InputError
 from eout.findings.duplicates import row_hashes
 from eout.holdout.draws import Draws
 from eout.holdout.refit import certify_refit
-from eout.holdout.split import group_keys
+from eout.holdout.split import group_keys, group_names
 from eout.losses import Loss
 from eout.model.model import Model
 from eout.results import Certificate, Finding
@@ -21,7 +21,7 @@ from eout.workflow.development import Development, Job, retrain
 from eout.workflow.examination import Examined
 from eout.workflow.profile import SAMPLE_ROWS
 from eout.workflow.sources import gather
-from eout.workflow.splitting import Division, group_names
+from eout.workflow.splitting import Division
 
 # How often rows that are truly fresh may be refused, for each side of the split.
 FALSE_ALARM = 1e-4

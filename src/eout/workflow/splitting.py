@@ -4,16 +4,22 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
 from eout.features.inputs import numbers
 from eout.findings.target import missing_target
-from eout.holdout.split import group_keys, holdout_size, row_keys, split_rows
+from eout.holdout.split import (
+    group_keys,
+    group_names,
+    holdout_size,
+    missing_group,
+    row_keys,
+    split_rows,
+)
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.labels import as_text
+from eout.table.dates import order_unknown
 from eout.table.types import convert, infer_types
 from eout.text import counted, quoted
 from eout.workflow.options import Options
@@ -89,12 +95,8 @@ def divide(source: Source, options: Options) -> Division:
     findings = []
     if len(positions) < len(labelled):
         findings.append(missing_target(len(labelled) - len(positions), target))
-    if unnamed := sum(chunk.unnamed for chunk in chunks):
-        message = (
-            f"{quoted(options.groups)} is empty in {counted(unnamed, 'row')}. Such rows may belong "
-            "together, so they count as one group."
-        )
-        findings.append(Finding("missing_group", options.groups, message))
+    if options.groups is not None and (unnamed := sum(chunk.unnamed for chunk in chunks)):
+        findings.append(missing_group(unnamed, options.groups))
     development, holdout = _sides(positions, chunks, options)
     if (units := _runs(development.units)) < FEWEST_UNITS:
         unit = "group" if options.groups else "distinct time" if options.time else "row"
@@ -154,10 +156,6 @@ def in_key_order(positions: Ints, seed: int) -> Ints:
     return ordered
 
 
-def group_names(cells: Cells, column: str) -> pl.Series:
-    return as_text(cells.frame.get_column(column)).fill_null("").str.strip_chars()
-
-
 def _marks(
     target: str, groups: str | None, time: str | None, seed: int, cells: Cells
 ) -> list[_Marks]:
@@ -178,10 +176,7 @@ def _times(cells: Cells, column: str) -> Array:
             "column, or write its dates as 2024-01-31."
         )
     if types[column].kind == "date" and types[column].guessed:
-        raise InputError(
-            f"{cells.name}, column {quoted(column)}: no cell shows whether the day or the month "
-            "comes first. Give --date-order dmy or --date-order mdy."
-        )
+        raise order_unknown(f"{cells.name}, column {quoted(column)}")
     return numbers(convert(cells, types).frame.get_column(column))
 
 

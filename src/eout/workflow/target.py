@@ -14,10 +14,9 @@ from eout.findings.target import check_classes
 from eout.losses import Loss, check_range, make_loss
 from eout.model.model import LabelType, Task
 from eout.table.cells import Cells
-from eout.table.labels import spellings
+from eout.table.labels import EXACT_BELOW, codes_of, spellings
 from eout.table.types import ColumnType, convert
 from eout.text import quoted
-from eout.workflow.answers import codes_of, label_key
 from eout.workflow.options import Options
 from eout.workflow.sources import Source, Subset
 from eout.workflow.splitting import Side
@@ -52,7 +51,7 @@ class Target:
         if set(self.keys) == {"false", "true"}:
             return "boolean"
         values = pl.Series(self.keys).cast(pl.Float64, strict=False)
-        if values.has_nulls() or not (values.abs() < 1e15).all():
+        if values.has_nulls() or not (values.abs() < EXACT_BELOW).all():
             return "text"
         return "integer" if (values % 1 == 0).all() else "number"
 
@@ -101,7 +100,7 @@ def loss_of(target: Target, options: Options, source: Source, rows: Side, held: 
     A cost may name a class that only the hold-out has, and a range must hold there too. Checking
     either reads held-out labels, but can only stop the run, never change the model.
     """
-    type_, key = target.type, partial(label_key, type_=target.type)
+    type_, key = target.type, target.type.label_key
     known = list(target.keys)
 
     def labelled() -> Subset:
