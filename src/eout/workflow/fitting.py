@@ -20,11 +20,12 @@ from eout.search.selection import Select
 from eout.table.cells import Cells
 from eout.table.options import DateOrder, ReadOptions, TableSource
 from eout.text import quoted
+from eout.workflow.budget import parse_memory
 from eout.workflow.development import Development, Job, develop
 from eout.workflow.estimates import nested_estimate, search_estimate
 from eout.workflow.examination import Examined, examine
 from eout.workflow.opening import opened
-from eout.workflow.options import Options, names, parse_cv, parse_memory, parse_models
+from eout.workflow.options import Options, names, parse_cv, parse_models
 from eout.workflow.profile import profile
 from eout.workflow.provenance import provenance
 from eout.workflow.refitting import read_unlabeled, refit_and_certify

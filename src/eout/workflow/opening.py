@@ -13,7 +13,7 @@ from eout.table.options import ReadOptions, TableSource
 from eout.table.parts import Part, Parts, find_parts
 from eout.table.reading import read_cells
 from eout.table.schema import Schema, expected_by
-from eout.workflow.budget import CHUNKS_AT_ONCE, SAMPLE_ROWS, Budget
+from eout.workflow.budget import CHUNKS_AT_ONCE, SAMPLE_ROWS, Budget, parse_memory
 from eout.workflow.cluster import Cluster, connected
 from eout.workflow.pools import Pool, ThreadPool
 from eout.workflow.sources import Loaded
@@ -68,11 +68,7 @@ def opened_for(
     scheduler: Any,
 ) -> Iterator[Loaded | Streamed]:
     """The same for one pass that trains nothing, over rows that are to fit any model's `schema`."""
-    budget = None
-    if memory is not None:
-        from eout.workflow.options import parse_memory  # which loads the whole search
-
-        budget = parse_memory(memory)
+    budget = parse_memory(memory)
     expected = None if schema is None else expected_by(schema)
     with (
         opened(table, reading, jobs, budget, scheduler, expected) as (source, _),

@@ -1,6 +1,5 @@
 """The options of `fit`, checked once so that the rest of the workflow can trust them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -12,8 +11,6 @@ from eout.model.model import Task
 from eout.search.selection import Select
 from eout.table.options import ReadOptions, TableSource
 from eout.text import did_you_mean, quoted
-
-_UNITS = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 
 @dataclass(frozen=True)
@@ -121,20 +118,3 @@ def parse_cv(given: Any) -> int | float | str:
     if number >= 2 and number.is_integer():
         return int(number)
     raise InputError(f"--cv takes 2 or more folds, loo, or a share such as 0.3, not {given!r}.")
-
-
-def parse_memory(given: str | int | None) -> int | None:
-    """
-    >>> parse_memory("1.5GB"), parse_memory("512 MiB")
-    (1500000000, 536870912)
-    """
-    if given is None:
-        return None
-    found = re.fullmatch(r"(\d{1,18}(?:\.\d*)?) *(?:([kmgt])(i?))?b?", str(given).strip().lower())
-    size = 0.0
-    if found:
-        unit = found[2] or ""
-        size = float(found[1]) * (1024 ** list(_UNITS).index(unit) if found[3] else _UNITS[unit])
-    if size < 1000:
-        raise InputError(f"--memory takes a size such as 500MB or 2GB, not {given!r}.")
-    return int(size)

@@ -17,7 +17,7 @@ from eout.table.cells import Cells
 from eout.table.labels import spellings
 from eout.table.types import ColumnType, convert, infer_types
 from eout.text import quoted
-from eout.workflow.budget import SAMPLE_ROWS as SAMPLE_ROWS
+from eout.workflow.budget import SAMPLE_ROWS
 from eout.workflow.options import Options
 from eout.workflow.sources import Source, gather
 from eout.workflow.splitting import Side

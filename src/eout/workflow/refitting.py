@@ -17,9 +17,9 @@ from eout.table.names import match_names
 from eout.table.reading import read_cells
 from eout.table.schema import make_schema, read_with_schema
 from eout.text import counted, quoted
+from eout.workflow.budget import SAMPLE_ROWS
 from eout.workflow.development import Development, Job, retrain
 from eout.workflow.examination import Examined
-from eout.workflow.profile import SAMPLE_ROWS
 from eout.workflow.sources import gather
 from eout.workflow.splitting import Division
 
