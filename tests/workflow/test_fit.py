@@ -324,3 +324,8 @@ def test_a_model_can_be_pickled_for_a_users_own_workers():
 def test_bad_options_get_a_cause_and_a_remedy(options, words):
     with pytest.raises(eout.InputError, match=words):
         fit(loans(), **options)
+
+
+def test_one_number_will_do_for_missing_as_it_does_in_read_table():
+    result = eout.fit(loans(), "y", models="logistic", missing=-999)
+    assert "--missing=-999" in result.provenance.command

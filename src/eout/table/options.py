@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, Protocol, TypeAlias
@@ -27,6 +28,18 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": 
 _ALIASES = {"\\t": "\t", "pipe": "|", "spaces": SPACES, "whitespace": SPACES, "point": "."}
 
 
+def as_strings(given: Any) -> tuple[str, ...]:
+    """An option that takes one word or number, or several.
+
+    >>> as_strings("age"), as_strings(-999), as_strings(["?", 0]), as_strings(None)
+    (('age',), ('-999',), ('?', '0'), ())
+    """
+    if given is None:
+        return ()
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given if several else [given]))
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """How to read a table. Whatever is left at its default is worked out from the table."""
@@ -46,9 +59,7 @@ class ReadOptions:
             mark = getattr(self, field)
             object.__setattr__(self, field, (SEPARATORS | _ALIASES).get(mark, mark))
         for field in ("missing", "categorical"):
-            given = getattr(self, field)
-            items = [given] if isinstance(given, str | int | float) else given
-            object.__setattr__(self, field, () if items is None else tuple(map(str, items)))
+            object.__setattr__(self, field, as_strings(getattr(self, field)))
         self._check()
 
     def _check(self) -> None:

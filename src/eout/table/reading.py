@@ -15,7 +15,7 @@ from eout.table.frames import frame_cells
 from eout.table.labels import as_text, spellings
 from eout.table.layout import Expected
 from eout.table.names import match_names, name_key
-from eout.table.options import DateOrder, ReadOptions, TableSource
+from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
 from eout.table.sources import STANDARD_INPUT, find_files, read_standard_input
 from eout.table.types import ColumnType, convert, infer_types
 from eout.text import listed, quoted
@@ -105,8 +105,8 @@ def read_table(
         header,
         skip_rows,
         sheet,
-        missing,  # type: ignore[arg-type]  # ReadOptions takes one word or any sequence
-        categorical,  # type: ignore[arg-type]
+        as_strings(missing),
+        as_strings(categorical),
         date_order,
     )
     cells = read_cells(source, options)

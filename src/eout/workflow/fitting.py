@@ -18,14 +18,14 @@ from eout.results import Assessment, Estimate, Finding
 from eout.search.problem import Progress, silent
 from eout.search.selection import Select
 from eout.table.cells import Cells
-from eout.table.options import DateOrder, ReadOptions, TableSource
+from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
 from eout.text import quoted
 from eout.workflow.budget import parse_memory
 from eout.workflow.development import Development, Job, develop
 from eout.workflow.estimates import nested_estimate, search_estimate
 from eout.workflow.examination import Examined, examine
 from eout.workflow.opening import opened
-from eout.workflow.options import Options, names, parse_cv, parse_models
+from eout.workflow.options import Options, parse_cv, parse_models
 from eout.workflow.profile import profile
 from eout.workflow.provenance import provenance
 from eout.workflow.refitting import read_unlabeled, refit_and_certify
@@ -93,8 +93,8 @@ def fit(
         header,
         skip_rows,
         sheet,
-        names(missing),
-        names(categorical),
+        as_strings(missing),
+        as_strings(categorical),
         date_order,
     )
     options = Options(
@@ -103,8 +103,8 @@ def fit(
         models=parse_models(models),
         select=select,
         max_features=max_features,
-        keep=names(keep),
-        drop=names(drop),
+        keep=as_strings(keep),
+        drop=as_strings(drop),
         cv=parse_cv(cv),
         holdout=holdout,
         certify=certify,

@@ -79,11 +79,6 @@ def _check_whole(option: str, value: Any, least: int, above: int) -> None:
         raise InputError(f"{option} must be a whole number of {least} or more, not {value!r}.")
 
 
-def names(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    """One column, or several."""
-    return (given,) if isinstance(given, str) else tuple(map(str, () if given is None else given))
-
-
 def parse_models(given: Any) -> tuple[Any, ...] | None:
     """
     >>> parse_models("logistic, LDA"), parse_models(["naive-bayes"])
