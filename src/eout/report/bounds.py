@@ -10,7 +10,7 @@ from eout.theory.bounds import vc_penalty
 
 
 @dataclass(frozen=True)
-class Searched:
+class Capacity:
     """What a VC bound must pay for.
 
     Linear separators on all the `columns` offered have this `dimension`. The learners `beyond`
@@ -25,8 +25,8 @@ class Searched:
     rows: int
 
 
-def bounds_panel(certificate: Certificate, ceiling: float, searched: Searched | None) -> Panel:
-    """`ceiling` is the largest loss of a row. `searched` is None where no VC bound applies."""
+def bounds_panel(certificate: Certificate, ceiling: float, capacity: Capacity | None) -> Panel:
+    """`ceiling` is the largest loss of a row. `capacity` is None where no VC bound applies."""
     observed, upper, kind = certificate.observed, certificate.upper, certificate.loss
     if observed is None or upper is None or not math.isfinite(ceiling):
         return Panel(
@@ -49,25 +49,25 @@ def bounds_panel(certificate: Certificate, ceiling: float, searched: Searched | 
         f"{amount(upper, kind, up=True)}."
     )
     note = "The VC bound is for two classes, the plain error rate and independent rows."
-    if searched is not None:
-        limit = (searched.error or 0) + vc_penalty(searched.rows, searched.dimension, delta)
-        error = "left out" if searched.error is None else amount(searched.error, kind)
+    if capacity is not None:
+        limit = (capacity.error or 0) + vc_penalty(capacity.rows, capacity.dimension, delta)
+        error = "left out" if capacity.error is None else amount(capacity.error, kind)
         basis = (
-            f"{searched.rows:,} training rows, their error {error}, VC dimension "
-            f"{'at least ' * bool(searched.beyond)}{searched.dimension:,}"
+            f"{capacity.rows:,} training rows, their error {error}, VC dimension "
+            f"{'at least ' * bool(capacity.beyond)}{capacity.dimension:,}"
         )
-        lines.append(("VC bound", basis, limit, "≥ " * bool(searched.beyond)))
+        lines.append(("VC bound", basis, limit, "≥ " * bool(capacity.beyond)))
         sentence += (
-            f" With no hold-out, the VC bound would give {'at least ' * bool(searched.beyond)}"
+            f" With no hold-out, the VC bound would give {'at least ' * bool(capacity.beyond)}"
             f"{amount(limit, kind, up=True)}{', which says nothing' * (limit >= 1)}."
         )
         note = (
             "The VC bound pays for the whole search: linear models on all "
-            f"{searched.columns:,} columns, not only on those that were kept."
+            f"{capacity.columns:,} columns, not only on those that were kept."
         )
-        if searched.beyond:
+        if capacity.beyond:
             note += (
-                f" The search also tried {', '.join(searched.beyond)}, which can only raise it, so "
+                f" The search also tried {', '.join(capacity.beyond)}, which can only raise it, so "
                 "the figure is a floor under the bound and no limit itself."
             )
     longest = min(max(line[2] for line in lines), ceiling) or 1.0

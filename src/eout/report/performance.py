@@ -21,7 +21,7 @@ DIAGONAL = ([0, 1], [0, 1])
 
 
 @dataclass(frozen=True)
-class Answers:
+class Outcomes:
     """Class codes or numbers for some rows, and `where` those rows are from, for a note."""
 
     truth: Array
@@ -30,9 +30,9 @@ class Answers:
     where: str
 
 
-def confusion_panel(answers: Answers, rates: Sequence[ClassRate]) -> Panel:
-    names, k = [cut(label, 40) for label in answers.classes], len(answers.classes)
-    cells = answers.truth.astype(np.intp) * k + answers.predicted.astype(np.intp)
+def confusion_panel(outcomes: Outcomes, rates: Sequence[ClassRate]) -> Panel:
+    names, k = [cut(label, 40) for label in outcomes.classes], len(outcomes.classes)
+    cells = outcomes.truth.astype(np.intp) * k + outcomes.predicted.astype(np.intp)
     counts = np.bincount(cells, minlength=k * k).reshape(k, k)
     sizes, mistakes = counts.sum(axis=1), counts - np.diag(counts.diagonal())
     true, said = divmod(int(mistakes.argmax()), k)
@@ -58,7 +58,7 @@ def confusion_panel(answers: Answers, rates: Sequence[ClassRate]) -> Panel:
         shade = (count / sizes[code]) ** 0.5
         return Cell(f"{count:,}", shade=shade, tone="good" if code == other else "bad")
 
-    note, tail = answers.where, ["Wrong", *["At most"] * limits]
+    note, tail = outcomes.where, ["Wrong", *["At most"] * limits]
     if k <= MOST_MATRIX_CLASSES:
         head = ["Truth ↓ answer →", *(cut(name, 16) for name in names), *tail]
         rows = [Row([names[i], *(cell(i, j) for j in range(k)), *rate(i)]) for i in range(k)]
@@ -92,8 +92,8 @@ def roc(positive: Bools, scores: Floats) -> tuple[Floats, Floats, float]:
     return false, true, float(np.trapezoid(true, false))
 
 
-def roc_panel(answers: Answers, probabilities: Floats) -> Panel | None:
-    truth, k = answers.truth, probabilities.shape[1]
+def roc_panel(outcomes: Outcomes, probabilities: Floats) -> Panel | None:
+    truth, k = outcomes.truth, probabilities.shape[1]
     sizes = np.bincount(truth, minlength=k)
     codes = [code for code in range(int(k == 2), k) if 0 < sizes[code] < len(truth)]
     if not codes:
@@ -103,13 +103,13 @@ def roc_panel(answers: Answers, probabilities: Floats) -> Panel | None:
     series = [Series(*DIAGONAL, GREY, "dashed", "chance")]
     for code, colour in zip(sorted(hardest[: len(PALETTE)]), PALETTE, strict=False):
         false, true, area = curves[code]
-        name = f"{cut(answers.classes[code], 24)} ({area:.2f})" if k > 2 else "model"
+        name = f"{cut(outcomes.classes[code], 24)} ({area:.2f})" if k > 2 else "model"
         kept = np.unique(np.linspace(0, len(false) - 1, MOST_POINTS).astype(int))
         series.append(Series(false[kept], true[kept], colour, "line", name))
-    label, area = quoted(answers.classes[hardest[0]], 40), curves[hardest[0]][2]
-    note = answers.where
+    label, area = quoted(outcomes.classes[hardest[0]], 40), curves[hardest[0]][2]
+    note = outcomes.where
     if k == 2:
-        said = answers.predicted == 1
+        said = outcomes.predicted == 1
         point = [said[truth == 0].mean()], [said[truth == 1].mean()]
         series.append(Series(*point, INK, "ring", "threshold in use"))
         sentence = (
@@ -123,11 +123,11 @@ def roc_panel(answers: Answers, probabilities: Floats) -> Panel | None:
     return Panel("ROC curve", sentence, [chart(series, x, y, sentence)], note=note, wide=False)
 
 
-def calibration_panel(answers: Answers, probabilities: Floats) -> Panel:
+def calibration_panel(outcomes: Outcomes, probabilities: Floats) -> Panel:
     """For more than two classes, of the probability of the likeliest."""
     two = probabilities.shape[1] == 2
     said = probabilities[:, 1] if two else probabilities.max(axis=1)
-    happened = answers.truth == (1 if two else probabilities.argmax(axis=1))
+    happened = outcomes.truth == (1 if two else probabilities.argmax(axis=1))
     count = int(np.clip(len(said) ** 0.5 / 3, 3, 10))
     bins = np.unique(np.minimum(said * count, count - 1).astype(int), return_inverse=True)[1]
     sizes = np.bincount(bins)
@@ -145,15 +145,15 @@ def calibration_panel(answers: Answers, probabilities: Floats) -> Panel:
         Series(*DIAGONAL, GREY, "dashed", "perfect"),
         Series(stated[drawn], seen[drawn], BLUE, "marked", "model"),
     ]
-    of = quoted(answers.classes[1], 24) if two else "the likeliest class"
+    of = quoted(outcomes.classes[1], 24) if two else "the likeliest class"
     x, y = share_scale(f"stated probability of {of}"), share_scale("observed rate")
-    note = f"{answers.where} In {count} equal bands; those of under 5 rows are not drawn."
+    note = f"{outcomes.where} In {count} equal bands; those of under 5 rows are not drawn."
     return Panel("Calibration", sentence, [chart(series, x, y, sentence)], note=note, wide=False)
 
 
-def residual_panels(answers: Answers, target: str) -> list[Panel]:
-    known = np.isfinite(answers.truth) & np.isfinite(answers.predicted)
-    truth, predicted = answers.truth[known], answers.predicted[known]
+def residual_panels(outcomes: Outcomes, target: str) -> list[Panel]:
+    known = np.isfinite(outcomes.truth) & np.isfinite(outcomes.predicted)
+    truth, predicted = outcomes.truth[known], outcomes.predicted[known]
     if not len(truth):
         return []
     misses, name = truth - predicted, cut(target, 28)
@@ -188,7 +188,7 @@ def residual_panels(answers: Answers, target: str) -> list[Panel]:
         Scale.linear("actual − predicted", np.append(misses[some], 0)),
         second,
     )
-    note = answers.where + sampled
+    note = outcomes.where + sampled
     return [
         Panel("Predicted and actual", first, [scatter], note=note, wide=False),
         Panel("Residuals", second, [residuals], note=note, wide=False),

@@ -13,7 +13,7 @@ from eout.model.model import Model
 from eout.report.blocks import Cell, Page, Panel, Row, Section, Table
 from eout.report.page import document, fragment
 from eout.report.units import cut
-from eout.text import counted, figure, quoted
+from eout.text import capitalised, counted, figure, quoted
 from eout.workflow import summary
 from eout.workflow.profile import Profile
 
@@ -163,7 +163,7 @@ def _model_lead(result: "Result") -> str:
         for name, value in part.setting.items()
     )
     name = summary.title(model.learner)
-    lead = f"{name[0].upper()}{name[1:]} on {counted(len(model.features), 'column')}"
+    lead = f"{capitalised(name)} on {counted(len(model.features), 'column')}"
     lead += f" ({settings})." if settings else "."
     if result.verdict == "no_evidence":
         lead += " It may have learned nothing, so what follows may be chance."
@@ -188,7 +188,7 @@ def _leaderboard(result: "Result", score: str) -> Section:
     chosen = next(line for line in board if line.chosen)
     sentence = "The chosen model had the best score."
     if cost := summary.readable_cost(result):
-        sentence = f"{cost[0].upper()}{cost[1:]}."
+        sentence = f"{capitalised(cost)}."
     elif len(board) == 1:
         sentence = "Only one model was tried."
     elif chosen is not board[0]:
@@ -198,7 +198,7 @@ def _leaderboard(result: "Result", score: str) -> Section:
         f"choice went by the score, which is {SCORES.get(score, 'lower for a better model')}. "
         "Under it stands the gap to the best, with its standard error."
     )
-    table = Table(["Learner", "Columns", measure[0].upper() + measure[1:], "Score"], rows)
+    table = Table(["Learner", "Columns", capitalised(measure), "Score"], rows)
     return Section("Leaderboard", [Panel(sentence=sentence, tables=[table], note=note)])
 
 
@@ -208,24 +208,24 @@ def _errors(result: "Result", work: "Workings") -> Section:
     held, model = work.examined, work.development.model
     truth, outputs, fair = result.diagnosis.out_of_fold()
     caveat = "The learner was" if fair else "The learner and its columns were"
-    folded = performance.Answers(
+    folded = performance.Outcomes(
         truth,
         decide(outputs, model.class_costs) if model.classes else outputs[:, 0],
         model.classes,
         f"On {len(truth):,} development rows, each predicted out of fold. {caveat} chosen on these "
         "rows, so this is optimistic.",
     )
-    answers = folded
+    outcomes = folded
     if held is not None:
         before = ", by the model before its refit" * (result.model is not model)
         where = f"On the {len(held.truth):,} held-out rows{before}."
-        answers = performance.Answers(held.truth, held.predicted, held.classes, where)
+        outcomes = performance.Outcomes(held.truth, held.predicted, held.classes, where)
     panels: list[Panel | None]
     if not model.classes:
-        panels = [*performance.residual_panels(answers, result.target)]
+        panels = [*performance.residual_panels(outcomes, result.target)]
     else:
         rates = () if result.assessment is None else result.assessment.class_rates
-        panels = [performance.confusion_panel(answers, rates)]
+        panels = [performance.confusion_panel(outcomes, rates)]
         if model.has_probabilities and model.features:
             panels.append(performance.roc_panel(folded, outputs))
             panels.append(performance.calibration_panel(folded, outputs))
@@ -233,12 +233,12 @@ def _errors(result: "Result", work: "Workings") -> Section:
 
 
 def _bounds(result: "Result", work: "Workings") -> Section | None:
-    from eout.report.bounds import Searched, bounds_panel
+    from eout.report.bounds import Capacity, bounds_panel
 
     certificate = None if result.assessment is None else result.assessment.certificate
     if certificate is None:
         return None
-    development, searched = work.development, None
+    development, capacity = work.development, None
     model, view = development.model, development.problem.plain
     if certificate.loss == "zero_one" and len(model.classes) == 2 and certificate.unit == "rows":
         # The data decided which levels to pool and which columns to drop, so all of them count.
@@ -251,7 +251,7 @@ def _bounds(result: "Result", work: "Workings") -> Section | None:
         error = None
         if development.choice.members[0].entry.learner.readable and len(model.parts) == 1:
             error = float(np.mean(model.apply(development.profile.frame).values != y))
-        searched = Searched(
+        capacity = Capacity(
             offered,
             view.sample.width + pooled + offered - len(inputs) + 1,
             tuple(summary.title(name) for name in tried if name not in LINEAR),
@@ -259,7 +259,7 @@ def _bounds(result: "Result", work: "Workings") -> Section | None:
             len(y),
         )
     lead = "These are for the model before its refit." * (result.model is not model)
-    panel = bounds_panel(certificate, work.loss.ceiling, searched)
+    panel = bounds_panel(certificate, work.loss.ceiling, capacity)
     return Section("The limit beside the classical bounds", [panel], lead)
 
 
