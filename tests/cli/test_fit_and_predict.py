@@ -110,6 +110,10 @@ def test_columns_match_by_name_at_prediction(cli, loans):
         (("predict", "newer.json", "loans.csv"), "Upgrade eout"),
         (("predict", "eout-out", "ages.csv"), 'no column "debt"'),
         (("predict", "eout-out", "loans.csv", "--out", "no/where.csv"), "cannot write"),
+        (("predict", "eout-out", "loans.csv", "--out", "./loans.csv"), "the table being read"),
+        (("predict", "eout-out", "lo*.csv", "--out", "loans.csv"), "the table being read"),
+        (("predict", "eout-out", "loans.csv", "--out", "eout-out/model.json"), "the model itself"),
+        (("predict", "eout-out", "loans.csv", "--out", "p.xlsx"), ".csv or .parquet"),
     ],
 )
 def test_bad_input_gets_one_line_and_overwrites_nothing(cli, loans, arguments, words):

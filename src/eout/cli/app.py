@@ -1,14 +1,19 @@
 """The `eout` command: finds the subcommand and turns its outcome into an exit status."""
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
-
-from cyclopts import App, CycloptsError, Parameter
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import eout
 from eout.cli.output import BAD_INPUT, INTERRUPTED, complain
 from eout.errors import InputError
+
+if TYPE_CHECKING:
+    from cyclopts import App
 
 COMMANDS = {
     "demo": "Fit and certify a model on a small built-in table.",
@@ -18,18 +23,23 @@ COMMANDS = {
     "plan": "Work out how many rows a claim needs.",
     "inspect": "Show how a file is read, and what looks wrong with it.",
     "export": "Write a saved model as SQL.",
-    "theory": "Run the bounds, growth functions and algorithms of learning theory.",
+    "theory": "Run the bounds and algorithms of learning theory.",
 }
 
 
-def build(running: str | None = None) -> App:
+def build(running: str | None = None) -> "App":
     """The command tree. A command's module is imported only when it runs, to start quickly."""
+    from cyclopts import App, Parameter
+
+    from eout.cli.help import Formatter
+
     app = App(
         name="eout",
         help="From a raw table to a model with a certified out-of-sample error.\n\n"
         "Example: eout fit loans.csv --target default",
         version=eout.__version__,
         help_format="plaintext",
+        help_formatter=Formatter(),
         default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -41,17 +51,43 @@ def build(running: str | None = None) -> App:
     return app
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """After Ctrl-C, any error is the interruption: compiled code may raise its own in its place."""
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not usual or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception as error:
+        if pressed:
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        status = build(next(iter(words), None))(words, exit_on_error=False, print_error=False)
+        # Imported here, so that Ctrl-C during the import is caught too.
+        from eout.cli.usage import dispatch
+
+        with _interruptible():
+            status = dispatch(build(next(iter(words), None)), words)
         sys.stdout.flush()
     except InputError as error:
         complain(str(error))
-        return BAD_INPUT
-    except CycloptsError as error:
-        complain(" ".join(str(error).split()) + " See --help.")
         return BAD_INPUT
     except KeyboardInterrupt:
         complain("interrupted.")
@@ -60,7 +96,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has all it wants. Python would complain again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    return status or 0
+    return status
 
 
 def run() -> None:

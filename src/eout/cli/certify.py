@@ -64,18 +64,17 @@ def command(
     task
         Whether the target is classes or an amount. Inferred by default.
     cost
-        LABEL=COST, the cost of getting a row of that true class wrong; others cost 1. Repeatable.
+        The cost of getting a row of that true class wrong; others cost 1. Repeatable.
     groups
-        A column that names rows which belong together, such as a patient. With --model, the
-        default is the model's own.
+        The column that ties rows together, such as a patient's id; with --model, the model's own.
     tolerance
-        Regression: certify the share of errors above this size.
+        Regression: certify the share of errors above T.
     range
-        Regression: LO HI, which hold every target; certify the mean squared error.
+        Regression: certify the mean squared error of a target that lies from LO to HI.
     confidence
         The probability with which all the limits hold.
     max_error
-        Exit with status 3 unless some model's certified limit is at most this.
+        Exit with status 3 unless some model's certified limit is at most E.
     json
         Print one JSON document.
     jobs

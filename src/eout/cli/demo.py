@@ -28,7 +28,7 @@ def command(
     seed
         Decides the split, the folds and all else that is random.
     report
-        With --no-report, skip report.html and the diagnostics that only it shows.
+        Skip report.html and the diagnostics that only it shows.
     json
         Print one JSON document, that of result.json.
     """

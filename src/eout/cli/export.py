@@ -1,11 +1,9 @@
 """`eout export`: a saved model as SQL."""
 
 import sys
-from pathlib import Path
 from typing import Literal
 
 from eout.cli.output import notify
-from eout.errors import InputError
 
 
 def command(
@@ -21,10 +19,10 @@ def command(
 
     One SELECT gives every row and column of the table, then prediction, and
     probability_<label> for each class if the model has probabilities. Every
-    readable model has SQL, and so do boosted trees; kernel, qda and forest models
-    have none.
+    readable model has SQL, and so do boosted trees; kernel, qda and forest
+    models have none.
 
-    Example: eout export eout-out --to sql --dialect postgres --table applicants --out score.sql
+    Example: eout export eout-out --to sql --dialect postgres --table applicants
 
     Parameters
     ----------
@@ -39,16 +37,14 @@ def command(
     out
         A file to write. By default the query goes to standard output.
     """
+    from eout.cli.destination import check_destination
     from eout.files import replacing
     from eout.model.sql.query import to_sql
-    from eout.model.storage import FILE_NAME, load
+    from eout.model.storage import load
 
     query = to_sql(load(model), dialect, table)
     if out is not None:
-        file = Path(model) / FILE_NAME if Path(model).is_dir() else Path(model)
-        if Path(out).is_dir() or Path(out).resolve() == file.resolve():
-            what = "a folder" if Path(out).is_dir() else "the model itself"
-            raise InputError(f"--out {out} is {what}. Name a new file, such as model.sql.")
+        check_destination(out, "model.sql", model)
     for finding in query.findings:
         notify(finding.message)
     if out is None:

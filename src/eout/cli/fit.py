@@ -25,7 +25,7 @@ def command(
     table: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
-    target: str,
+    target: Annotated[str, Parameter(metavar="COL")],
     out: str = "eout-out",
     json: bool = False,
     task: Annotated[Literal["classification", "regression"] | None, _MODEL] = None,
@@ -56,6 +56,10 @@ def command(
 
     Example: eout fit loans.csv --target default --cost yes=5 --max-features 8
 
+    Learners: logistic, ridge, lasso, spline, lda, qda, naive_bayes, tree, stump,
+    pla, pocket, kernel, boosted, forest. The word readable stands for logistic,
+    ridge and spline.
+
     Parameters
     ----------
     table
@@ -69,8 +73,7 @@ def command(
     task
         Inferred from the target unless given.
     models
-        Learners to compare, separated by commas: pla, pocket, stump, logistic, ridge, lasso, lda,
-        qda, naive_bayes, spline, tree, kernel, boosted, forest; or readable.
+        The learners to compare; by default, a set that suits the table.
     select
         How to search for columns.
     max_features
@@ -82,30 +85,29 @@ def command(
     cv
         A number of folds, loo for leave-one-out, or the share of one validation set.
     holdout
-        The share of rows sealed for the certificate; 0.4 by default, less on large tables. 0 trains
-        on every row and gives an estimate only.
+        The rows to seal: 0.4, or less of a large table. 0 trains on all, for an estimate only.
     certify
-        With --no-certify, explore on the development rows and leave the hold-out sealed.
+        Explore on the development rows and leave the hold-out sealed.
     confidence
         The probability with which the certificate holds.
     cost
-        LABEL=COST: the cost of getting a row of that true class wrong; others cost 1. Repeatable.
+        The cost of getting a row of that true class wrong; others cost 1. Repeatable.
     groups
         The column that ties rows together, such as a patient's id.
     time
         The column that orders rows in time. Gives an estimate, and no certificate.
     tolerance
-        Regression: certify the share of errors above this.
+        Regression: certify the share of errors above T.
     range
-        Regression: certify the mean squared error of a target that lies between these two.
+        Regression: certify the mean squared error of a target that lies from LO to HI.
     unlabeled
-        A table of fresh rows, with which to certify a model trained on every labelled row.
+        Fresh rows, with which to certify a model trained on every labelled row.
     max_error
-        Exit with status 3 unless the certified limit is at most this.
+        Exit with status 3 unless the certified limit is at most E.
     seed
         Decides the split, the folds and all else that is random.
     report
-        With --no-report, skip report.html and the diagnostics that only it shows.
+        Skip report.html and the diagnostics that only it shows.
     jobs
         The cores to use; all by default. The model is the same for any number.
     memory

@@ -33,11 +33,11 @@ def command(
     Parameters
     ----------
     table
-        A file, a folder or pattern of files, or - for standard input.
+        A file, a folder or quoted pattern of files, or - for standard input.
     target
-        The column to predict, by its name or as last. Adds the findings that depend on it.
+        The column to predict: its header, or last. Adds the findings that depend on it.
     json
-        Print one JSON document instead.
+        Print one JSON document.
     """
     from eout.findings.inspection import inspect_cells
     from eout.table.reading import read_cells

@@ -1,16 +1,15 @@
 """`eout plan`: how many rows a claim needs, before any are collected."""
 
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Literal
 
+from eout.cli.counts import MaybeCount
 from eout.cli.output import say, say_json
 from eout.errors import InputError
 from eout.holdout.wording import draws_counted, exact_percent
 from eout.losses import check_confidence
-from eout.text import counted, quoted, wrapped
-
-MOST_DIGITS = 4000
+from eout.text import counted, wrapped
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ def command(
     expected_error: float | None = None,
     difference: float | None = None,
     disagreement: float | None = None,
-    hypotheses: str | None = None,
-    vc_dimension: int | None = None,
+    hypotheses: MaybeCount = None,
+    vc_dimension: MaybeCount = None,
     growth: Literal["sauer", "power"] | None = None,
     epsilon: float | None = None,
     confidence: float = 0.95,
@@ -87,7 +86,7 @@ def command(
     elif difference is not None and disagreement is not None and len(given) == 2:
         plan = _to_compare(difference, disagreement, confidence, assurance)
     elif hypotheses is not None and epsilon is not None and len(given) == 2:
-        plan = _finite_class(_whole(hypotheses), epsilon, confidence)
+        plan = _finite_class(hypotheses, epsilon, confidence)
     elif vc_dimension is not None and epsilon is not None and len(given) == 2 + bool(growth):
         plan = _vc_class(vc_dimension, epsilon, confidence, growth or "sauer")
     else:
@@ -106,18 +105,6 @@ def command(
 def _check_share(value: float, name: str) -> None:
     if not 0 <= value <= 1:
         raise InputError(f"{name} must be a share from 0 to 1, such as 0.05, not {value:g}.")
-
-
-def _whole(text: str) -> int:
-    try:
-        number = Decimal(text)
-        if number.is_finite() and number.adjusted() < MOST_DIGITS and number == int(number) >= 1:
-            return int(number)
-    except InvalidOperation:
-        pass
-    raise InputError(
-        f"--hypotheses must be a whole number from 1 to below 1e{MOST_DIGITS}, not {quoted(text)}."
-    )
 
 
 def _to_certify(target: float, expected: float, confidence: float, assurance: float) -> Plan:
@@ -193,6 +180,8 @@ def _sufficient(rows: int, method: str, family: str, epsilon: float, confidence:
 def _finite_class(hypotheses: int, epsilon: float, confidence: float) -> Plan:
     from eout.theory.bounds import finite_sample_size
 
+    if hypotheses < 1:
+        raise InputError(f"--hypotheses must be at least 1, not {hypotheses}.")
     rows = finite_sample_size(hypotheses, epsilon, 1 - confidence)
     size = f"{hypotheses:,}" if hypotheses < 10**15 else f"{Decimal(hypotheses):.3g}"
     return _sufficient(rows, "hoeffding_union", f"a class of {size}", epsilon, confidence)

@@ -8,9 +8,12 @@ from cyclopts import Parameter
 
 from eout.cli.output import notify
 from eout.cli.reading import Reading
+from eout.errors import InputError
 from eout.table.options import ReadOptions
 
 DEFAULT_READING = ReadOptions()
+# CSV under one of these names would be a file that nothing opens rightly.
+OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv", ".feather", ".gz", ".zip")
 
 
 def command(
@@ -47,16 +50,22 @@ def command(
     scheduler
         The address of a Dask scheduler, or local to start a cluster on this machine.
     """
+    from eout.cli.destination import check_destination
     from eout.files import replacing
     from eout.model.storage import load
     from eout.workflow.opening import opened_for
     from eout.workflow.predicting import write_csv, write_parquet
 
     saved = load(model)
+    suffix = Path(out or "").suffix.lower()
+    if out is not None:
+        check_destination(out, "predictions.csv", model, table)
+    if suffix in OTHER_FORMATS:
+        raise InputError(f"predict cannot write {suffix} files. End --out in .csv or .parquet.")
     with opened_for(saved.schema, table, reading, jobs, memory, scheduler) as source:
         if out is None:
             findings = write_csv(saved, source, sys.stdout.buffer)
-        elif Path(out).suffix.lower() in (".parquet", ".pq"):
+        elif suffix in (".parquet", ".pq"):
             with replacing(out) as draft:
                 findings = write_parquet(saved, source, draft)
         else:

@@ -6,12 +6,12 @@ from eout.cli.theory import bound, growth, pla, risk, separable, simulate
 
 command = App(
     name="theory",
-    help="Run the bounds, growth functions and algorithms of learning theory.",
+    help="Run the bounds and algorithms of learning theory.",
     help_epilogue="Example: eout theory bound --n 10000 --vc-dimension 3",
 )
-command.command(bound.command, name="bound", sort_key=0)
-command.command(growth.command, name="growth", sort_key=1)
-command.command(separable.command, name="separable", sort_key=2)
-command.command(pla.command, name="pla", sort_key=3)
-command.command(risk.command, name="risk", sort_key=4)
+command.command(bound.command, name="bound", help_epilogue="", sort_key=0)
+command.command(growth.command, name="growth", help_epilogue="", sort_key=1)
+command.command(separable.command, name="separable", help_epilogue="", sort_key=2)
+command.command(pla.command, name="pla", help_epilogue="", sort_key=3)
+command.command(risk.command, name="risk", help_epilogue="", sort_key=4)
 command.command(simulate.command)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from eout import theory
+from eout.cli.counts import MaybeCount
 from eout.cli.output import say_json
 from eout.cli.theory import wording
 from eout.cli.theory.options import (
@@ -12,7 +13,6 @@ from eout.cli.theory.options import (
     Delta,
     Growth,
     Json,
-    MaybeCount,
     Plot,
     check_picture,
     delta_of,
@@ -66,10 +66,8 @@ def command(
     """Hoeffding's bound, the VC bound and their kin, with sample sizes.
 
     Example: eout theory bound --n 1000 --hypotheses 100 --epsilon 0.05
-
-    Example: eout theory bound --n 10000 --vc-dimension 3 --e-in 0.1 --plot bounds.png
-
-    Example: eout theory bound --vc-dimension 3 --epsilon 0.1 --delta 0.1 --growth power
+    Example: eout theory bound --n 10000 --vc-dimension 3 --plot bounds.png
+    Example: eout theory bound --vc-dimension 3 --epsilon 0.1 --growth power
 
     Parameters
     ----------

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from eout import theory
+from eout.cli.counts import MaybeCount
 from eout.cli.output import say_json
 from eout.cli.reading import Reading
 from eout.cli.theory import wording
@@ -15,7 +16,6 @@ from eout.cli.theory.options import (
     Dimension,
     Drop,
     Json,
-    MaybeCount,
     Plot,
     SetName,
     check_picture,
@@ -39,7 +39,7 @@ def command(
     n: MaybeCount = None,
     dimension: Dimension = None,
     points: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    table: str | None = None,
+    table: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     drop: Drop = (),
     listing: Annotated[bool, Parameter(name="--list")] = False,
     plot: Plot = None,
@@ -51,8 +51,7 @@ def command(
     Dichotomies are listed exactly, up to 4,000,000 labels in all.
 
     Example: eout theory growth perceptrons --n 8 --plot growth.png
-
-    Example: eout theory growth perceptrons --points "0,0 0,1 1,0 1,1" --plot square.png
+    Example: eout theory growth perceptrons --points "0,0 0,1 1,0 1,1" --list
 
     Parameters
     ----------

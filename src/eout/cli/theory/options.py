@@ -1,53 +1,21 @@
 """Options that several theory commands share."""
 
-import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Parameter, Token
+from cyclopts import Parameter
 
 from eout import theory
+from eout.cli.counts import MaybeCount
 from eout.cli.output import notify
 from eout.errors import InputError
-from eout.text import quoted
 from eout.theory.checks import real, risk
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_DIGITS = 4000
-
-
-def count_in(text: str) -> int:
-    """A whole number as people write large ones.
-
-    >>> [count_in(text) for text in ("1e3", "10,000", "2^10")]
-    [1000, 10000, 1024]
-    """
-    plain = text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text
-    if power := re.fullmatch(r"(\d{1,9})\^(\d{1,5})", plain):
-        base, exponent = map(int, power.groups())
-        if base.bit_length() * exponent < 100 * MOST_DIGITS and base**exponent < 10**MOST_DIGITS:
-            return int(base**exponent)
-    try:
-        number = Decimal(plain)
-        if number.is_finite() and abs(number.adjusted()) < MOST_DIGITS and number == int(number):
-            return int(number)
-    except InvalidOperation:
-        pass
-    raise InputError(
-        f"{quoted(text)} is not a whole number below 1e{MOST_DIGITS}, such as 500, 1e12 or 2^20."
-    )
-
-
-def _count(_: Any, tokens: Sequence[Token]) -> int:
-    return count_in(tokens[0].value)
-
-
-Count = Annotated[int, Parameter(converter=_count)]
-MaybeCount = Annotated[int | None, Parameter(converter=_count)]
 Growth = Annotated[
     Literal["sauer", "power"],
     Parameter(help="The limit on the growth function: Sauer's sum, or the N^d that courses use."),

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from eout import theory
+from eout.cli.counts import Count, MaybeCount
 from eout.cli.output import notify, say_json
 from eout.cli.reading import Reading
 from eout.cli.theory import wording
-from eout.cli.theory.options import Count, Drop, Json, MaybeCount, Seed, Target, check_picture, draw
+from eout.cli.theory.options import Drop, Json, Seed, Target, check_picture, draw
 from eout.errors import InputError
 from eout.table.options import ReadOptions
 from eout.text import counted, figure
@@ -53,7 +54,6 @@ def command(
     The numbers are taken raw, the weights start at 0, and no rows are held out.
 
     Example: eout theory pla train.dat --plot pla.gif
-
     Example: eout theory pla train.dat --test test.dat --pocket --runs 2000
 
     Parameters

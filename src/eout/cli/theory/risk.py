@@ -61,9 +61,9 @@ def command(
         tested = "" if level.e_out is None else f"{level.e_out:.4f}"
         found = [f"{level.e_in:.4f}", penalty, wording.limit(level.bound), tested]
         rows.append([str(degree), f"{level.d_vc:,}", *found])
-    wording.answer(
-        f"Degree {curve.best} has the least bound. {wording.surely(delta)}, its E_out is at most "
-        f"{wording.limit(curve.levels[curve.best].bound)}.",
-        wording.table(rows),
-    )
+    bound = curve.levels[curve.best].bound
+    claim = f"{wording.surely(delta)}, its E_out is at most {wording.limit(bound)}."
+    if bound >= 1:
+        claim = "But every bound is vacuous: these rows are too few for the VC bound to choose."
+    wording.answer(f"Degree {curve.best} has the least bound. {claim}", wording.table(rows))
     return 0

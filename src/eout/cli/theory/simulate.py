@@ -5,15 +5,17 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 from eout import theory
+from eout.cli.counts import Count, count_in
 from eout.cli.output import say_json
 from eout.cli.theory import options, wording
-from eout.cli.theory.options import Count, Json, Plot, Seed
+from eout.cli.theory.options import Json, Plot, Seed
 from eout.text import counted, figure, percent
 
 command = App(
     name="simulate",
     help="Simulate coins, the generalisation gap, or bias and variance.\n\n"
     "Example: eout theory simulate coins --coins 1000 --flips 10",
+    help_epilogue="",
     sort_key=5,
 )
 Runs = Annotated[Count, Parameter(help="How many times to repeat the experiment.")]
@@ -45,9 +47,9 @@ def coins(
     Parameters
     ----------
     coins
-        The number of coins, M.
+        The number of coins.
     flips
-        The flips of each coin, N.
+        The flips of each coin.
     mu
         The chance of a head.
     epsilon
@@ -79,7 +81,9 @@ def gap(
     /,
     *,
     dimension: options.Dimension = None,
-    n: Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)] = (),
+    n: Annotated[
+        tuple[str, ...], Parameter(consume_multiple=True, metavar="N...", show_default=False)
+    ] = (),
     noise: float = 0.1,
     delta: options.Delta = None,
     confidence: options.Confidence = None,
@@ -88,9 +92,9 @@ def gap(
     plot: Plot = None,
     json: Json = False,
 ) -> int:
-    """The gap between E_in and E_out against the number of rows, beside the VC penalty.
+    """The gap between E_in and E_out as the rows grow, beside the VC penalty.
 
-    Example: eout theory simulate gap intervals --noise 0.1 --n 10 100 1000 --plot gap.png
+    Example: eout theory simulate gap intervals --n 10 100 1000 --plot gap.png
 
     Parameters
     ----------
@@ -106,7 +110,7 @@ def gap(
     options.check_picture(plot)
     done = theory.simulate_gap(
         options.hypothesis_set(name, dimension),
-        [options.count_in(size) for size in n] or SIZES,
+        [count_in(size, "--n") for size in n] or SIZES,
         noise=noise,
         delta=options.delta_of(delta, confidence),
         runs=runs,
@@ -118,7 +122,7 @@ def gap(
         return 0
     updates = "Median updates" * (done.sizes[0].median_updates is not None)
     within = f"{100 * (1 - done.delta):.10g}% within"
-    rows = [["N", "E_in", "E_out", "Gap", "Std error", within, "VC penalty", updates]]
+    rows = [["N", "E_in", "E_out", "E_out - E_in", "Std error", within, "VC penalty", updates]]
     for size in done.sizes:
         found = (size.e_in, size.e_out, size.gap, size.standard_error, size.quantile)
         made = "" if size.median_updates is None else figure(size.median_updates)
@@ -137,7 +141,7 @@ def gap(
 @command.command(sort_key=2)
 def bias_variance(
     *,
-    target: Literal["sine", "square"] = "sine",
+    function: Literal["sine", "square"] = "sine",
     degree: int = 1,
     n: Count = 2,
     noise: float = 0.0,
@@ -147,13 +151,13 @@ def bias_variance(
     plot: Plot = None,
     json: Json = False,
 ) -> int:
-    """Bias, variance and noise of least-squares polynomials, for a known target on [-1, 1].
+    """Bias, variance and noise of polynomial fits to a known function on [-1, 1].
 
     Example: eout theory simulate bias-variance --degree 1 --n 2 --plot fits.png
 
     Parameters
     ----------
-    target
+    function
         The target function: sin(pi x), or x^2.
     degree
         The degree of the polynomial to fit.
@@ -162,11 +166,11 @@ def bias_variance(
     noise
         The standard deviation of the Gaussian noise on each y.
     intercept
-        Without it, every fit passes through the origin.
+        Make every fit pass through the origin.
     """
     options.check_picture(plot)
     done = theory.simulate_bias_variance(
-        target, degree, n, noise=noise, intercept=intercept, runs=runs, seed=seed
+        function, degree, n, noise=noise, intercept=intercept, runs=runs, seed=seed
     )
     options.draw(plot, lambda axis: theory.plot_bias_variance(axis, done))
     if json:
@@ -186,7 +190,7 @@ def bias_variance(
             "The figures below will not settle; raise --n."
         )
     wording.answer(
-        f"A fit of degree {degree} to {counted(n, 'row')} of the {target} has {outcome}",
+        f"A fit of degree {degree} to {counted(n, 'row')} of the {function} has {outcome}",
         wording.table(rows, words=1),
     )
     return 0
