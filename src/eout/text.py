@@ -2,6 +2,8 @@
 
 import difflib
 import math
+import shutil
+import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -31,9 +33,10 @@ def quoted(text: object, limit: int = 80) -> str:
 
 def wrapped(text: str, lead: str = "") -> str:
     """Text in lines for a terminal: the first begins with `lead`, and the others line up."""
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
     return textwrap.fill(
         printable(text),
-        WIDTH,
+        min(max(columns, 40), WIDTH),
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
         break_long_words=False,

@@ -105,6 +105,7 @@ def test_columns_match_by_name_at_prediction(cli, loans):
         (("fit", "few.csv", "--target", "late"), "too few"),
         (("fit", "loans.csv", "--target", "late", "--out", "few.csv"), "is a file"),
         (("certify", "loans.csv", "--model", "eout-out"), "was fitted on"),
+        (("export", "eout-out", "--to", "sql", "--out", "few.csv/x"), "cannot write"),
         (("predict", "nowhere", "loans.csv"), "there is no"),
         (("predict", "cut.json", "loans.csv"), "damaged"),
         (("predict", "newer.json", "loans.csv"), "Upgrade eout"),

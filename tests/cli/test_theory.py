@@ -58,7 +58,7 @@ def test_the_four_penalties_and_the_interval_are_given(theory):
         ("growth convex --n 1e12", "= 2^1000000000000"),
         ("growth perceptrons --dimension 2000 --n 1e12", "= about 6.031e+18264"),
         ("growth intervals --points -1,2,3 --list", "Cannot be had + - +"),
-        ("growth perceptrons --table xor.csv --drop label", "14 of the 16"),
+        ("growth perceptrons --points-file xor.csv --drop label", "14 of the 16"),
         ("separable and.dat", "PLA halts within 51 updates"),
         ("separable xor.csv", "lines 2, 3, 4, 5: the convex hulls"),
         ("pla and.dat", "halted after 18 updates"),
@@ -67,7 +67,7 @@ def test_the_four_penalties_and_the_interval_are_given(theory):
         ("pla xor.csv --pocket --runs 3 --test turned.csv", "test error"),
         ("risk xor.csv --max-degree 2", "2 6 0.0000"),
         ("simulate bias-variance --noise 0.1 --runs 9", "infinite variance"),
-        ("simulate gap perceptrons --noise 0 --n 5 9 --runs 3", "Median updates"),
+        ("simulate gap perceptrons --label-noise 0 --n 5 9 --runs 3", "Median updates"),
     ],
 )
 def test_the_answer_is_in_the_text_and_the_json_parses(theory, line, words):

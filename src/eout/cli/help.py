@@ -30,6 +30,7 @@ _OPTIONS_BY_VALUE = {
     "MARK": "--separator --decimal",
     "TOKEN": "--missing",
     "POINTS": "--points",
+    "FILE": "--points-file",
 }
 _VALUES = {name: value for value, names in _OPTIONS_BY_VALUE.items() for name in names.split()}
 _BY_TYPE = {

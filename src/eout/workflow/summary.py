@@ -91,9 +91,11 @@ def readable_cost(result: "Result") -> str | None:
     readable = next((line for line in result.leaderboard if line.readable), None)
     if chosen.readable or readable is None:
         return None
+    figures = f"{standing_error(result, readable)} against {standing_error(result, chosen)}"
+    if readable.error <= chosen.error and result.model.classes:
+        figures += ", but worse probabilities"
     return (
-        f"the best readable model, {title(readable.learner)}, has {measure(result)} "
-        f"{standing_error(result, readable)} against {standing_error(result, chosen)} "
+        f"the best readable model, {title(readable.learner)}, has {measure(result)} {figures} "
         "(--models readable)"
     )
 
@@ -174,6 +176,8 @@ def _next(result: "Result") -> Iterator[tuple[str, str]]:
     if diagnosis is not None and "recommendation" in vars(diagnosis):
         clauses.append(diagnosis.recommendation.advice)
         needed = diagnosis.rows_needed
+        if result.certificate is not None and diagnosis.recommendation.action.endswith("_model"):
+            clauses.append("another model's certificate needs fresh rows")
     # A tighter limit on a model that is no better than a constant is worth nothing.
     worthwhile = not _refitted(result) and (result.verdict == "learned" or not clauses)
     if held is not None and held.advice and worthwhile:

@@ -39,7 +39,7 @@ def command(
     n: MaybeCount = None,
     dimension: Dimension = None,
     points: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    table: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    points_file: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     drop: Drop = (),
     listing: Annotated[bool, Parameter(name="--list")] = False,
     plot: Plot = None,
@@ -61,25 +61,25 @@ def command(
         The number of points to count up to. [default: 10]
     points
         Points to label, with commas within a point and spaces between.
-    table
+    points_file
         Or a table whose rows are the points.
     listing
         Print every dichotomy of the points.
     """
     check_picture(plot)
-    if sum(given is not None for given in (n, points, table)) > 1:
-        raise InputError("give only one of --n, --points and --table.")
+    if sum(given is not None for given in (n, points, points_file)) > 1:
+        raise InputError("give only one of --n, --points and --points-file.")
     rows: Any
-    if table is not None:
+    if points_file is not None:
         from eout.cli.theory.tables import read_points
 
-        rows = read_points(table, reading or ReadOptions(), drop)
+        rows = read_points(points_file, reading or ReadOptions(), drop)
     elif points is not None:
         rows = points_in(points)
         if len(rows) == 1 and (dimension == 1 or name in ("rays", "intervals")):
             rows = [[value] for value in rows[0]]
     elif listing:
-        raise InputError("--list prints the dichotomies of given points. Add --points or --table.")
+        raise InputError("--list needs points to label. Add --points or --points-file.")
     else:
         _growth(hypothesis_set(name, dimension), 10 if n is None else whole("--n", n), plot, json)
         return 0

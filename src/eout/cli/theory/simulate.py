@@ -84,7 +84,7 @@ def gap(
     n: Annotated[
         tuple[str, ...], Parameter(consume_multiple=True, metavar="N...", show_default=False)
     ] = (),
-    noise: float = 0.1,
+    label_noise: float = 0.1,
     delta: options.Delta = None,
     confidence: options.Confidence = None,
     runs: Runs = 200,
@@ -102,7 +102,7 @@ def gap(
         The hypothesis set, which also holds the target.
     n
         The numbers of rows. [default: 10 30 100 300 1000 3000 10000]
-    noise
+    label_noise
         The chance that a label is flipped.
     """
     from eout.theory.gap import SIZES
@@ -111,7 +111,7 @@ def gap(
     done = theory.simulate_gap(
         options.hypothesis_set(name, dimension),
         [count_in(size, "--n") for size in n] or SIZES,
-        noise=noise,
+        noise=label_noise,
         delta=options.delta_of(delta, confidence),
         runs=runs,
         seed=seed,
@@ -131,7 +131,7 @@ def gap(
         )
     broken = round(sum(size.broken for size in done.sizes) * runs)
     wording.answer(
-        f"For {done.name} with {percent(noise)} label noise, the gap passed the VC penalty in "
+        f"For {done.name} with {percent(label_noise)} label noise, the gap passed the VC penalty in "
         f"{broken:,} of {runs * len(done.sizes):,} runs.",
         wording.table(rows),
     )
