@@ -18,7 +18,9 @@ LOOSE = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 )
 def test_console_examples_print_what_they_show(page, cli):
     text, names, status = page.read_text(), {}, None
-    for language, block in BLOCK.findall(text[: text.index("```\n", text.rindex("```console")) + 4]):
+    for language, block in BLOCK.findall(
+        text[: text.index("```\n", text.rindex("```console")) + 4]
+    ):
         if language == "python":
             for example in doctest.DocTestParser().get_examples(block):
                 exec(example.source, names)

@@ -236,6 +236,12 @@ def test_kept_columns_stay_and_a_cap_binds(direction):
     assert selector.ranking_.tolist() == [2, 3, 4, 5, 1]
 
 
+def test_keep_may_be_a_mask():
+    assert selected(SequentialSelector(Ridge(), 1, keep=[False, False, True]).fit(X, X[:, 0])) == [
+        2
+    ]
+
+
 def test_refits_in_parallel_give_the_same_scores():
     X, y = table(6, 2)
     one, two = (SequentialSelector(KNeighborsClassifier(), 2, n_jobs=n).fit(X, y) for n in (1, 2))

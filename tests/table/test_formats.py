@@ -164,7 +164,7 @@ def test_libsvm_fills_in_zeros(read):
         (zipped(a=CSV, b=CSV), "archive of 2 files"),
         ('{"a": 1}\n{"a": 2}\n{"a":', "line 3: not valid JSON"),
         ('{"a": 1}\n[2]\n', "line 2: expected an object"),
-        ('{"a":' * 5000, "nested too deeply"),
+        ('{"a":' * 100_000, "nested too deeply"),
         (ARFF + "1,2", "line 11: 2 cells"),
         (ARFF + "{9 1}", "line 11"),
         ("1 1:2 2:3\n" * 6 + "0 1:2 2:", "line 7"),

@@ -212,6 +212,13 @@ def test_exploring_one_split_and_certifying_another_is_reported(exploring):
     assert "repeated_look" in codes(fit(loans(), out="out", report=False))
 
 
+def test_a_learner_never_borrows_more_columns_than_it_can_take():
+    x = np.random.default_rng(0).normal(size=(4000, 210))
+    table = pl.DataFrame(x).with_columns(y=x.sum(axis=1) > 0)
+    board = fit(table, models="lda,qda", select="filter", cv=0.3).leaderboard
+    assert {line.learner: line.features for line in board} == {"lda": 210, "qda": 200}
+
+
 def test_noise_gets_the_simplest_model():
     rng = np.random.default_rng(0)
     for _ in range(3):

@@ -86,8 +86,8 @@ def command(
     """
     from eout.workflow.answers import LossOptions, answers_in_columns
     from eout.workflow.certifying import certify_all
-    from eout.workflow.large_answers import answers_of_saved, whole_columns
     from eout.workflow.opening import opened_for
+    from eout.workflow.scoring import answers_of_saved, whole_columns
 
     check_confidence(confidence)
     options = LossOptions(task, parse_costs(cost), tolerance, range)

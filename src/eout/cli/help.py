@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 _OPTIONS_BY_VALUE = {
     "COL": "--target --pred --keep --drop --groups --time --categorical",
     "TABLE": "--unlabeled --test",
-    "FILE": "--plot",
+    "FILE": "--plot --points-file",
     "M": "--coins --hypotheses",
     "K": "--max-features --break-point",
     "D": "--vc-dimension --dimension",
@@ -30,7 +30,6 @@ _OPTIONS_BY_VALUE = {
     "MARK": "--separator --decimal",
     "TOKEN": "--missing",
     "POINTS": "--points",
-    "FILE": "--points-file",
 }
 _VALUES = {name: value for value, names in _OPTIONS_BY_VALUE.items() for name in names.split()}
 _BY_TYPE = {

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_array, check_consistent_length, valid
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
 from eout.estimators.mixed_columns import Cells, MixedColumns
+from eout.estimators.positions import column_positions
 from eout.features.basis import Layout
-from eout.text import did_you_mean, quoted
 
 
 @dataclass(frozen=True)
@@ -54,19 +54,11 @@ class Candidates:
         return int(self.X.shape[1])
 
     def positions(self, columns: Any, option: str) -> tuple[int, ...]:
-        """Columns named, or numbered from 0."""
-        names, n = list(getattr(self.X, "columns", ())), self.n_features
-        found = []
-        for column in () if columns is None else columns if np.ndim(columns) else [columns]:
-            if isinstance(column, str) and column in names:
-                found.append(names.index(column))
-            elif isinstance(column, int | np.integer) and -n <= column < n:
-                found.append(int(column) % n)
-            else:
-                advice = did_you_mean(str(column), map(str, names)) if names else ""
-                advice = advice or f"Give positions from 0 to {n - 1}."
-                raise InputError(f"{option} names {quoted(column)}, no column of X. {advice}")
-        return tuple(dict.fromkeys(found))
+        """Columns given by name, by position or by a mask."""
+        items = [] if columns is None else list(columns) if np.ndim(columns) else [columns]
+        return column_positions(
+            option, items, list(getattr(self.X, "columns", ())), self.n_features
+        )
 
     @cached_property
     def coded(self) -> tuple[Floats, Layout] | None:

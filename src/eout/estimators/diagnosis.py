@@ -17,6 +17,7 @@ from eout.diagnose.resampling import Draw, Resampler, Trial
 from eout.errors import InputError
 from eout.estimators.held_out import held_out
 from eout.estimators.probabilities import best_codes
+from eout.learners.foreign import seeded
 from eout.losses import Loss
 from eout.text import counted
 
@@ -134,7 +135,7 @@ class _Study:
             )
         pool = np.sort(np.random.default_rng(seed).permutation(n)[:POOL])
         resampler = Resampler(units, pool, None if groups is None else units, int(seed))
-        return cls(_seeded(estimator, seed), indexable(X)[0], labels, y, classes, resampler, jobs)
+        return cls(seeded(estimator, seed), indexable(X)[0], labels, y, classes, resampler, jobs)
 
     @property
     def measure(self) -> Measure:
@@ -200,13 +201,3 @@ def _numbers(values: Array) -> Array:
     except (TypeError, ValueError):
         pass
     raise InputError("y must hold finite numbers for a regressor. Drop or mend the other rows.")
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    """A copy in which nothing is left to chance, so that a call can be repeated."""
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, int(seed) % 2**32))

@@ -20,7 +20,7 @@ from sklearn.utils.multiclass import type_of_target
 
 from eout.arrays import Floats, Ints
 from eout.errors import InputError
-from eout.stats.moments import Part, merge_others
+from eout.stats.moments import Summary, merge_others
 
 Split = tuple[Ints, Ints]
 
@@ -94,8 +94,8 @@ def is_partition(splits: list[Split], n: int) -> bool:
 
 
 def training_summaries(
-    summarise: Callable[[Ints], Part], splits: list[Split], n: int
-) -> list[Part]:
+    summarise: Callable[[Ints], Summary], splits: list[Split], n: int
+) -> list[Summary]:
     """A summary of each split's training rows; for a partition, from one pass over the rows."""
     if is_partition(splits, n):
         return merge_others([summarise(test) for _, test in splits])

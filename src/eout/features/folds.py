@@ -13,7 +13,7 @@ from eout.features.rows import Batch, Rows
 from eout.features.scaling import Scaling
 from eout.features.schemes import Dealt, Scheme
 from eout.parallel import Outcome, thread_map
-from eout.stats.moments import Moments, Part, merge_others
+from eout.stats.moments import Moments, Summary, merge_others
 
 MOST_DENSE_COLUMNS = 1000
 MOST_CELLS = 2**25  # of one array of per-fold statistics: 256 MB
@@ -62,12 +62,12 @@ def powers(Z: Floats, highest: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Sides(Generic[Part]):
+class Sides(Generic[Summary]):
     """A summary of each fold's training rows, of its validation rows, and of all rows."""
 
-    training: list[Part]
-    validation: list[Part]
-    whole: Part
+    training: list[Summary]
+    validation: list[Summary]
+    whole: Summary
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Folds:
         """Row numbers in the sample."""
         return self.scheme.validation(fold, self.rows.sample.fold)
 
-    def summaries(self, summarise: Callable[[Floats, Array], Part]) -> Sides[Part]:
+    def summaries(self, summarise: Callable[[Floats, Array], Summary]) -> Sides[Summary]:
         """One pass that gives `summarise(X, y)` of both sides of every fold, and of all rows."""
         pieces = self.rows.map_merge(partial(_pieces, self.scheme, summarise)).parts
         n = len(self)
@@ -198,7 +198,7 @@ class Folds:
     def _stacked_validation(self) -> Stacked:
         return _stack_validation(self.scheme, self.scaling, self.rows.sample)
 
-    def over_validation(self, summarise: Callable[[Stacked], Part]) -> Part:
+    def over_validation(self, summarise: Callable[[Stacked], Summary]) -> Summary:
         """One pass over the validation rows of all folds."""
         if not self.streamed:
             return summarise(self._stacked_validation)
@@ -206,10 +206,10 @@ class Folds:
 
 
 @dataclass(frozen=True)
-class _Each(Generic[Part]):
-    parts: list[Part]
+class _Each(Generic[Summary]):
+    parts: list[Summary]
 
-    def __add__(self, other: "_Each[Part]") -> "_Each[Part]":
+    def __add__(self, other: "_Each[Summary]") -> "_Each[Summary]":
         return _Each([a + b for a, b in zip(self.parts, other.parts, strict=True)])
 
 
@@ -218,8 +218,8 @@ def _shares_rows(scheme: Scheme) -> bool:
 
 
 def _pieces(
-    scheme: Scheme, summarise: Callable[[Floats, Array], Part], batch: Batch
-) -> _Each[Part]:
+    scheme: Scheme, summarise: Callable[[Floats, Array], Summary], batch: Batch
+) -> _Each[Summary]:
     """Each fold's validation rows; then the rows that are left over, or else each fold's training
     rows and all rows."""
     folds = range(len(scheme))
@@ -246,6 +246,6 @@ def _stack_validation(scheme: Scheme, scaling: Scaling, batch: Batch) -> Stacked
 
 
 def _on_validation(
-    scheme: Scheme, scaling: Scaling, summarise: Callable[[Stacked], Part], batch: Batch
-) -> Part:
+    scheme: Scheme, scaling: Scaling, summarise: Callable[[Stacked], Summary], batch: Batch
+) -> Summary:
     return summarise(_stack_validation(scheme, scaling, batch))

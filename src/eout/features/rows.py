@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from eout.arrays import Array, Floats, Ints
-from eout.stats.moments import Part
+from eout.stats.moments import Summary
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Batch:
     def take(self, rows: Ints) -> "Batch":
         return Batch(self.X[rows], self.y[rows], self.fold[rows])
 
-    def map_merge(self, summarise: Callable[["Batch"], Part]) -> Part:
+    def map_merge(self, summarise: Callable[["Batch"], Summary]) -> Summary:
         return summarise(self)
 
     def narrowed(self, features: Sequence[int], columns: Ints) -> "Batch":
@@ -33,7 +33,7 @@ class Batch:
 class Rows(Protocol):
     """Rows in memory (one `Batch`), in files or on a cluster."""
 
-    def map_merge(self, summarise: Callable[[Batch], Part]) -> Part:
+    def map_merge(self, summarise: Callable[[Batch], Summary]) -> Summary:
         """The summaries of all batches, merged with `+`. `summarise` may be sent to a worker."""
         ...
 

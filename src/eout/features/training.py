@@ -12,7 +12,7 @@ from eout.features.folds import MOST_CELLS, Folds, summarise_rows
 from eout.features.rows import Batch
 from eout.features.scaling import Scaling
 from eout.features.schemes import Scheme
-from eout.stats.moments import Moments, Part
+from eout.stats.moments import Moments, Summary
 
 
 @dataclass(frozen=True)
@@ -100,11 +100,11 @@ class Training:
     def _own_class_moments(self) -> Moments:
         return self.map_merge_raw(partial(summarise_rows, self.n_classes, True))
 
-    def map_merge(self, summarise: Callable[[Floats, Array], Part]) -> Part:
+    def map_merge(self, summarise: Callable[[Floats, Array], Summary]) -> Summary:
         """One pass: `summarise(Z, y)` on every batch, merged."""
         return self.map_merge_raw(partial(_standardised, self.scaling, summarise))
 
-    def map_merge_raw(self, summarise: Callable[[Floats, Array], Part]) -> Part:
+    def map_merge_raw(self, summarise: Callable[[Floats, Array], Summary]) -> Summary:
         """The same on rows as the basis gives them, before imputation and scaling."""
         rows = self.folds.rows.narrowed(self.features, self.columns)
         return rows.map_merge(partial(_on_batch, self.folds.scheme, self.fold, summarise))
@@ -124,12 +124,12 @@ def _select(scheme: Scheme, fold: int | None, batch: Batch) -> tuple[Floats, Arr
 
 
 def _on_batch(
-    scheme: Scheme, fold: int | None, summarise: Callable[[Floats, Array], Part], batch: Batch
-) -> Part:
+    scheme: Scheme, fold: int | None, summarise: Callable[[Floats, Array], Summary], batch: Batch
+) -> Summary:
     return summarise(*_select(scheme, fold, batch))
 
 
 def _standardised(
-    scaling: Scaling, summarise: Callable[[Floats, Array], Part], X: Floats, y: Array
-) -> Part:
+    scaling: Scaling, summarise: Callable[[Floats, Array], Summary], X: Floats, y: Array
+) -> Summary:
     return summarise(scaling.rows(X), y)

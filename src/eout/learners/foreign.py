@@ -55,16 +55,20 @@ def foreign(estimator: Any) -> Learner:
 
 
 def _fit(estimator: Any, training: Training, settings: Sequence[Setting]) -> list[Predictor]:
-    from sklearn.base import clone
-
-    fresh = clone(estimator)
-    unseeded = [
-        name
-        for name, value in fresh.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    fresh.set_params(**dict.fromkeys(unseeded, training.folds.seed % 2**32))
+    fresh = seeded(estimator, training.folds.seed)
     fresh.fit(training.Z, training.y)
     hard = training.n_classes and not hasattr(fresh, "predict_proba")
     centre, scale = training.scaling.centre, training.scaling.scale
     return [Foreign("sign" if hard else "identity", fresh, centre, scale, training.n_classes)]
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A copy in which nothing is left to chance, so that a call can be repeated."""
+    from sklearn.base import clone
+
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unseeded, int(seed) % 2**32))

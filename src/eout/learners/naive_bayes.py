@@ -30,7 +30,7 @@ from eout.solvers.spectrum import reciprocal
 
 def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
     layout, scaling = training.layout, training.scaling
-    tallies = training.map_merge_raw(partial(tally, training.n_classes, layout.flag))
+    tallies = training.map_merge_raw(partial(tally, training.n_classes, layout))
     classes = ClassColumns.of([tallies], scaling)
     terms = _terms(classes, layout, scaling.centre)[:, 0]
     constant, slope, curve = (_contrast(term).T for term in terms)

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from eout.arrays import Array, Floats, Ints
+from eout.arrays import Array, Floats
+from eout.features.basis import Layout
 from eout.features.folds import Folds
 from eout.features.scaling import Scaling
 from eout.solvers.naive_bayes import Tallies
@@ -32,14 +33,12 @@ class ClassColumns:
 
     @classmethod
     def by_fold(cls, folds: Folds) -> "ClassColumns":
-        sides = folds.summaries(partial(tally, folds.n_classes, folds.layout.flag))
+        sides = folds.summaries(partial(tally, folds.n_classes, folds.layout))
         return cls.of(sides.training, folds.scaling)
 
 
-def tally(n_classes: int, flag: Ints, X: Floats, y: Array) -> Tallies:
+def tally(n_classes: int, layout: Layout, X: Floats, y: Array) -> Tallies:
     """Of rows in the fixed basis. A level's 0/1 column counts as a number, its mean a share."""
-    holed = np.flatnonzero(flag >= 0)
-    if len(holed):
-        X = X.copy()
-        X[:, holed] = np.where(X[:, flag[holed]] == 1, np.nan, X[:, holed])
+    if (layout.flag >= 0).any():
+        X = layout.with_gaps(X.copy())
     return Tallies.of(X, np.empty((len(y), 0), int), (), y, n_classes)

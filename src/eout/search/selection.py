@@ -55,7 +55,8 @@ def line_up(race: Race, learners: Sequence[Learner], select: Select, most: int |
             trace = traces[learner.name] = search(race, learner, select == "forward", most)
             chosen[id(learner)] = parsimonious(trace, most)
     first = chosen[id(searchers[0])]
-    return LineUp([Entry(one, chosen.get(id(one), first)) for one in learners], traces)
+    entries = [Entry(one, chosen.get(id(one), first)) for one in learners]
+    return LineUp([_within_reach(problem, entry) for entry in entries], traces)
 
 
 def searchable(problem: Problem) -> bool:
@@ -106,6 +107,12 @@ def _with_all(problem: Problem, learner: Learner) -> Entry:
         return Entry(learner, tuple(range(n)))
     count = max(learner.most_columns * n // width, len(problem.keep), 1)
     return Entry(learner, Top("importance", count))
+
+
+def _within_reach(problem: Problem, entry: Entry) -> Entry:
+    """An entry whose borrowed features are too many for its learner takes fewer."""
+    largest = _with_all(problem, entry.learner)
+    return entry if entry.count <= largest.count else largest
 
 
 def _automatic(race: Race, learners: Sequence[Learner], most: int | None) -> LineUp:

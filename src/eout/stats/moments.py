@@ -69,10 +69,10 @@ class Mergeable(Protocol):
     def __add__(self, other: Self, /) -> Self: ...
 
 
-Part = TypeVar("Part", bound=Mergeable)
+Summary = TypeVar("Summary", bound=Mergeable)
 
 
-def merge_others(parts: Sequence[Part]) -> list[Part]:
+def merge_others(parts: Sequence[Summary]) -> list[Summary]:
     """For each of two or more parts, all the others merged.
 
     Subtracting a part from the total would be quicker, but one outlier in that part leaves

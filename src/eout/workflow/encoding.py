@@ -19,7 +19,7 @@ from eout.learners.learner import Learner
 from eout.results import Finding
 from eout.search.problem import Problem, View
 from eout.search.ranking import class_totals
-from eout.stats.moments import Part
+from eout.stats.moments import Summary
 from eout.table.cells import Cells
 from eout.table.types import ColumnType, convert
 from eout.workflow.options import Options
@@ -71,7 +71,7 @@ class StreamedRows:
     encoder: Encoder
     sample: Batch
 
-    def map_merge(self, summarise: Callable[[Batch], Part]) -> Part:
+    def map_merge(self, summarise: Callable[[Batch], Summary]) -> Summary:
         work = partial(_encoded, self.encoder, summarise)
         return self.subset.map_merge(work, list(self.encoder.types))
 
@@ -84,8 +84,8 @@ class StreamedRows:
 
 
 def _encoded(
-    encoder: Encoder, summarise: Callable[[Batch], Part], cells: Cells, marks: Ints
-) -> Part:
+    encoder: Encoder, summarise: Callable[[Batch], Summary], cells: Cells, marks: Ints
+) -> Summary:
     return reduce(operator.add, map(summarise, encoder.blocks(cells, marks)))
 
 

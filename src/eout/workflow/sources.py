@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from eout.arrays import Ints
-from eout.stats.moments import Part
+from eout.stats.moments import Summary
 from eout.table.cells import Cells
 from eout.workflow.checksums import column_sums, digest_of
 from eout.workflow.totals import detached
@@ -17,8 +17,8 @@ class Subset(Protocol):
     """Some rows of a table, each with a tag."""
 
     def map_merge(
-        self, summarise: Callable[[Cells, Ints], Part], columns: Sequence[str] | None = None
-    ) -> Part:
+        self, summarise: Callable[[Cells, Ints], Summary], columns: Sequence[str] | None = None
+    ) -> Summary:
         """`summarise(cells, tags)` of each chunk, merged with `+`. It may be sent to a worker."""
         ...
 
@@ -34,7 +34,7 @@ class Source(Protocol):
         """How many numbers a sample in memory may have; None if memory holds the whole table."""
         ...
 
-    def scan(self, summarise: Callable[[Cells], Part], columns: Sequence[str]) -> Part:
+    def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
         """`summarise` of every chunk, merged in the order of the rows."""
         ...
 
@@ -57,7 +57,7 @@ class Loaded:
     head: Cells
     cells_at_once: None = None
 
-    def scan(self, summarise: Callable[[Cells], Part], columns: Sequence[str]) -> Part:
+    def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
         return summarise(self.head.select(columns))
 
     def subset(
@@ -80,8 +80,8 @@ class _Taken:
     tags: Ints
 
     def map_merge(
-        self, summarise: Callable[[Cells, Ints], Part], columns: Sequence[str] | None = None
-    ) -> Part:
+        self, summarise: Callable[[Cells, Ints], Summary], columns: Sequence[str] | None = None
+    ) -> Summary:
         cells = self.cells if columns is None else self.cells.select(columns)
         return summarise(cells.take(self.positions), self.tags)
 

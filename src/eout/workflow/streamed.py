@@ -15,7 +15,7 @@ from eout.errors import InputError
 from eout.holdout.split import Keys
 from eout.parallel import Outcome
 from eout.results import Finding
-from eout.stats.moments import Part as Summary
+from eout.stats.moments import Summary
 from eout.table.cells import Cells
 from eout.table.parts import Part, Parts
 from eout.workflow.checksums import column_sums, digest_of

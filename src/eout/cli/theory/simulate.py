@@ -131,8 +131,8 @@ def gap(
         )
     broken = round(sum(size.broken for size in done.sizes) * runs)
     wording.answer(
-        f"For {done.name} with {percent(label_noise)} label noise, the gap passed the VC penalty in "
-        f"{broken:,} of {runs * len(done.sizes):,} runs.",
+        f"For {done.name} with {percent(label_noise)} label noise, the gap passed the VC penalty "
+        f"in {broken:,} of {runs * len(done.sizes):,} runs.",
         wording.table(rows),
     )
     return 0
