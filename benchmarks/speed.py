@@ -4,6 +4,7 @@ import argparse
 import importlib
 import json
 import pkgutil
+import statistics
 import sys
 import time
 import tracemalloc
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import workloads
 
 ENOUGH_SECONDS = 1.0
-MOST_REPEATS = 7
+MOST_REPEATS = 101
 
 
 def find(words):
@@ -24,14 +25,14 @@ def find(words):
     return [w for w in every if all(word.lower() in w.name.lower() for word in words)]
 
 
-def best_time(run, clock, repeats):
-    """The answer and the least time, over as many runs as fit in about a second."""
+def typical_time(run, clock, repeats):
+    """The answer and the median time, over as many runs as fit in about a second."""
     times = []
     while not times or (sum(times) < ENOUGH_SECONDS and len(times) < repeats):
         start = clock()
         answer = run()
         times.append(clock() - start)
-    return answer, min(times)
+    return answer, statistics.median(times)
 
 
 def peak_megabytes(run):
@@ -52,8 +53,8 @@ def measure(workload, tiny, threads, clock):
         small.ours(), small.theirs()  # imports and compilation
         race = small if tiny else workload.prepare(False)
         with threadpool_limits(threads):
-            ours, our_time = best_time(race.ours, clock, repeats)
-            theirs, their_time = best_time(race.theirs, clock, repeats)
+            ours, our_time = typical_time(race.ours, clock, repeats)
+            theirs, their_time = typical_time(race.theirs, clock, repeats)
             memory = peak_megabytes(race.ours)
     return {
         "workload": workload.name,
@@ -68,7 +69,7 @@ def measure(workload, tiny, threads, clock):
 
 
 def row(result):
-    target = f"{result['target']:g}x" if result["target"] else "none"
+    target = f"{round(result['target'], 2):g}x" if result["target"] else "none"
     ratio = result["ratio"]
     return (
         f"| {result['workload']} | {result['peer']} | {ratio:,.{1 if ratio < 100 else 0}f}x "

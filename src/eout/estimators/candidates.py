@@ -29,7 +29,7 @@ class Candidates:
         estimator = selector.estimator
         if y is None and get_tags(selector).target_tags.required:
             validate_data(selector, X, y)  # for its message
-        if hasattr(X, "columns"):
+        if hasattr(X, "columns") or _is_clean(X, 2):
             validate_data(selector, X, skip_check_array=True)
         else:
             finite = not get_tags(selector).input_tags.allow_nan
@@ -43,7 +43,7 @@ class Candidates:
                 dtype=numeric,
                 ensure_all_finite=finite and not text,
             )
-        if y is not None:
+        if y is not None and not (_is_clean(y, 1) and len(y) == X.shape[0]):
             y = np.asarray(y)
             check_consistent_length(X, y)
             y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
@@ -94,6 +94,12 @@ class Candidates:
         columns = columns[~np.isin(columns, layout.flag)]
         flag = layout.flag[columns]
         return np.where((flag >= 0) & (matrix[:, flag] == 1), np.nan, matrix[:, columns])
+
+
+def _is_clean(array: Any, axes: int) -> bool:
+    """Whether scikit-learn's checks, which take as long as a few steps, would pass it as it is."""
+    plain = type(array) is np.ndarray and array.ndim == axes and array.dtype.kind in "if"
+    return bool(plain and array.size and np.isfinite(array.sum()))
 
 
 def _has_words(X: Any) -> bool:

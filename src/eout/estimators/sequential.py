@@ -128,7 +128,7 @@ class SequentialSelector(Selector):
             chosen = trace.best(most)
         if chosen.error == np.inf:
             raise InputError("No set of columns could be scored. Try another scoring or cv.")
-        self.support_ = np.isin(np.arange(n), chosen.features)
+        self.support_ = np.bincount(np.array(chosen.features, int), minlength=n) > 0
         self.n_features_to_select_ = len(chosen.features)
         self.score_ = evaluation.perfect - chosen.error
         self.scores_ = {

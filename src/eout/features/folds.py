@@ -103,7 +103,7 @@ class Folds:
     def streamed(self) -> bool:
         return not isinstance(self.rows, Batch)
 
-    @property
+    @cached_property
     def dense(self) -> bool:
         """Whether each fold can afford a full matrix of moments."""
         if self.streamed:
@@ -146,9 +146,13 @@ class Folds:
         return sides.whole if fold is None else sides.training[fold]
 
     @cached_property
+    def _stacked_moments(self) -> Moments:
+        return Moments.stack(self._moments.training)
+
+    @cached_property
     def scaling(self) -> Scaling:
         if self.dense:
-            return Scaling.of_moments(Moments.stack(self._moments.training), self.layout)
+            return Scaling.of_moments(self._stacked_moments, self.layout)
         X, folds = self.rows.sample.X, range(len(self))
         return Scaling.stack(
             [Scaling.of_rows(X[self.training_rows(f)], self.layout) for f in folds]
@@ -157,7 +161,7 @@ class Folds:
     @cached_property
     def training_moments(self) -> Moments:
         """Standardised, by fold."""
-        return self.scaling.moments(Moments.stack(self._moments.training))
+        return self.scaling.moments(self._stacked_moments)
 
     @cached_property
     def validation_moments(self) -> Moments:

@@ -27,7 +27,7 @@ class Dealt:
         return np.flatnonzero(marks < mark if self.forward else marks != mark)
 
     def validation(self, fold: int, marks: Ints) -> Ints:
-        return np.flatnonzero(marks == self.marks[fold])
+        return np.nonzero(marks == self.marks[fold])[0]
 
 
 @dataclass(frozen=True)

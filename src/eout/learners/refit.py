@@ -35,7 +35,7 @@ class Refit:
         return self.score([toggled(self.features, feature) for feature in features])
 
     def toggle(self, feature: int) -> State:
-        return replace(self, features=toggled(self.features, feature))
+        return Refit(self.score, toggled(self.features, feature))
 
 
 def refit(

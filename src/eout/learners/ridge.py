@@ -54,7 +54,7 @@ def _with_target(folds: slice, rows: Stacked) -> tuple[Floats, Floats]:
 
 
 def _with_intercept(means: Floats, weights: Floats, right: Floats) -> tuple[Floats, Floats]:
-    return weights, np.broadcast_to(means[:, None, None, None], weights.shape[:-1])
+    return weights, np.zeros(weights.shape[:-1]) + means[:, None, None, None]
 
 
 RIDGE = Learner("ridge", fit, settings, start, classifies=False, merges=True, streams=True)

@@ -1,5 +1,6 @@
 """Cross-validation states: all that a feature search knows of a learner."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -42,7 +43,8 @@ def toggled(features: tuple[int, ...], feature: int) -> tuple[int, ...]:
     ((4, 1, 2), (1,))
     """
     if feature in features:
-        return tuple(other for other in features if other != feature)
+        at = features.index(feature)
+        return features[:at] + features[at + 1 :]
     return (*features, feature)
 
 
@@ -100,8 +102,8 @@ class Rescued:
 
     def peek(self, features: Sequence[int]) -> Floats:
         errors = self.fast.peek(features)
-        failed = np.flatnonzero(np.isnan(errors).any(axis=1))
-        if len(failed):
+        if math.isnan(errors.sum()):
+            failed = np.flatnonzero(np.isnan(errors).any(axis=1))
             errors[failed] = self.slow.peek([features[i] for i in failed.tolist()])
         return errors
 

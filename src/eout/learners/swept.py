@@ -1,7 +1,8 @@
 """Fits that solve a linear system in each fold: ridge regression and linear discriminants."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Protocol, Self
 
 import numpy as np
@@ -86,7 +87,7 @@ class Swept:
         """Factorised afresh."""
         matrix = self.gram.rows(columns)[:, None, :, columns]
         matrix = matrix + self.penalty[..., columns, None] * np.eye(len(columns))
-        return replace(self, columns=columns, root=inverse_root(matrix))
+        return self._with(columns, inverse_root(matrix))
 
     def current(self) -> Candidates:
         right = self._right(NO_COLUMNS)
@@ -104,14 +105,19 @@ class Swept:
 
     def added(self, block: Ints) -> Self:
         root = self._joined(block[None]).root_with(0)
-        return replace(self, columns=np.concatenate([self.columns, block]), root=root)
+        return self._with(np.concatenate([self.columns, block]), root)
 
     def removed(self, positions: Ints) -> Self:
-        columns, root = np.delete(self.columns, positions), root_without(self.root, positions)
+        kept = np.ones(len(self.columns), bool)
+        kept[positions] = False
+        root = root_without(self.root, kept)
         # A singular system has no root to update, but may be regular without these columns.
-        return (
-            self.on(columns) if np.isnan(root).any() else replace(self, columns=columns, root=root)
-        )
+        if math.isnan(root.sum()):
+            return self.on(self.columns[kept])
+        return self._with(self.columns[kept], root)
+
+    def _with(self, columns: Ints, root: Floats) -> Self:
+        return type(self)(self.gram, self.penalty, self.right, self.finish, columns, root)
 
     def _joined(self, blocks: Ints) -> Joined:
         cross = self.gram.rows(self.columns).mT[:, None, blocks]
@@ -119,6 +125,8 @@ class Swept:
         return Joined.of(self.root, cross, self.gram.corners(blocks)[:, None] + penalty)
 
     def _right(self, own: Ints) -> Floats:
+        if not own.size:
+            return self.right.take(self.columns, axis=-1)[:, None, None]
         every = np.empty((len(own), len(self.columns) + own.shape[1]), int)
         every[:, : len(self.columns)], every[:, len(self.columns) :] = self.columns, own
         return self.right[:, None].take(every, axis=-1).swapaxes(2, 3)

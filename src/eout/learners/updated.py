@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import product
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import accumulate, product
 from typing import Protocol, Self
 
 import numpy as np
@@ -42,6 +42,9 @@ NO_COLUMNS = np.empty((1, 0), int)
 class Fits(Protocol):
     """One learner's fits in every fold, on one list of columns."""
 
+    @property
+    def columns(self) -> Ints: ...
+
     def current(self) -> Candidates:
         """The fits themselves, as one candidate."""
         ...
@@ -72,42 +75,43 @@ class Updated:
         return np.asarray(self._score(self.fits.current())[0])
 
     def peek(self, features: Sequence[int]) -> Floats:
-        blocks, present = self.folds.layout.blocks, self._positions()
+        blocks, starts = self.folds.layout.blocks, self._starts
         alike = defaultdict(list)
         for i, feature in enumerate(features):
-            alike[feature in present, len(blocks[feature])].append(i)
-        shared = sum(map(len, present.values()))
+            alike[feature in starts, len(blocks[feature])].append(i)
+        shared = len(self.fits.columns)
+        outputs = max(self.folds.n_classes - 1, 1)
         order, errors = [], []
         for (inside, size), members in alike.items():
-            outputs = max(self.folds.n_classes - 1, 1)
             step = max(BATCH_CELLS // (len(self.folds) * (shared + size) * size * outputs**2), 1)
             for first in range(0, len(members), step):
                 chosen = [features[i] for i in members[first : first + step]]
                 if inside:
-                    candidates = self.fits.removing(
-                        np.array([present[j].start for j in chosen])[:, None] + np.arange(size)
-                    )
+                    firsts = np.array([starts[j] for j in chosen])
+                    candidates = self.fits.removing(firsts[:, None] + np.arange(size))
                 else:
-                    candidates = self.fits.adding(
-                        np.concatenate([blocks[j] for j in chosen]).reshape(-1, size)
-                    )
+                    columns = np.concatenate([blocks[j] for j in chosen])
+                    candidates = self.fits.adding(columns.reshape(-1, size))
                 errors.append(self._score(candidates))
             order += members
+        if len(errors) == 1:
+            return errors[0]
         return np.asarray(np.concatenate(errors)[np.argsort(order)])
 
-    def toggle(self, feature: int) -> Self:
-        if feature in self.features:
-            fits = self.fits.removed(np.array(self._positions()[feature]))
+    def toggle(self, feature: int) -> "Updated":
+        block = self.folds.layout.blocks[feature]
+        if (start := self._starts.get(feature)) is None:
+            fits = self.fits.added(block)
         else:
-            fits = self.fits.added(self.folds.layout.blocks[feature])
-        return replace(self, features=toggled(self.features, feature), fits=fits)
+            fits = self.fits.removed(np.arange(start, start + len(block)))
+        return Updated(self.folds, self.criterion, toggled(self.features, feature), fits)
 
-    def _positions(self) -> dict[int, range]:
-        blocks, start, positions = self.folds.layout.blocks, 0, {}
-        for feature in self.features:
-            end = start + len(blocks[feature])
-            positions[feature], start = range(start, end), end
-        return positions
+    @cached_property
+    def _starts(self) -> dict[int, int]:
+        """Where each feature's block begins among the columns."""
+        blocks = self.folds.layout.blocks
+        ends = accumulate([len(blocks[j]) for j in self.features], initial=0)
+        return dict(zip(self.features, ends, strict=False))
 
     def _score(self, candidates: Candidates) -> Floats:
         """(candidate, path)."""

@@ -1,5 +1,6 @@
 """Forward and backward search over whole features, for any state."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -112,10 +113,10 @@ def sizes_to_try(least: int, most: int, every_up_to: int) -> list[int]:
 
 def _least(errors: Floats) -> Floats:
     """The least error along the path. What could not be scored never wins."""
-    return np.asarray(np.where(np.isnan(errors), np.inf, errors).min(axis=-1))
+    return np.asarray(np.fmin.reduce(errors, axis=-1, initial=np.inf))
 
 
 def _first_least(errors: Floats, scale: float = 0.0) -> int:
     least = errors.min()
-    size = max(abs(least), abs(scale) if np.isfinite(scale) else 0)
-    return int(np.argmax(errors <= least + TIE * size))
+    size = max(abs(least), abs(scale) if math.isfinite(scale) else 0)
+    return int((errors <= least + TIE * size).argmax())

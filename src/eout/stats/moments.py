@@ -57,7 +57,7 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         # Chan, Golub and LeVeque's update: only sums of squares are added, so nothing cancels.
         weight = self.weight + other.weight
-        share = other.weight / np.where(weight > 0, weight, 1)
+        share = other.weight / (weight + (weight == 0))
         gap = other.mean - self.mean
         scatter = gap[..., :, None] * (gap * (self.weight * share)[..., None])[..., None, :]
         scatter += self.scatter

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eout.arrays import Floats, Ints
+from eout.arrays import Bools, Floats, Ints
 
 # A pivot below this share of its column's own size has lost too many digits to be trusted.
 RANK_TOLERANCE = 1e-11
@@ -93,12 +93,11 @@ class Joined:
         return root
 
 
-def root_without(root: Floats, positions: Ints) -> Floats:
-    """The root once some unknowns have left. It is projected off their columns, which cannot
-    magnify rounding errors as subtracting from the inverse would, and keeps all its rows."""
-    leaving = root.take(positions, axis=-1)
+def root_without(root: Floats, kept: Bools) -> Floats:
+    """The root of the unknowns that are `kept`. It is projected off the others' columns, which
+    cannot magnify rounding errors as subtracting from the inverse would, and keeps all its rows."""
+    leaving, staying = root.compress(~kept, axis=-1), root.compress(kept, axis=-1)
     directions = times(leaving, inverse_root(leaving.mT @ leaving).mT)
-    staying = np.delete(root, positions, axis=-1)
     return np.asarray(staying - times(directions, directions.mT @ staying))
 
 
