@@ -126,6 +126,7 @@ def measure(patterns, memory):
     """Prints each line of the first table as it comes."""
     (small, large), runs = patterns, {}
     print("| Run | Rows | Cores | Time | Peak memory | Passes |\n|---|---|---|---|---|---|")
+    run(2, "read", patterns[large])  # into the cache, so that the first timed run is not slower
     plan = [("read", large, 1, None), ("read", large, 2, None)]
     plan += [(model, rows, 2, None) for model in TARGETS for rows in (small, large)]
     plan += [("ridge", rows, 1, None) for rows in (small, large)]
