@@ -7,16 +7,14 @@ the error, on the table's other rows, of the model that `eout.fit` then chooses 
 """
 
 import argparse
-import os
 import warnings
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import eout
+from benchmarks.reference import DATA
 
-DATA = Path(os.environ.get("EOUT_TEST_DATA", Path(__file__).parents[1] / "../shared/data"))
 TABLES = {
     "adult.data": "x15",
     "Telco-Customer-Churn.csv": "Churn",

@@ -1,6 +1,7 @@
 """Whole commands, from start to exit, against the scripts that they replace; and growth."""
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -33,7 +34,7 @@ class Bench:
     cpu_time: bool
 
     def run(self, *command, repeats=1, **variables):
-        """The quickest of some runs, with its peak resident memory."""
+        """The median of some runs, with its peak resident memory."""
         pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
         environment = os.environ | dict.fromkeys(pools, str(self.threads)) | variables
         runs = []
@@ -51,7 +52,7 @@ class Bench:
                 out.seek(0)
                 seconds = used.ru_utime + used.ru_stime if self.cpu_time else wall
                 runs.append(Usage(seconds, used.ru_maxrss / 1000, out.read()))
-        return min(runs, key=lambda usage: usage.seconds)
+        return sorted(runs, key=lambda usage: usage.seconds)[repeats // 2]
 
     def fit(self, table, target, *options, **more):
         with tempfile.TemporaryDirectory() as out:
@@ -83,6 +84,8 @@ def adult(bench):
     same = sorted(json.loads(ours.printed)["model"]["features"]) == theirs.printed.split()
     name = f"`eout fit` on adult.data, six columns ({'the same' if same else 'NOT THE SAME'})"
     show(name, "scikit-learn and mlxtend", "10x", ours.seconds, theirs.seconds)
+    bare = bench.fit(table, "last", *options, "--no-report", repeats=3)
+    show("The same with `--no-report`", "the same", "none", bare.seconds, theirs.seconds)
 
 
 def league(bench):
@@ -144,6 +147,8 @@ def main():
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy")
     options = parser.parse_args()
+    # Installing compiles a package, as it did the peers; an editable install may not have been.
+    compileall.compile_dir(Path(eout.__file__).parent, quiet=1)
     print("| Command | Peer | Ratio | Target | eout | Peer |\n|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

@@ -189,13 +189,22 @@ def test_separable_rows_settle_where_a_refit_does():
     assert_walks_like_refit("logistic", folds_of(frame, (frame["a"] > 0).to_numpy() * 1, 2), [0])
 
 
-def test_screening_finds_the_best_feature_with_its_exact_error():
-    folds = folds_of(*awkward_table(7, 2), 2)
+@pytest.mark.parametrize("n", [120, 5000])
+def test_screening_finds_the_best_feature_with_its_exact_error(n):
+    folds = folds_of(*awkward_table(7, 2, n, outlier=False), 2)
     criterion = default_criterion(folds)
     exact = logistic.start(folds, criterion, (0,)).peek(range(1, 7))
     screened = logistic.start_screened(folds, criterion, (0,)).peek(range(1, 7))
     assert screened.argmin() == exact.argmin()
     assert screened.min() == pytest.approx(exact.min())
+
+
+def test_screening_long_folds_is_not_fooled_by_columns_of_many_levels():
+    rng = np.random.default_rng(0)
+    weak, levels = rng.normal(size=6000), rng.integers(40, size=(4, 6000)).astype(str)
+    frame = pl.DataFrame({**{f"noise{j}": noise for j, noise in enumerate(levels)}, "weak": weak})
+    folds = folds_of(frame, (0.1 * weak > rng.logistic(size=6000)) * 1, 2)
+    assert logistic.start_screened(folds, default_criterion(folds), ()).peek(range(5)).argmin() == 4
 
 
 def test_an_outlier_leaves_the_moments_of_other_folds_exact():

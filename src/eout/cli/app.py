@@ -1,5 +1,6 @@
 """The `eout` command: finds the subcommand and turns its outcome into an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -101,4 +102,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """The console script."""
-    sys.exit(main())
+    # Importing NumPy, scikit-learn and matplotlib makes many objects that all live to the end.
+    # Looking for garbage among them, as they come and again on exit, takes a tenth of a short run.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

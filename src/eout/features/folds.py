@@ -1,7 +1,7 @@
 """The development rows in folds, with the statistics that cross-validation runs on."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Generic
 
@@ -12,53 +12,13 @@ from eout.features.basis import Layout
 from eout.features.rows import Batch, Rows
 from eout.features.scaling import Scaling
 from eout.features.schemes import Dealt, Scheme
+from eout.features.stacks import Stacked, TrainingStack
 from eout.parallel import Outcome, thread_map
 from eout.stats.moments import Moments, Summary, merge_others
 
 MOST_DENSE_COLUMNS = 1000
 MOST_CELLS = 2**25  # of one array of per-fold statistics: 256 MB
 ROWS_AT_ONCE = 8192  # small folds share each NumPy call; large ones keep to the cache
-
-
-@dataclass(frozen=True)
-class Stacked:
-    """Rows of each fold under that fold's scaling, padded to one length: `Z` is (fold, column,
-    row), and `y` and `mask` (1 for a row, 0 for padding) are (fold, row)."""
-
-    Z: Floats
-    y: Array
-    mask: Floats
-    _powers: dict[int, Floats] = field(default_factory=dict)
-
-    def powers(self, highest: int) -> Floats:
-        if highest not in self._powers:
-            self._powers[highest] = powers(self.Z, highest)
-        return self._powers[highest]
-
-    @classmethod
-    def of(cls, batch: Batch, rows: Sequence[Ints], scaling: Scaling) -> "Stacked":
-        shape = len(rows), max(map(len, rows))
-        Z = np.empty((shape[0], batch.X.shape[1], shape[1]))
-        y, mask = np.zeros(shape, batch.y.dtype), np.zeros(shape)
-        step = max(2**15 // max(batch.X.shape[1], 1), 64)
-        for fold, own in enumerate(rows):
-            Z[fold, :, len(own) :] = 0
-            # A few rows at a time are turned on their side while they are in the cache.
-            for first in range(0, len(own), step):
-                some = own[first : first + step]
-                Z[fold, :, first : first + len(some)] = scaling[fold].rows(batch.X[some]).T
-            y[fold, : len(own)], mask[fold, : len(own)] = batch.y[own], 1
-        return cls(Z, y, mask)
-
-
-def powers(Z: Floats, highest: int) -> Floats:
-    """A column of ones, then the columns, and then their squares if `highest` is 2."""
-    folds, width, n = Z.shape
-    basis = np.empty((folds, 1 + highest * width, n))
-    basis[:, 0], basis[:, 1 : 1 + width] = 1, Z
-    if highest == 2:
-        np.square(Z, out=basis[:, 1 + width :])
-    return basis
 
 
 @dataclass(frozen=True)
@@ -175,28 +135,31 @@ class Folds:
             return np.array([moments.weight for moments in self._moments.validation])
         return np.array([len(self.validation_rows(f)) for f in range(len(self))], float)
 
-    def over_training(self, work: Callable[[slice, Stacked], Outcome]) -> list[Outcome]:
-        """`work` on the sample's training rows, a few folds at a time, on `jobs` threads. The
-        stacked rows are kept for the next call, where memory allows."""
-        sample, scaling, kept = self.rows.sample, self.scaling, self._stacks
-        together = max(ROWS_AT_ONCE // len(sample.y), 1)
-
-        def task(first: int) -> Outcome:
-            folds = slice(first, first + together)
-            if (stack := kept.get(first)) is None:
-                rows = [self.training_rows(fold) for fold in range(len(self))[folds]]
-                stack = Stacked.of(sample, rows, scaling[folds])
-                if len(self) * sample.X.size <= MOST_CELLS:
-                    kept[first] = stack
-            return work(folds, stack)
-
-        # On few rows the work is in Python itself, and threads would only take turns.
-        jobs = self.jobs if together == 1 else 1
-        return thread_map(task, range(0, len(self), together), jobs)
+    @property
+    def long(self) -> bool:
+        """Whether one fold's training rows are enough work for a NumPy call, or for a thread."""
+        return 2 * len(self.rows.sample.y) > ROWS_AT_ONCE
 
     @cached_property
-    def _stacks(self) -> dict[int, Stacked]:
-        return {}
+    def training_stacks(self) -> list[tuple[slice, TrainingStack]]:
+        """The sample's training rows, a few folds at a time."""
+        sample, stacks = self.rows.sample, []
+        by_column = np.empty(sample.X.shape[::-1])
+        for first in range(0, len(sample.y), 512):
+            by_column[:, first : first + 512] = sample.X[first : first + 512].T
+        together = max(ROWS_AT_ONCE // len(sample.y), 1)
+        keep = len(self) * sample.X.size <= MOST_CELLS
+        for first in range(0, len(self), together):
+            folds = slice(first, first + together)
+            rows = [self.training_rows(fold) for fold in range(len(self))[folds]]
+            stack = TrainingStack.of(by_column, sample.y, rows, self.scaling[folds], keep=keep)
+            stacks.append((folds, stack))
+        return stacks
+
+    def over_training(self, work: Callable[[slice, TrainingStack], Outcome]) -> list[Outcome]:
+        """`work` on each of the training stacks, on `jobs` threads."""
+        jobs = self.jobs if self.long else 1
+        return thread_map(lambda pair: work(*pair), self.training_stacks, jobs)
 
     @cached_property
     def _stacked_validation(self) -> Stacked:

@@ -77,7 +77,18 @@ class Screened:
         assert isinstance(exact.fits, NewtonFits)
         rough = Updated(exact.folds, exact.criterion, exact.features, exact.fits.one_step())
         errors = rough.peek(features)
+        if exact.folds.long:
+            # Akaike's correction: each weight flatters rows that it was fitted to by one unit.
+            sizes = [len(exact.folds.layout.blocks[j]) for j in features]
+            weights = np.where(np.isin(features, exact.features), -1, 1) * sizes
+            errors += (
+                weights[:, None] * (exact.folds.n_classes - 1) * exact.criterion.weights.mean()
+            )
         best = np.argsort(errors[:, 0], kind="stable")[:SOLVED_IN_FULL]
+        # One step finds most of a gain, so a candidate with under half the leader's seldom wins.
+        gains = self.errors()[0] - errors[best, 0]
+        if gains[0] > 0:
+            best = best[gains >= gains[0] / 2]
         solved = exact.peek([features[i] for i in best])
         errors += max(solved.max() - errors[best].max(), 0) + 1e-9 * solved.max()
         errors[best] = solved

@@ -15,7 +15,8 @@ import numpy as np
 
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.errors import InputError
-from eout.features.folds import Folds, Stacked
+from eout.features.folds import Folds
+from eout.features.stacks import TrainingStack
 from eout.learners.updated import NO_COLUMNS, Candidates
 from eout.solvers.logistic import logistic_path
 from eout.stats.sweep import Cut, Joined, inverse_root, times
@@ -43,7 +44,8 @@ class NewtonFits:
         return cls(folds, alpha, columns, np.array(theta))
 
     def one_step(self) -> Self:
-        """The same fits, whose candidates get a single Newton step."""
+        """The same fits, whose candidates get a single Newton step. If the folds are long, the
+        first fold's step stands for all, and so most rows score a model that has seen them."""
         return replace(self, exact=False, _solved={})
 
     @cached_property
@@ -84,6 +86,9 @@ class NewtonFits:
 
     def _solve(self, changes: Ints, *, adding: bool) -> Floats:
         """(fold, candidate, parameters)."""
+        if not self.exact and self.folds.long:
+            first = self._solve_stack(changes, adding, *self.folds.training_stacks[0])[0]
+            return np.repeat(first, len(self.folds), axis=0)
         solved = self.folds.over_training(partial(self._solve_stack, changes, adding))
         theta, settled = (np.concatenate(arrays) for arrays in zip(*solved, strict=True))
         if self.exact:
@@ -103,13 +108,10 @@ class NewtonFits:
         return theta
 
     def _solve_stack(
-        self, changes: Ints, adding: bool, some: slice, rows: Stacked
+        self, changes: Ints, adding: bool, some: slice, rows: TrainingStack
     ) -> tuple[Floats, Bools]:
         m, theta = self._outputs, self.theta[some]
-        base = np.empty((len(theta), 1 + len(self.columns), rows.y.shape[1]))
-        base[:, 0] = rows.mask
-        for Z, part in zip(rows.Z, base, strict=True):
-            Z.take(self.columns, axis=0, out=part[1:], mode="clip")
+        base = rows.take(self.columns, ones=True)
         if some.start not in self._shared:
             truth = rows.y[:, None] == (np.arange(m) if m > 1 else np.ones(1))[:, None]
             targets = truth * rows.mask[:, None]
@@ -127,7 +129,7 @@ class NewtonFits:
             chosen = changes[first : first + step]
             system: Joined | Cut
             if adding:
-                own = rows.Z.take(chosen, axis=1)
+                own = rows.take(chosen.ravel()).reshape(len(theta), *chosen.shape, -1)
                 system, guess = self._bordered(theta, root, base, own, chances, targets)
             else:
                 own = np.empty((len(theta), len(chosen), 0, base.shape[-1]))

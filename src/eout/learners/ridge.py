@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from eout.arrays import Floats
-from eout.features.folds import Folds, Stacked
+from eout.features.folds import Folds
+from eout.features.stacks import TrainingStack
 from eout.features.training import Training
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting, linear
@@ -48,7 +49,7 @@ def start(
     return Updated(folds, criterion, features, fits.on(folds.layout.columns(features)))
 
 
-def _with_target(folds: slice, rows: Stacked) -> tuple[Floats, Floats]:
+def _with_target(folds: slice, rows: TrainingStack) -> tuple[Floats, Floats]:
     means = rows.y.sum(axis=1) / rows.mask.sum(axis=1)
     return means, (rows.y - means[:, None])[:, None] @ rows.Z.mT
 

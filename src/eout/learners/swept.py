@@ -47,18 +47,21 @@ class RowGram:
     def rows(self, columns: Ints) -> Floats:
         new = [column for column in columns.tolist() if column not in self._known]
         if new:
-            products = self.folds.over_training(lambda _, rows: rows.Z[:, new] @ rows.Z.mT)
+            products = self.folds.over_training(
+                lambda _, rows: rows.take(np.array(new)) @ rows.Z.mT
+            )
             found = np.concatenate(products) - self.less[..., new].mT @ self.less
             self._known.update(zip(new, found.swapaxes(0, 1), strict=True))
         known = np.array([self._known[column] for column in columns.tolist()])
         return known.reshape(len(columns), len(self.folds), self.folds.width).swapaxes(0, 1)
 
     def corners(self, blocks: Ints) -> Floats:
-        def square(own: Floats) -> Floats:
+        def square(columns: Floats) -> Floats:
+            own = columns.reshape(len(columns), *blocks.shape, columns.shape[-1])
             return own @ own.mT
 
-        products = self.folds.over_training(lambda _, rows: square(rows.Z[:, blocks]))
-        return np.concatenate(products) - square(self.less.mT[:, blocks])
+        products = self.folds.over_training(lambda _, rows: square(rows.take(blocks.ravel())))
+        return np.concatenate(products) - square(self.less.mT[:, blocks.ravel()])
 
 
 def scatter_of(folds: Folds, less: Floats | None = None) -> Gram:

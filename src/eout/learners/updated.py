@@ -10,7 +10,8 @@ from typing import Protocol, Self
 import numpy as np
 
 from eout.arrays import Floats, Ints
-from eout.features.folds import Folds, Stacked, powers
+from eout.features.folds import Folds
+from eout.features.stacks import Stacked, powers
 from eout.learners.criterion import Criterion, FoldLoss, squared_error
 from eout.learners.state import toggled
 from eout.stats.moments import Moments

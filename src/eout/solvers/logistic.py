@@ -19,8 +19,9 @@ from eout.solvers.ridge import Alphas
 from eout.solvers.softmax import ABSENT, hessian, loss_and_gradient
 from eout.solvers.spectrum import row_spectrum
 
-# Up to this many parameters, a Hessian at every step is the quickest way.
+# Up to this many parameters, and rows times parameters, a Hessian at every step is the quickest.
 _CHEAP_HESSIAN = 48
+_CHEAP_CELLS = 100_000
 # Beyond this many, the Hessian (128 MB) is never formed.
 LARGEST_HESSIAN = 4000
 _FOLDS_AT_ONCE = 16
@@ -242,7 +243,8 @@ def _paths(
         logs = np.log([np.bincount(codes, row, n_classes) for row in weights])
         theta[..., -1] = np.diff(logs) if C == 1 else logs - logs.mean(axis=1, keepdims=True)
     affordable = C * d <= LARGEST_HESSIAN
-    alone = design.wild or (len(weights) == 1 and C * d <= _CHEAP_HESSIAN)
+    cheap = C * d <= min(_CHEAP_HESSIAN, _CHEAP_CELLS / len(A))
+    alone = design.wild or (len(weights) == 1 and cheap)
     batch = None
     for a in np.argsort(-np.asarray(alphas), kind="stable"):
         penalty = design.penalty(alphas[a])

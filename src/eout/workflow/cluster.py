@@ -46,7 +46,8 @@ def connected(scheduler: Any, workers: int) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install it: pip install 'eout[dask]'") from None
+        message = "--scheduler needs Dask, the extra eout[dask]. Add it: pip install distributed"
+        raise InputError(message) from None
     with ExitStack() as stack:
         if isinstance(scheduler, distributed.Client):
             client = scheduler
