@@ -207,7 +207,9 @@ def test_without_dask_one_line_says_what_to_install(parts, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     run = cli("fit", parts, "--target", "label", "--scheduler", "local")
     assert run.status == 2
-    assert run.err == "error: --scheduler needs Dask. Install it: pip install 'eout[dask]'\n"
+    assert run.err == (
+        "error: --scheduler needs Dask, the extra eout[dask]. Add it: pip install distributed\n"
+    )
 
 
 def test_what_is_no_scheduler_is_refused(parts):
