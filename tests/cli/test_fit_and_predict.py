@@ -181,6 +181,7 @@ def test_a_terminal_gets_a_progress_bar(cli, loans, monkeypatch):
     "arguments",
     [
         ["--help"],
+        ["fit", "loans.csv", "--target", "late", "--models", "readable", "--out", "reported"],
         ["predict", "eout-out", "loans.csv"],
         ["certify", "fresh.csv", "--model", "eout-out"],
         ["plan", "--max-error", "0.05", "--expected-error", "0.03"],

@@ -1,5 +1,4 @@
 from pathlib import Path
-from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -7,7 +6,7 @@ import pytest
 from PIL import Image
 
 from eout import InputError, theory
-from eout.charts.style import dress, inline_svg, label, new_figure, save
+from eout.charts.style import dress, new_figure, save
 
 CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 
@@ -61,13 +60,11 @@ def test_the_animation_has_a_frame_for_each_update():
 
 
 def test_a_picture_is_repeatable_safe_and_leaves_no_settings_behind(axis):
-    dress(axis, label("$\\nonsense$ <b>收入\x00"))
+    dress(axis, "$\\nonsense$ <b>")
     save(axis.figure, "a.svg")
-    text = "".join(ElementTree.fromstring(inline_svg(axis.figure)).itertext())
-    assert "$\\nonsense$ <b>收入\\x00" in text
     save(axis.figure, "b.SVG")
     assert Path("a.svg").read_bytes() == Path("b.SVG").read_bytes()
-    assert matplotlib.rcParams["svg.fonttype"] == "path"
+    assert matplotlib.rcParams["svg.hashsalt"] is None
 
 
 @pytest.mark.parametrize(("name", "words"), [("a.jpg", ".png or .svg"), ("no/a.png", "no folder")])

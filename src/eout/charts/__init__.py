@@ -1,1 +1,1 @@
-"""From plain results to matplotlib figures."""
+"""From plain results to pictures: matplotlib figures for the theory, SVG for the report."""

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from eout.charts.style import picture_format, rendering
+from eout.charts.style import picture_format
 from eout.files import replacing
 
 FRAME_MILLISECONDS = 400
@@ -22,19 +22,16 @@ def save_gif(
     picture_format(path, ["gif"])
     canvas = FigureCanvasAgg(figure)
     frames = []
-    with rendering():
-        for step in steps:
-            for axis in figure.axes:
-                axis.clear()
-            draw(step)
-            canvas.draw()  # type: ignore[no-untyped-call]
-            figure.set_layout_engine("none")  # so that the panels keep still
-            pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-            # The commonest colours would leave too few for thin lines and small marks.
-            frame = Image.fromarray(pixels[..., :3])
-            frames.append(
-                frame.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-            )
+    for step in steps:
+        for axis in figure.axes:
+            axis.clear()
+        draw(step)
+        canvas.draw()  # type: ignore[no-untyped-call]
+        figure.set_layout_engine("none")  # so that the panels keep still
+        pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+        # The commonest colours would leave too few for thin lines and small marks.
+        frame = Image.fromarray(pixels[..., :3])
+        frames.append(frame.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
     pauses = [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_FRAME_MILLISECONDS]
     with replacing(path) as draft:
         frames[0].save(

@@ -9,7 +9,8 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from eout.arrays import Floats
-from eout.charts.style import BLUE, GREEN, GREY, INK, PALETTE, RED, dress, legend
+from eout.charts.palette import BLUE, GREEN, GREY, INK, PALETTE, RED
+from eout.charts.style import dress, legend
 
 E_IN = r"$E_\mathrm{in}$"
 E_OUT = r"$E_\mathrm{out}$"

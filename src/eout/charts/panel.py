@@ -1,38 +1,30 @@
-"""Small charts for a web page, cheap enough to draw a dozen of.
+"""Small charts for a web page, written straight as SVG.
 
-Most of a matplotlib figure's time goes on layout passes and tick objects. Here the margins follow
-from the labels' lengths, and the few ticks are plain text beside one grid line.
+Every `fit` draws a dozen of these, and to import matplotlib would take longer than most searches.
+The browser sets the text, in any script; the margins follow from the labels' lengths.
 """
 
 import html
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
-from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from eout.arrays import Floats
-from eout.charts.style import FAINT, GREY, INK, inline_svg, label
+from eout.charts.palette import FAINT, GREY, INK
+from eout.charts.scale import Scale
+from eout.text import printable
 
 Style = Literal["line", "marked", "dashed", "dots", "ring", "area"]
 
-SIZE = (4.3, 2.9)
-FONT_POINTS = 9.5
-INCHES_A_CHARACTER = 0.075
-_STYLES: dict[str, dict[str, Any]] = {
-    "line": {"linewidth": 1.8},
-    "marked": {"linewidth": 1.8, "marker": "o", "markersize": 4},
-    "dashed": {"linewidth": 1.4, "linestyle": (0, (3, 2))},
-    "dots": {"linestyle": "none", "marker": "o", "markersize": 3.5, "alpha": 0.45, "mew": 0},
-    "ring": {"linestyle": "none", "marker": "o", "markersize": 11, "mfc": "none", "mew": 1.4},
-}
+# All lengths are in points.
+SIZE = (310, 209)
+FONT = 9.5
+CHARACTER = 5.4
+TITLE = 16
+LONGEST_LABEL = 50
 
 
 @dataclass(frozen=True)
@@ -46,121 +38,68 @@ class Series:
     name: str = ""
 
 
-@dataclass(frozen=True)
-class Scale:
-    """An axis from `low` to `high`, which may be the smaller, with labelled `ticks`."""
-
-    title: str
-    low: float
-    high: float
-    ticks: dict[float, str]
-    log: bool = False
-
-    @classmethod
-    def linear(
-        cls, title: str, values: ArrayLike, word: Callable[[float], str] | None = None
-    ) -> Self:
-        """Covers the values, with about five round ticks."""
-        low, high = float(np.min(values)), float(np.max(values))
-        if high - low <= 1e-12 * abs(high):
-            high = low + (abs(low) or 1.0)
-        margin = (high - low) * 0.04
-        low, high = low - margin * (low != 0), high + margin
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        ticks = [float(tick) for tick in ticks if low - margin / 100 <= tick <= high]
-        names = list(map(word, ticks)) if word else _distinct(ticks)
-        while len(names) > 2 and sum(map(len, names)) > 36:
-            ticks, names = ticks[::2], names[::2]
-        return cls(title, low, high, dict(zip(ticks, names, strict=True)))
-
-    @classmethod
-    def logarithmic(cls, title: str, values: Sequence[float]) -> Self:
-        """From the first value to the last, with round ticks."""
-        first, last = values[0], values[-1]
-        low, high = sorted((first, last))
-        powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
-        for steps in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-            ticks = [tick for tick in np.outer(powers, steps).flat if tick / low >= 0.99]
-            ticks = [float(tick) for tick in ticks if tick / high <= 1.01]
-            if len(ticks) <= 6:
-                break
-        ticks = ticks[:: -(-len(ticks) // 6)] if len(ticks) > 1 else [low, high]
-        margin = (last / first) ** 0.04
-        names = dict(zip(ticks, map(_short, ticks), strict=True))
-        return cls(title, first / margin, last * margin, names, log=True)
-
-    def place(self, values: ArrayLike) -> Floats:
-        """Where values lie, from 0 at `low` to 1 at `high`."""
-        numbers, ends = np.asarray(values, float), np.array([self.low, self.high])
-        if self.log:
-            numbers, ends = np.log(numbers), np.log(ends)
-        return np.asarray((numbers - ends[0]) / (ends[1] - ends[0]))
-
-
 def draw(
-    series: Sequence[Series], x: Scale, y: Scale, about: str, size: tuple[float, float] = SIZE
+    series: Sequence[Series], x: Scale, y: Scale, about: str, size: tuple[int, int] = SIZE
 ) -> str:
     """An `<svg>` element, described for screen readers as `about`. What lies outside the scales
-    is drawn at their edge."""
-    figure = Figure(figsize=size, frameon=False)
-    left = 0.14 + 0.22 * bool(y.title) + INCHES_A_CHARACTER * max(map(len, y.ticks.values()))
-    bottom = 0.28 + 0.22 * bool(x.title)
-    width, height = size[0] - left - 0.25, size[1] - bottom - 0.1
-    frame = Affine2D().scale(width, height).translate(left, bottom) + figure.dpi_scale_trans
+    is drawn at their edge, and a line breaks where a value is missing."""
+    left = 10 + TITLE * bool(y.title) + CHARACTER * max(map(len, y.ticks.values()))
+    right, top, bottom = size[0] - 18, 7, size[1] - 20 - TITLE * bool(x.title)
 
-    def line(xs: ArrayLike, ys: ArrayLike, colour: str, **style: Any) -> None:
-        figure.add_artist(
-            Line2D(np.ravel(xs), np.ravel(ys), color=colour, transform=frame, **style)
-        )
+    def across(values: ArrayLike) -> Floats:
+        return np.interp(x.place(values).ravel(), [0, 1], [left, right])
 
-    def text(across: float, up: float, words: str, colour: str = GREY, **style: Any) -> None:
-        figure.text(
-            across, up, label(words, 50), size=FONT_POINTS, color=colour, transform=frame, **style
-        )
+    def down(values: ArrayLike) -> Floats:
+        return np.interp(y.place(values).ravel(), [0, 1], [bottom, top])
 
-    across, up = x.place(list(x.ticks)), y.place(list(y.ticks))
-    line([[0, 1, np.nan]] * len(up), np.repeat(up, 3), FAINT, linewidth=0.8, zorder=0)
-    marks = [[0, -0.04 / height, np.nan]] * len(across)
-    line([*np.repeat(across, 3), 0, 1], [*np.ravel(marks), 0, 0], GREY, linewidth=0.8, zorder=0)
-    for at, words in zip(across, x.ticks.values(), strict=True):
-        text(at, -0.2 / height, words, ha="center")
-    for at, words in zip(up, y.ticks.values(), strict=True):
-        text(-0.07 / width, at - 0.045 / height, words, ha="right")
-    text(0.5, -0.43 / height, x.title, INK, ha="center")
-    text((0.16 - left) / width, 0.5, y.title, INK, ha="center", rotation=90, rotation_mode="anchor")
-    for one in series:
-        xs, ys = x.place(one.x).clip(0, 1), y.place(one.y).clip(0, 1)
-        if one.style == "area":
-            corners = np.column_stack([xs, ys])
-            figure.add_artist(Polygon(corners, fc=one.colour, alpha=0.16, lw=0, transform=frame))
-        else:
-            line(xs, ys, one.colour, **_STYLES[one.style])
-    return _for_a_page(inline_svg(figure), about)
+    xs, ys = across(list(x.ticks)), down(list(y.ticks))
+    grid = "".join(f"M{left:.1f} {at:.1f}H{right}" for at in ys)
+    axis = f"M{left:.1f} {bottom}H{right}" + "".join(f"M{at:.1f} {bottom}v3" for at in xs)
+    parts = [_stroke(grid, FAINT, 0.8), _stroke(axis, GREY, 0.8)]
+    parts += [_mark(one, across(one.x), down(one.y)) for one in series]
+    parts += [_text(at, bottom + 14.5, name) for at, name in zip(xs, x.ticks.values(), strict=True)]
+    for at, name in zip(ys, y.ticks.values(), strict=True):
+        parts.append(_text(left - 5, at + 3.2, name, more=' text-anchor="end"'))
+    parts.append(_text((left + right) / 2, bottom + 31, x.title, INK))
+    parts.append(_text(-(top + bottom) / 2, 11.5, y.title, INK, ' transform="rotate(-90)"'))
+    described = f'role="img" aria-label="{html.escape(printable(about))}"'
+    body = f'<g font-size="{FONT}" text-anchor="middle">{"".join(parts)}</g>'
+    return f'<svg viewBox="0 0 {size[0]} {size[1]}" {described}>{body}</svg>'
 
 
-def _for_a_page(svg: str, about: str) -> str:
-    """Without what would clash with the page or its other charts: a size, fonts, a style sheet for
-    every element, and the same ids for groups."""
-    svg = re.sub(r'<g id="[\w.]+"', "<g", svg)
-    svg = re.sub(r"<defs>\s*<style.*?</defs>", "", svg, count=1, flags=re.DOTALL)
-    svg = re.sub(r"font-family: [^;\"]*;? ?", "", svg)
-    box = re.findall(r'viewBox="[^"]*"', svg)[0]
-    return f'<svg {box} role="img" aria-label="{html.escape(about)}"{svg[svg.index(">") :]}'
+def _mark(series: Series, xs: Floats, ys: Floats) -> str:
+    known = ~np.isnan(xs + ys)
+    joined = np.concatenate([[False], known[:-1]])[known]
+    points = [f"{x:.1f} {y:.1f}" for x, y in zip(xs[known], ys[known], strict=True)]
+    line = "".join("ML"[int(join)] + point for join, point in zip(joined, points, strict=True))
+
+    def circles(radius: float, paint: str) -> str:
+        at = zip(xs[known], ys[known], strict=True)
+        each = "".join(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}"/>' for x, y in at)
+        return f"<g {paint}>{each}</g>"
+
+    fill = f'fill="{series.colour}"'
+    match series.style:
+        case "line":
+            return _stroke(line, series.colour, 1.8)
+        case "marked":
+            return _stroke(line, series.colour, 1.8) + circles(2.5, fill)
+        case "dashed":
+            return _stroke(line, series.colour, 1.4, ' stroke-dasharray="4.2 2.8"')
+        case "dots":
+            return circles(1.75, f'{fill} fill-opacity="0.45"')
+        case "ring":
+            return circles(5.5, f'fill="none" stroke="{series.colour}" stroke-width="1.4"')
+        case "area":
+            return f'<path d="{line}" {fill} fill-opacity="0.16"/>'
 
 
-def _short(value: float, digits: int = 3) -> str:
-    """
-    >>> _short(2500), _short(30_000), _short(1e6), _short(0.003)
-    ('2,500', '30k', '1M', '0.003')
-    """
-    for unit, suffix, least in ((1e9, "B", 1e9), (1e6, "M", 1e6), (1e3, "k", 1e4)):
-        if least <= abs(value) < 1e12:
-            return f"{value / unit:.{digits}g}{suffix}"
-    return f"{value + 0.0:,.{max(digits, 4)}g}"
+def _stroke(path: str, colour: str, width: float, more: str = "") -> str:
+    return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"{more}/>'
 
 
-def _distinct(ticks: Sequence[float]) -> list[str]:
-    """Labels with as many digits as it takes for none to be rounded."""
-    step = ticks[1] - ticks[0] if len(ticks) > 1 else abs(ticks[0]) or 1.0
-    digits = int(np.log10(max(max(map(abs, ticks)) / step, 1))) + 2
-    return [_short(tick if abs(tick) > step / 1e6 else 0.0, max(digits, 3)) for tick in ticks]
+def _text(x: float, y: float, words: str, colour: str = GREY, more: str = "") -> str:
+    shown = printable(words)
+    if len(shown) > LONGEST_LABEL:
+        shown = shown[: LONGEST_LABEL - 3] + "..."
+    return f'<text x="{x:.1f}" y="{y:.1f}" fill="{colour}"{more}>{html.escape(shown)}</text>'

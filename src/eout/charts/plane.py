@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from eout.arrays import Floats
-from eout.charts.style import BLUE, GREEN, GREY, INK, ORANGE, RED, dress, legend
+from eout.charts.palette import BLUE, GREEN, GREY, INK, ORANGE, RED
+from eout.charts.style import dress, legend
 
 
 def _marks(axis: Axes, points: Floats, signs: Floats, size: float) -> None:

@@ -1,15 +1,11 @@
-"""The look of every chart: palette, figures, labels that are never markup, and saving.
+"""The look of every matplotlib figure, and saving it.
 
 Nothing here touches pyplot or leaves rcParams changed, so a user's own figures are unaffected.
 """
 
-import io
 import os
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -17,21 +13,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
+from eout.charts.palette import FAINT, GREY, INK
 from eout.errors import InputError
 from eout.files import replacing
-from eout.text import printable
-
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE = "#0072b2"
-RED = "#d55e00"
-GREEN = "#009e73"
-ORANGE = "#e69f00"
-PURPLE = "#cc79a7"
-SKY = "#56b4e9"
-PALETTE = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY)
-INK = "#222222"
-GREY = "#767676"
-FAINT = "#e6e6e6"
 
 PANEL = (6.4, 4.2)
 DOTS_PER_INCH = 150
@@ -45,21 +29,10 @@ def new_figure(columns: int = 1, size: tuple[float, float] = PANEL) -> tuple[Fig
     return figure, list(figure.subplots(1, columns, squeeze=False)[0])
 
 
-def label(text: object, limit: int = 40) -> str:
-    r"""A user's text as a label: one line, cut to `limit` characters, with `$` starting no math.
-
-    >>> print(label("from $5 to $10"))
-    from \$5 to \$10
-    """
-    shown = printable(str(text))
-    if len(shown) > limit:
-        shown = shown[: limit - 3] + "..."
-    return shown.replace("$", r"\$")
-
-
 def dress(axis: Axes, title: str = "", x: str = "", y: str = "", *, grid: bool = True) -> None:
     """Give a panel its title, its axis labels and the common look."""
-    axis.set_title(title, loc="left", fontsize=12, color=INK, fontweight="bold")
+    # The title may hold the name of a user's own hypothesis set, where `$` starts no math.
+    axis.set_title(title, loc="left", fontsize=12, color=INK, fontweight="bold", parse_math=False)
     axis.set_xlabel(x, fontsize=11, color=INK)
     axis.set_ylabel(y, fontsize=11, color=INK)
     axis.spines[["top", "right"]].set_visible(False)
@@ -97,28 +70,9 @@ def picture_format(path: str | os.PathLike[str], formats: Sequence[str] = ("png"
     return kind
 
 
-@contextmanager
-def rendering(**settings: Any) -> Iterator[None]:
-    """Draw repeatably, and without a warning for each character that the font lacks."""
-    chosen: Any = {"svg.hashsalt": "eout"} | {f"svg.{k}": v for k, v in settings.items()}
-    with matplotlib.rc_context(chosen), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
-
-
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Write a PNG or an SVG, whole or not at all. The same figure gives the same bytes."""
     kind = picture_format(path)
     metadata = {"Date": None} if kind == "svg" else None
-    with replacing(path) as draft, rendering():
+    with replacing(path) as draft, matplotlib.rc_context({"svg.hashsalt": "eout"}):
         figure.savefig(draft, format=kind, dpi=DOTS_PER_INCH, metadata=metadata)
-
-
-def inline_svg(figure: Figure) -> str:
-    """The figure as an `<svg>` element for a web page. Its text stays text, in any script."""
-    buffer = io.StringIO()
-    with rendering(fonttype="none"):
-        blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        figure.savefig(buffer, format="svg", metadata=blank)
-    document = buffer.getvalue()
-    return document[document.index("<svg") :]

@@ -102,7 +102,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """The console script."""
-    # Importing NumPy, scikit-learn and matplotlib makes many objects that all live to the end.
+    # Importing NumPy, Polars and scikit-learn makes many objects that all live to the end.
     # Looking for garbage among them, as they come and again on exit, takes a tenth of a short run.
     gc.set_threshold(100_000)
     status = main()

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eout.charts.panel import SIZE, Scale, Series, draw
+from eout.charts.panel import SIZE, Series, draw
+from eout.charts.scale import Scale
 from eout.diagnose.measure import WORDS, Name
 from eout.report.blocks import Chart
 
-SMALL = (3.0, 1.9)
+SMALL = (216, 137)
 
 
 def chart(series: Sequence[Series], x: Scale, y: Scale, about: str, title: str = "") -> Chart:

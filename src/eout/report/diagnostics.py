@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from eout.charts.panel import Scale, Series
-from eout.charts.style import BLUE, GREY, INK, ORANGE
+from eout.charts.palette import BLUE, GREY, INK, ORANGE
+from eout.charts.panel import Series
+from eout.charts.scale import Scale
 from eout.diagnose.decomposition import BiasVariance
 from eout.diagnose.diagnosis import CONDITIONAL, Diagnosis
 from eout.diagnose.measure import WORDS, worded

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eout.arrays import Array, Bools, Floats
-from eout.charts.panel import Scale, Series
-from eout.charts.style import BLUE, GREY, INK, PALETTE
+from eout.charts.palette import BLUE, GREY, INK, PALETTE
+from eout.charts.panel import Series
+from eout.charts.scale import Scale
 from eout.report.blocks import Cell, Panel, Row, Table
 from eout.report.charting import chart, share_scale
 from eout.report.units import cut

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats
-from eout.charts.panel import Scale, Series
-from eout.charts.style import PALETTE
+from eout.charts.palette import PALETTE
+from eout.charts.panel import Series
+from eout.charts.scale import Scale
 from eout.features.inputs import Input, LevelInput, NumberInput, encode, numbers
 from eout.model.model import Model
 from eout.model.predictors import Linear
