@@ -56,6 +56,16 @@ def test_levels_are_spelled_as_in_the_table(words, learner):
     assert "new york" not in page and "leeds" not in page
 
 
+def test_a_stability_from_small_resamples_is_not_held_against_the_model(words):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_000, 40))
+    y = X[:, :8] @ np.geomspace(1, 0.05, 8) > rng.logistic(size=len(X))
+    result = eout.fit(pl.DataFrame(X).with_columns(y=y), "y", models="logistic", max_features=8)
+    page, rows = words(result), result.diagnosis.stability.rows
+    assert f"these had only {rows:,} of the 20,000 rows" in page
+    assert "do not read much" not in page
+
+
 def test_the_same_run_gives_the_same_bytes(fit_loans):
     for jobs in (1, 2):
         fit_loans("risk", models="spline", jobs=jobs, out=f"out{jobs}")

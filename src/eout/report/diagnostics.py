@@ -42,7 +42,8 @@ PROCEDURES = {
 }
 
 
-def diagnosis_section(diagnosis: Diagnosis, features: Collection[str]) -> Section:
+def diagnosis_section(diagnosis: Diagnosis, features: Collection[str], rows: int) -> Section:
+    """For a model of these features, chosen on this many development rows."""
     recommendation = diagnosis.recommendation
     advice = recommendation.advice.split(":")[0]
     lead, headline = recommendation.reason, f"{capitalised(advice)}."
@@ -54,7 +55,7 @@ def diagnosis_section(diagnosis: Diagnosis, features: Collection[str]) -> Sectio
         _bias_variance(diagnosis.bias_variance, diagnosis.conditional),
         _sweep(diagnosis.against_penalty),
         _sweep(diagnosis.against_features),
-        _stability(diagnosis, features) if features else None,
+        _stability(diagnosis, features, rows) if features else None,
     ]
     return Section("What would improve it", list(filter(None, panels)), lead, headline)
 
@@ -184,7 +185,7 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
     return Panel(title, sentence, [drawn], note=note + CONDITIONAL * sweep.conditional, wide=False)
 
 
-def _stability(diagnosis: Diagnosis, features: Collection[str]) -> Panel:
+def _stability(diagnosis: Diagnosis, features: Collection[str], development: int) -> Panel:
     title, found = "How often each column is chosen", diagnosis.stability
     if found is None:
         return Panel(title, "Not measured: there was no choice, or it is too dear to repeat.")
@@ -197,7 +198,12 @@ def _stability(diagnosis: Diagnosis, features: Collection[str]) -> Panel:
         f"{steady or 'None'} of the model's {counted(len(own), 'column')} "
         f"{'was' if steady <= 1 else 'were'} chosen again in most resamples"
     )
-    if steady < len(own) / 2:
+    if steady < len(own) and found.rows < development / 4:
+        sentence += (
+            f". To save work these had only {found.rows:,} of the {development:,} rows. So few "
+            "choose less steadily, and pass over columns of many levels"
+        )
+    elif steady < len(own) / 2:
         sentence += ": other rows would give a different list, so do not read much into this one"
     rows = [
         Row(

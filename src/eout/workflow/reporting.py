@@ -48,7 +48,9 @@ def report(result: "Result", work: "Workings") -> str:
     from eout.report.explanation import explain
 
     development, model = work.development, result.model
-    diagnosis = diagnosis_section(result.diagnosis, development.model.features)
+    diagnosis = diagnosis_section(
+        result.diagnosis, development.model.features, result.rows.development
+    )
     explained = explain(*_as_spelled(model, development.profile), result.provenance.seed)
     sections = [
         _findings(result),
