@@ -66,11 +66,13 @@ def loss_and_gradient(
 ) -> tuple[Floats, Floats]:
     """Losses (B,) and gradients of parameters (B, C, d), each under its own weights (B, n)."""
     B, C, d = theta.shape
-    flat = theta.reshape(B * C, d).astype(A.dtype, copy=False)
+    # With neither factor transposed, BLAS multiplies by a thin matrix without repacking the rows.
+    thin = np.ascontiguousarray(theta.reshape(B * C, d).T, A.dtype)
     loss, gradient = np.zeros(B), np.zeros((B * C, d))
     for rows in row_blocks(len(A), max(d, B * C)):
         block, shares = A[rows], weights[:, rows]
-        losses, slopes = losses_and_slopes((flat @ block.T).reshape(B, C, -1), codes[rows])
+        scores = np.ascontiguousarray((block @ thin).T).reshape(B, C, -1)
+        losses, slopes = losses_and_slopes(scores, codes[rows])
         loss += np.vecdot(losses, shares)
         slopes *= shares[:, None, :]
         gradient += slopes.reshape(B * C, -1) @ block
