@@ -1,5 +1,6 @@
 import gzip
 import pickle
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -96,3 +97,42 @@ def test_memory_is_estimated_from_the_start_of_the_file(method):
 
 def test_frames_and_standard_input_have_no_parts():
     assert find_parts(FRAME, ReadOptions(), 10) is find_parts("-", ReadOptions(), 10) is None
+
+
+WRITERS = {
+    "csv": lambda frame, path: frame.write_csv(path),
+    "parquet": lambda frame, path: frame.write_parquet(path),
+    "csv.gz": lambda frame, path: path.write_bytes(gzip.compress(frame.write_csv().encode())),
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.parametrize("poor", [0, 2])
+def test_a_part_that_lacks_a_column_is_named_wherever_it_stands(tmp_path, suffix, poor):
+    for i in range(3):
+        WRITERS[suffix](FRAME.drop("k") if i == poor else FRAME, tmp_path / f"{i}.{suffix}")
+    message = rf'{poor}.{suffix} lacks "k", which .*{suffix} has'
+    with pytest.raises(InputError, match=message):
+        read_cells(tmp_path)
+    with pytest.raises(InputError, match=message):
+        [part.read(["x"]) for part in find_parts(tmp_path, ReadOptions(), 3000).parts]
+
+
+def test_a_part_counts_whatever_its_name_and_notes_do_not(save):
+    names = ["1.parquet", "2.parq", "3_0", "4.parquet.snappy", "linked/5.parquet"]
+    save("About these files", "all/README")
+    save("# Notes", "all/notes.md")
+    Path("elsewhere").mkdir()
+    Path("all/linked").symlink_to(Path("elsewhere").resolve())
+    Path("elsewhere/back").symlink_to(Path("all").resolve())
+    for name in names:
+        FRAME.write_parquet(Path("all", name))
+    assert assert_parts_are_the_whole("all", 5).n_rows == 5 * FRAME.height
+
+
+@pytest.mark.parametrize("source", ["all", "all/*.csv"])
+def test_a_broken_link_among_the_parts_is_named(save, source):
+    save(CSV, "all/1.csv")
+    Path("all/2.csv").symlink_to("gone.csv")
+    with pytest.raises(InputError, match=r"cannot read all.2\.csv"):
+        read_cells(source)

@@ -24,7 +24,7 @@ from eout.table.layout import Expected
 from eout.table.limits import MAX_LINE_BYTES
 from eout.table.names import distinct_names, match_names
 from eout.table.options import SPACES, ReadOptions, TableSource
-from eout.table.reading import aligned, expected_of
+from eout.table.reading import aligned, expected_of, renamed
 from eout.table.sources import find_files, is_packed, read_bytes
 from eout.table.text_tables import body_cells, form_of, may_parse_numbers
 from eout.table.trimming import blank, used_columns
@@ -39,7 +39,7 @@ GROWTH, PACKED_GROWTH = 3, 12
 class Part:
     """A whole file. `names` are the table's columns, and `path` holds from any folder.
 
-    Its cells take about `memory` bytes.
+    Its cells take about `memory` bytes. `first` names the file that the columns come from.
     """
 
     name: str
@@ -48,14 +48,16 @@ class Part:
     expected: Expected | None
     names: tuple[str, ...]
     memory: int
+    first: str
 
     def read(self, columns: Sequence[str] | None = None) -> Cells:
         """This part's rows: the given columns, or all, under the table's names."""
-        wanted = self.names if columns is None else columns
-        cells = self._cells(wanted)
-        return aligned(cells, wanted if cells.has_header else self.names).select(wanted)
+        return self._columns(self.names if columns is None else columns)
 
-    def _cells(self, wanted: Sequence[str]) -> Cells:
+    def _columns(self, wanted: Sequence[str]) -> Cells:
+        return aligned(self._cells(), self.names, self.first).select(wanted)
+
+    def _cells(self) -> Cells:
         return file_cells(self.path, self.options, self.expected, self.name)
 
 
@@ -66,14 +68,19 @@ class _Rows(Part):
     start: int
     count: int
 
-    def _cells(self, wanted: Sequence[str]) -> Cells:
+    def _columns(self, wanted: Sequence[str]) -> Cells:
+        """Only these are read. `Parts.parts` has checked that the file has all the others."""
         with reading_parquet(self.name):
             scan = scan_parquet(self.path)
             names = distinct_names(scan.collect_schema().names())
-            needed = set(match_names(wanted, names).values()) or {names[0]}
+            found = match_names(wanted, names)
+            if len(found) < len(set(wanted)):
+                raise InputError(f"{self.name} changed while eout was reading it. Run again.")
+            needed = set(found.values()) or {names[0]}
             chosen = [pl.nth(i).alias(name) for i, name in enumerate(names) if name in needed]
             frame = scan.slice(self.start, self.count).select(chosen).collect()
         cells = frame_cells(frame, self.options, self.name)
+        cells = renamed(cells, {name: found[name] for name in wanted})
         return replace(cells, lines=cells.lines + self.start, form={"format": "Parquet"})
 
 
@@ -91,7 +98,7 @@ class _Stretch(Part):
     first_line: int
     is_last: bool
 
-    def _cells(self, wanted: Sequence[str]) -> Cells:
+    def _cells(self) -> Cells:
         data = read_bytes(self.path, self.end - self.start, self.start)
         text, encoding, guesses = to_utf8(data, self.name, self.encoding, self.first_line)
         body = read_body(
@@ -171,9 +178,9 @@ class Parts:
         for index, path in enumerate(self.paths):
             file = _look_at(path, self.options, self._like, row_bytes) if index else self._first
             if file.head is not None:
-                aligned(file.head, names)
+                aligned(file.head, names, first.name)
             pieces = max(1.0, file.whole.memory / self.chunk_bytes)
-            cut = list(_cut(replace(file.whole, names=names), pieces))
+            cut = list(_cut(replace(file.whole, names=names, first=first.name), pieces))
             found += [replace(part, memory=part.memory // len(cut)) for part in cut]
         return tuple(found)
 
@@ -195,7 +202,7 @@ def _look_at(
     path: Path, options: ReadOptions, expected: Expected | None, row_bytes: float | None = None
 ) -> _File:
     """With `row_bytes`, the head of a Parquet file has its columns and no rows."""
-    whole = Part(str(path), path.absolute(), options, expected, (), 0)
+    whole = Part(str(path), path.absolute(), options, expected, (), 0, str(path))
     start = read_bytes(path, len(PARQUET_MARK[0]))
     size = path.stat().st_size
     if start.startswith(PARQUET_MARK):
@@ -213,7 +220,7 @@ def _look_at(
     if stretch is None:
         growth = PACKED_GROWTH if is_packed(start) else GROWTH
         return _File(replace(whole, memory=size * growth), None)
-    head = stretch._cells(())
+    head = stretch._cells()
     memory = _memory(head) * size // max(1, stretch.end - stretch.start)
     return _File(replace(stretch, end=size, is_last=True, memory=max(memory, size)), head)
 

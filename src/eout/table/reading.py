@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from eout.table.names import match_names, name_key
 from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
 from eout.table.sources import STANDARD_INPUT, find_files, read_standard_input
 from eout.table.types import ColumnType, convert, infer_types
-from eout.text import listed, quoted
+from eout.text import counted, listed, quoted
 
 DEFAULTS = ReadOptions()
 
@@ -39,7 +39,8 @@ def read_cells(
         cells = file_cells(first, options, expected)
         if others:
             like = expected or expected_of(cells)
-            parts = [aligned(file_cells(path, options, like), cells.columns) for path in others]
+            read = (file_cells(path, options, like) for path in others)
+            parts = [aligned(part, cells.columns, cells.name) for part in read]
             cells = replace(Cells.concat([cells, *parts]), name=os.fspath(source))
     if cells.n_rows == 0 and expected is None:
         advice = " If its one line is data, give --no-header." if "separator" in cells.form else ""
@@ -56,20 +57,29 @@ def expected_of(cells: Cells) -> Expected:
     return Expected(names, cells.has_header, len(cells.columns), cells.form.get("separator") == ";")
 
 
-def aligned(cells: Cells, names: Sequence[str]) -> Cells:
-    """One of several files, with the columns of the first, in their order."""
+def aligned(cells: Cells, names: Sequence[str], first: str) -> Cells:
+    """One of several files, which must have just the columns of the `first`, in their order."""
+    advice = "Give every file the same columns, or name those that belong together by a pattern."
+    if not cells.has_header and len(cells.columns) != len(names):
+        raise InputError(
+            f"{cells.name} has {counted(len(cells.columns), 'column')} and no header, but {first} "
+            f"has {len(names):,}. {advice}"
+        )
     found = match_names(names, cells.columns)
-    if lacking := [quoted(name) for name in names if name not in found]:
-        raise InputError(
-            f"{cells.name} lacks {listed(lacking)}, which the first file has. "
-            "Give every file the same columns, or leave this one out."
-        )
-    if not cells.has_header and len(cells.columns) > len(names):
-        raise InputError(
-            f"{cells.name} has {len(cells.columns):,} columns and no header, but the first file "
-            f"has {len(names):,}. Give every file the same columns, or leave this one out."
-        )
-    columns = [cells.frame.get_column(found[name]).alias(name) for name in names]
+    matched = set(found.values())
+    for poorer, richer, lacking in [
+        (cells.name, first, [name for name in names if name not in found]),
+        (first, cells.name, [name for name in cells.columns if name not in matched]),
+    ]:
+        if lacking:
+            shown = listed([quoted(name) for name in lacking])
+            raise InputError(f"{poorer} lacks {shown}, which {richer} has. {advice}")
+    return renamed(cells, {name: found[name] for name in names})
+
+
+def renamed(cells: Cells, sources: Mapping[str, str]) -> Cells:
+    """Only these columns, each under its key."""
+    columns = [cells.frame.get_column(own).alias(name) for name, own in sources.items()]
     return replace(cells, frame=pl.DataFrame(columns))
 
 

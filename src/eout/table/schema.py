@@ -1,10 +1,8 @@
 """What a model remembers of its table, and reading new rows in any form to match."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import msgspec
-import polars as pl
 
 from eout.errors import InputError
 from eout.results import Finding
@@ -17,7 +15,7 @@ from eout.table.layout import Expected
 from eout.table.missing import MISSING_AMONG_NUMBERS
 from eout.table.names import match_names, name_key
 from eout.table.options import ReadOptions, TableSource
-from eout.table.reading import DEFAULTS, read_cells
+from eout.table.reading import DEFAULTS, read_cells, renamed
 from eout.table.trimming import blank
 from eout.table.types import ColumnType, Typed, convert, evidence_of
 from eout.text import did_you_mean, listed, quoted
@@ -81,12 +79,6 @@ def restyled_types(
         one.name: _restyled(one, found[one.name], cells, styles, evidence.get(found[one.name]))
         for one in trained
     }
-
-
-def renamed(cells: Cells, found: Mapping[str, str]) -> Cells:
-    """The columns that were `found`, under a model's names for them."""
-    columns = [cells.frame.get_column(own).alias(name) for name, own in found.items()]
-    return replace(cells, frame=pl.DataFrame(columns))
 
 
 def expected_by(schema: Schema) -> Expected:

@@ -10,7 +10,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,11 +20,13 @@ from eout.text import did_you_mean, listed, quoted
 
 STANDARD_INPUT = "standard input"
 
-_TABLE_SUFFIXES = {
-    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".dta", ".data", ".psv", ".xlsx", ".xls", ".ods"),
-    *(".parquet", ".pq", ".jsonl", ".ndjson", ".json", ".arff", ".libsvm", ".svm"),
+# A part may have any name, or no suffix, so only what is surely no table is passed over.
+_NOTE_NAMES = {"readme", "license", "licence"}
+_NOTE_SUFFIXES = {
+    *(".db", ".ini"),
+    *(".md", ".rst", ".pdf", ".doc", ".docx", ".html", ".names", ".png", ".jpg", ".jpeg", ".svg"),
+    *(".py", ".ipynb", ".r", ".sql", ".sh", ".yml", ".yaml", ".toml", ".crc", ".md5", ".sha256"),
 }
-_PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
 _PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -39,18 +41,19 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises for an unknown user)
     try:
         if text and path.is_dir():
-            files = [file for file in path.rglob("*") if _is_part(file, path)]
+            files = list(_parts_in(path, {path.resolve()}))
             if not files:
                 raise InputError(f"the folder {text} holds no tables. Name a file, or a pattern.")
             return sorted(files)
         if text and path.exists():
             return [path]
         matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-        if files := sorted(file for file in matches if file.is_file()):
+        if files := sorted(file for file in matches if _is_file(file)):
             return files
         near = [file.name for file in path.parent.glob("*") if file.suffix == path.suffix]
     except OSError as error:
-        raise InputError(f"cannot read {quoted(text)}: {error.strerror}.") from None
+        where = quoted(str(error.filename or text), 200)
+        raise InputError(f"cannot read {where}: {error.strerror}.") from None
     except InputError:
         raise
     except ValueError:
@@ -61,13 +64,25 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     raise InputError(f"there is no file {quoted(text, 200)}. {advice}")
 
 
-def _is_part(file: Path, folder: Path) -> bool:
-    hidden = any(piece.startswith((".", "_", "~$")) for piece in file.relative_to(folder).parts)
-    suffix = file.suffix.lower()
-    notes = file.stem.lower() in ("readme", "license", "licence")
-    return (
-        not hidden and not notes and suffix in _TABLE_SUFFIXES | _PACKED_SUFFIXES and file.is_file()
-    )
+def _parts_in(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Unlike `rglob`, this follows links, and raises for a folder that it cannot list."""
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "_", "~$")):
+            continue
+        if path.is_dir() and path.resolve() not in seen:
+            seen.add(path.resolve())
+            yield from _parts_in(path, seen)
+        elif _is_file(path) and not _is_note(path):
+            yield path
+
+
+def _is_file(path: Path) -> bool:
+    """A broken link counts, so that reading it fails aloud."""
+    return path.is_file() or not path.exists()
+
+
+def _is_note(path: Path) -> bool:
+    return path.stem.lower() in _NOTE_NAMES or path.suffix.lower() in _NOTE_SUFFIXES
 
 
 def read_bytes(path: Path, size: int = -1, offset: int = 0) -> bytes:

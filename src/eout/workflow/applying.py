@@ -12,7 +12,8 @@ from eout.model.unseen import Unseen, unseen_findings
 from eout.parallel import Outcome
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.schema import Schema, locate_columns, read_with_schema, renamed, restyled_types
+from eout.table.reading import renamed
+from eout.table.schema import Schema, locate_columns, read_with_schema, restyled_types
 from eout.table.types import ColumnType, convert
 from eout.workflow.streamed import Streamed
 from eout.workflow.totals import Strays, detached, stray_totals
@@ -30,6 +31,15 @@ class _Reading:
     types: dict[str, ColumnType]
 
 
+@dataclass(frozen=True)
+class Applied:
+    """A chunk as it was read, the model's columns of it as typed, and the answers."""
+
+    cells: Cells
+    typed: pl.DataFrame
+    predictions: Predictions
+
+
 class Application:
     """`findings` are complete once `chunks` has been gone through."""
 
@@ -44,9 +54,9 @@ class Application:
         self._unseen: list[Unseen] = []
 
     def chunks(
-        self, finish: Callable[[Predictions, Cells], Outcome], also: Sequence[str] = ()
+        self, finish: Callable[[Applied], Outcome], also: Sequence[str] = ()
     ) -> Iterator[Outcome]:
-        """`finish(predictions, cells)` for each chunk, in order. The cells have columns `also`."""
+        """`finish` of each chunk, in order. Its cells have the columns `also`."""
         columns = list(dict.fromkeys([*self._reading.found.values(), *also]))
         work = partial(_apply, self._reading, finish)
         for strays, unseen, outcome in self._source.chunks(work, columns):
@@ -85,9 +95,10 @@ def _spread(cells: Cells) -> Cells:
 
 
 def _apply(
-    reading: _Reading, finish: Callable[[Predictions, Cells], Outcome], cells: Cells
+    reading: _Reading, finish: Callable[[Applied], Outcome], cells: Cells
 ) -> tuple[list[Strays], Unseen, Outcome]:
     named = renamed(cells, reading.found)
     typed = convert(named, reading.types)
     predictions = reading.model.apply(typed.frame)
-    return Strays.of(named, reading.types, typed), predictions.unseen, finish(predictions, cells)
+    outcome = finish(Applied(cells, typed.frame, predictions))
+    return Strays.of(named, reading.types, typed), predictions.unseen, outcome

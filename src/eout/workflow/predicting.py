@@ -15,7 +15,8 @@ from eout.table.cells import Cells
 from eout.table.options import ReadOptions, TableSource
 from eout.table.schema import read_with_schema
 from eout.table.writing import to_csv
-from eout.workflow.applying import Application
+from eout.text import printable
+from eout.workflow.applying import Application, Applied
 from eout.workflow.sources import Loaded
 from eout.workflow.streamed import Streamed
 from eout.workflow.totals import summed
@@ -31,9 +32,13 @@ def predict_table(
 
 
 def write_csv(model: Model, source: Loaded | Streamed, out: BinaryIO) -> list[Finding]:
+    """On a terminal, control characters in labels are spelled out."""
     findings, notes = list[Finding](), list[Finding]()
     for i, (header, rows, more) in enumerate(_chunks(model, source, _csv, findings, spelled=True)):
-        out.writelines([rows] if i else [header, rows])
+        text = rows if i else header + rows
+        if out.isatty():
+            text = "\n".join(map(printable, text.decode().split("\n"))).encode()
+        out.write(text)
         notes += more
     return [*findings, *summed(notes)]
 
@@ -75,10 +80,9 @@ def _finished(
     model: Model,
     spelled: bool,
     finish: Callable[[pl.DataFrame], Outcome],
-    predictions: Predictions,
-    _: Cells,
+    chunk: Applied,
 ) -> Outcome:
-    return finish(_frame(model, spelled, predictions))
+    return finish(_frame(model, spelled, chunk.predictions))
 
 
 def _frame(model: Model, spelled: bool, predictions: Predictions) -> pl.DataFrame:

@@ -10,10 +10,11 @@ from eout.arrays import Array, Floats
 from eout.cli.output import notify
 from eout.errors import InputError
 from eout.table.cells import Cells
+from eout.table.names import match_names
 from eout.table.options import ReadOptions
-from eout.table.reading import aligned, expected_of, read_cells
+from eout.table.reading import expected_of, read_cells, renamed
 from eout.table.types import ColumnType, convert, infer_types
-from eout.text import listed, quoted
+from eout.text import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,5 +87,20 @@ def read_labelled(
     others = read_cells(test, options, expected_of(cells))
     if not others.n_rows:
         raise InputError(f"{others.name} has no rows. Give --test a table like {cells.name}.")
-    wanted = list(types) if others.has_header else cells.columns
-    return Labelled(cells, columns, X, y, arrays(aligned(others, wanted)))
+    return Labelled(cells, columns, X, y, arrays(_like(others, cells, list(types))))
+
+
+def _like(test: Cells, train: Cells, wanted: list[str]) -> Cells:
+    """The test table under the training table's names."""
+    advice = "Give --test a table with the same columns."
+    if not test.has_header:
+        if len(test.columns) != len(train.columns):
+            raise InputError(
+                f"{test.name} has {counted(len(test.columns), 'column')}, but {train.name} has "
+                f"{len(train.columns):,}. {advice}"
+            )
+        return renamed(test, dict(zip(train.columns, test.columns, strict=True)))
+    found = match_names(wanted, test.columns)
+    if lacking := [quoted(name) for name in wanted if name not in found]:
+        raise InputError(f"{test.name} lacks {listed(lacking)}, which {train.name} has. {advice}")
+    return renamed(test, found)
