@@ -68,7 +68,7 @@ def test_the_gate_needs_a_certified_limit(cli, loans, options, status):
 def test_a_model_of_groups_is_certified_by_groups(cli, loans):
     loans.with_columns(family=np.arange(200) // 4).write_csv("loans.csv")
     cli("fit", "loans.csv", *QUICK, "--groups", "family")
-    loans.with_columns(family=np.arange(200) // 5).write_csv("fresh.csv")
+    loans.with_columns(pl.col("debt") + 0.001, family=np.arange(200) // 5).write_csv("fresh.csv")
     printed = json.loads(cli("certify", "fresh.csv", "--model", "eout-out", "--json").out)
     assert printed["certificates"]["model"]["n"] == 40
     loans.write_csv("fresh.csv")
@@ -189,7 +189,7 @@ def test_a_terminal_gets_a_progress_bar(cli, loans, monkeypatch):
 )
 def test_light_commands_import_nothing_heavy(cli, loans, arguments):
     cli("fit", "loans.csv", *QUICK)
-    loans.head(50).write_csv("fresh.csv")
+    loans.head(50).with_columns(pl.col("debt") + 0.001).write_csv("fresh.csv")
     script = (
         "import sys; from eout.cli.app import main; status = main(sys.argv[1:]);"
         "sys.exit(status or any(m in sys.modules for m in ('sklearn', 'numba', 'matplotlib')))"
@@ -207,3 +207,20 @@ def test_light_commands_import_nothing_heavy(cli, loans, arguments):
 def test_real_tables_with_every_default(cli, data, name, target, options, below):
     run = cli("fit", data / "tables" / name, "--target", target, *options, "--json", "--no-report")
     assert json.loads(run.out)["certificate"]["observed"] < below
+
+
+@pytest.mark.parametrize("form", ["one row fewer", "among new rows", "decimal commas"])
+def test_training_rows_in_another_table_certify_nothing(cli, loans, form):
+    cli("fit", "loans.csv", *QUICK)
+    new = loans.with_columns(pl.col("debt", "age") + 0.001)
+    new.write_csv("new.csv")
+    if form == "decimal commas":
+        loans.reverse().write_csv("old.csv", separator=";", decimal_comma=True)
+    else:
+        (loans[1:] if form == "one row fewer" else pl.concat([new, loans])).write_csv("old.csv")
+    run = cli("certify", "old.csv", "--model", "eout-out", "--max-error", 0.9)
+    assert run.status == 2
+    assert "repeats rows that this model was fitted on" in run.err
+    assert cli("certify", "new.csv", "--model", "eout-out").status == 0
+    Path("copy.json").write_bytes(contents()["model.json"])
+    assert cli("certify", "old.csv", "--model", "copy.json").status == 0

@@ -88,8 +88,9 @@ def commands(app=None, path="eout"):
 
 
 def options():
+    defaults = build().default_parameter
     for path, app in commands():
-        for argument in app.assemble_argument_collection():
+        for argument in app.assemble_argument_collection(default_parameter=defaults):
             if not argument.children:
                 yield from (f"{path} {name}" for name in argument.names)
 

@@ -1,6 +1,8 @@
 """Extra trees, and one small tree: grown by scikit-learn, then copied into plain arrays."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -55,6 +57,15 @@ class Narrowed:
         spread = X.std(axis=0)
         self.unit = np.where(typical > 0, typical, np.where(spread > 0, spread, 1))
         self.rows = ((X - self.origin) / self.unit).clip(-1e30, 1e30).astype(np.float32)
+
+
+@contextmanager
+def few_rows_a_class_allowed() -> Iterator[None]:
+    """scikit-learn would warn for every tree of what the `rare_class` finding says once. Filters
+    are shared by all threads, so this goes around a whole search."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes is greater than")
+        yield
 
 
 def grow(rows: Floats, y: Array, n_classes: int, seed: int, count: int, **shape: Any) -> list[Any]:

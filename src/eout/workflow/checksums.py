@@ -23,7 +23,7 @@ def column_sums(frame: pl.DataFrame, first_row: int) -> Keys:
     weights = row_keys(np.arange(first_row, first_row + frame.height), 0) | np.uint64(1)
     sums, mixed = np.zeros(frame.width, np.uint64), np.empty(frame.height, np.uint64)
     for j, column in enumerate(frame.get_columns()):
-        bits = _number_bits(column) if column.dtype.is_numeric() else _text_bits(as_text(column))
+        bits = cell_bits(column)
         # A product keeps little of the high bits, which are all that a round number has.
         np.right_shift(bits, np.uint64(32), out=mixed)
         mixed ^= bits
@@ -34,6 +34,11 @@ def column_sums(frame: pl.DataFrame, first_row: int) -> Keys:
 def digest_of(columns: Sequence[str], rows: int, sums: Keys) -> str:
     names = "\x1e".join([str(rows), *columns, ""])
     return hashlib.sha256(names.encode() + sums.astype("<u8").tobytes()).hexdigest()
+
+
+def cell_bits(column: pl.Series) -> Keys:
+    """64 bits for each cell, which no library's version can change."""
+    return _number_bits(column) if column.dtype.is_numeric() else _text_bits(as_text(column))
 
 
 def _number_bits(column: pl.Series) -> Keys:

@@ -11,6 +11,7 @@ from eout.findings.duplicates import duplicate_rows
 from eout.holdout.assessment import assess
 from eout.holdout.gate import check_max_error
 from eout.holdout.wording import is_share
+from eout.learners.trees import few_rows_a_class_allowed
 from eout.losses import Loss
 from eout.model.model import Task
 from eout.parallel import one_blas_thread
@@ -128,6 +129,7 @@ def fit(
     progress("Reading", 0)
     with (
         one_blas_thread(),
+        few_rows_a_class_allowed(),
         opened(table, reading, jobs, options.memory, scheduler) as (source, runner),
     ):
         options = _resolved(options, source.head)

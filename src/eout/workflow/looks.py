@@ -1,7 +1,6 @@
 """The record, kept in an output folder, of which models a table's hold-out has been spent on."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, Context, Decimal
 from pathlib import Path
@@ -12,6 +11,7 @@ import msgspec
 from eout.holdout.wording import exact_percent
 from eout.results import Finding
 from eout.text import counted
+from eout.workflow.fingerprints import Fingerprints
 
 if TYPE_CHECKING:
     from eout.workflow.options import Options
@@ -43,18 +43,26 @@ def earlier_looks(folder: str | os.PathLike[str]) -> list[Look]:
         return []
 
 
-def was_trained_on(
-    model_path: str, model_digest: str | None, rows: int, data_digest: Callable[[], str]
-) -> bool:
-    """Whether the `result.json` beside a model shows that it came from this very table."""
+@dataclass(frozen=True)
+class Origin:
+    """What a result records of the table that its model was fitted on."""
+
+    rows: int
+    data_digest: str
+    fingerprints: Fingerprints
+
+
+def origin_of(model_path: str, model_digest: str | None) -> Origin | None:
+    """From the `result.json` beside a model, if there is one and it is that model's."""
     folder = Path(model_path) if Path(model_path).is_dir() else Path(model_path).parent
     try:
         result = msgspec.json.decode((folder / "result.json").read_bytes())
-        alike = result["model"]["digest"] == model_digest and result["rows"]["read"] == rows
-        recorded = result["provenance"]["data_digest"]
+        if result["model"]["digest"] != model_digest:
+            return None
+        prints = msgspec.convert(result["fingerprints"], Fingerprints)
+        return Origin(result["rows"]["read"], result["provenance"]["data_digest"], prints)
     except (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError):
-        return False
-    return bool(alike and recorded == data_digest())
+        return None
 
 
 def repeated_look(

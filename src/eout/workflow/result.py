@@ -11,6 +11,7 @@ import numpy as np
 
 from eout.arrays import Ints
 from eout.files import write_together
+from eout.learners.trees import few_rows_a_class_allowed
 from eout.losses import Loss
 from eout.model.model import Model, Task
 from eout.model.storage import FILE_NAME, dumps
@@ -21,6 +22,7 @@ from eout.search.problem import Progress, silent
 from eout.table.writing import to_csv
 from eout.workflow.development import Development, Job
 from eout.workflow.examination import Examined
+from eout.workflow.fingerprints import Fingerprints
 from eout.workflow.looks import Look, earlier_looks, repeated_look, split_name
 from eout.workflow.provenance import Provenance
 
@@ -106,7 +108,7 @@ class Result:
     def estimate(self) -> Estimate | None:
         """What stands in where there is no certificate. With `holdout=0` the first request runs the
         whole search ten more times."""
-        with one_blas_thread():
+        with one_blas_thread(), few_rows_a_class_allowed():
             return self._workings.estimator(self._progress)
 
     @cached_property
@@ -124,7 +126,7 @@ class Result:
         diagnosis, curve = self.diagnosis, self.diagnosis.learning_curve
         model, assessment, choice = self.model, self.assessment, self._workings.development.choice
         shown = ("verdict_reason", "baseline", "class_rates", "rmse", "r2", "summary", "advice")
-        names = self._workings.development.profile.usable
+        seen = self._workings.development.profile
         steps = () if choice.trace is None else choice.trace.steps
         document = {
             "version": RESULT_VERSION,
@@ -148,7 +150,7 @@ class Result:
                 "estimate": self.search_estimate,
                 "leaderboard": self.leaderboard,
                 "steps": [
-                    {"features": [names[j] for j in step.features], "error": step.error}
+                    {"features": [seen.usable[j] for j in step.features], "error": step.error}
                     for step in steps
                 ],
                 "screened": choice.screened,
@@ -162,6 +164,7 @@ class Result:
             },
             "provenance": self.provenance,
             "looks": self._looks,
+            "fingerprints": Fingerprints.of(seen.frame, model.features),
         }
         return dict(msgspec.json.decode(msgspec.json.encode(document)))
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from eout.arrays import Array
 from eout.errors import InputError
-from eout.model.model import Model, Predictions
+from eout.model.model import Model
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import canonical_series, codes_of
@@ -18,8 +18,9 @@ from eout.table.names import match_names
 from eout.table.schema import Schema, read_with_schema
 from eout.text import counted, listed, quoted
 from eout.workflow.answers import Answers, LossOptions, completed
-from eout.workflow.applying import Application, columns_of
-from eout.workflow.looks import was_trained_on
+from eout.workflow.applying import Application, Applied, columns_of
+from eout.workflow.fingerprints import Fingerprints
+from eout.workflow.looks import Origin, origin_of
 from eout.workflow.sources import Loaded
 from eout.workflow.streamed import Streamed
 from eout.workflow.totals import detached
@@ -63,12 +64,11 @@ def answers_of_saved(
                 "here: a row number will do if the rows are independent."
             )
     target, groups = head.column(target), groups and head.column(groups)
-    values, cells, findings = _predicted(model, source, [target, groups or target])
-    if was_trained_on(path, model.digest, len(values), source.digest):
-        raise InputError(
-            f"{head.name} is the table that this model was fitted on, so it cannot certify it. "
-            "Give fresh rows; the certificate from its hold-out is in result.json."
-        )
+    origin = origin_of(path, model.digest)
+    prints = origin.fingerprints if origin else None
+    values, cells, matches, findings = _predicted(model, source, [target, groups or target], prints)
+    if origin:
+        _check_fresh(origin, source, len(values), matches)
     truth, notes = _read_target(cells, target, model)
     if model.task == "regression":
         answers = Answers(truth.to_numpy(), {}, {}, options.loss(model.task))
@@ -83,22 +83,42 @@ def answers_of_saved(
     return completed(answers, cells, target, groups)
 
 
+def _check_fresh(origin: Origin, source: Loaded | Streamed, rows: int, matches: int) -> None:
+    name = source.head.name
+    if rows == origin.rows and source.digest() == origin.data_digest:
+        raise InputError(
+            f"{name} is the table that this model was fitted on, so it cannot certify it. "
+            "Give fresh rows, or use the certificate of eout fit."
+        )
+    if origin.fingerprints.too_many(matches, rows):
+        raise InputError(
+            f"{name} repeats rows that this model was fitted on (at least {matches:,}), far more "
+            "than chance explains, which would void the certificate. Leave the old rows out. If "
+            "they are fresh and merely alike, give --model a copy of model.json in another folder."
+        )
+
+
 def _predicted(
-    model: Model, source: Loaded | Streamed, kept: Sequence[str]
-) -> tuple[Array, Cells, list[Finding]]:
-    """Every row's prediction, its cells in the `kept` columns, and what was noticed."""
+    model: Model, source: Loaded | Streamed, kept: Sequence[str], prints: Fingerprints | None
+) -> tuple[Array, Cells, int, list[Finding]]:
+    """Every row's prediction, its cells in the `kept` columns, how many rows match the `prints`,
+    and what was noticed."""
     if isinstance(source, Loaded):
         typed = read_with_schema(source.head, model.schema)
         predictions = model.apply(typed.frame)
-        return predictions.values, source.head, [*typed.findings, *predictions.findings]
-    application = Application(source, model)
-    values, chunks = zip(*application.chunks(partial(_kept, kept), kept), strict=True)
+        matches = prints.matches(typed.frame, model.features) if prints else 0
+        return predictions.values, source.head, matches, [*typed.findings, *predictions.findings]
+    application, finish = Application(source, model), partial(_kept, kept, prints, model.features)
+    values, chunks, counts = zip(*application.chunks(finish, kept), strict=True)
     cells = replace(Cells.concat(chunks), name=source.head.name)
-    return np.concatenate(values), cells, application.findings()
+    return np.concatenate(values), cells, sum(counts), application.findings()
 
 
-def _kept(columns: Sequence[str], predictions: Predictions, cells: Cells) -> tuple[Array, Cells]:
-    return predictions.values, _lean(cells.select(columns))
+def _kept(
+    columns: Sequence[str], prints: Fingerprints | None, features: Sequence[str], chunk: Applied
+) -> tuple[Array, Cells, int]:
+    matches = prints.matches(chunk.typed, features) if prints else 0
+    return chunk.predictions.values, _lean(chunk.cells.select(columns)), matches
 
 
 def _lean(cells: Cells) -> Cells:
