@@ -19,6 +19,8 @@ Select = Literal["auto", "forward", "backward", "filter", "none"]
 # From this many features up, each learner is also entered with the few most important ones.
 MANY_FEATURES = 50
 FEW_FEATURES = 20
+# Where the rows are too few for a search to shorten that list, the first learner tries these too.
+FEWER_FEATURES = (2, 4, 8)
 PATIENCE = 3
 # A larger set of features must cut the cross-validation error by this share to be preferred.
 WORTHWHILE = 0.001
@@ -125,6 +127,9 @@ def _automatic(race: Race, learners: Sequence[Learner], most: int | None) -> Lin
             many = problem.n_features >= MANY_FEATURES and whole.count > few
             if many:
                 entries.append(Entry(learner, Top("importance", few)))
+            if many and learner is learners[0] and not searchable(problem):
+                counts = [count for count in FEWER_FEATURES if count >= len(problem.keep)]
+                entries += [Entry(learner, Top("importance", count)) for count in counts]
             if not (many and isinstance(whole.features, Top) and len(learners) > 1):
                 entries.append(whole)
         elif learner.start is not None and searchable(problem):
