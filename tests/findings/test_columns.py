@@ -47,6 +47,7 @@ LEFT_OUT = {
     "nothing": ([None] * N, "empty_column"),
     "day": ([date(2020, 1, 1) + timedelta(int(d)) for d in RNG.integers(9, size=N)], "date_column"),
     "recoded": (np.array(["stay", "go"])[CLASSES], "target_leak"),
+    "gaps in one class": (np.where(np.arange(N) < 9, np.nan, CLASSES), "target_leak"),
     "inverted": (5 - 3 * CLASSES, "target_leak"),
     "nearly": (flipped(CLASSES, 1), "target_leak"),
     "jittered": (CLASSES + 0.01 * NOISE, "target_leak"),
@@ -64,15 +65,16 @@ def test_a_column_is_left_out_with_a_finding_unless_kept(name):
 
 
 def test_honest_columns_stay_without_a_word():
+    rng = np.random.default_rng(2)
     columns = {
         "strong": CLASSES * 4 + NOISE,
         "test result": flipped(CLASSES, 10),
-        "income": RNG.integers(10_000, 10**6, N),
-        "age": RNG.integers(18, 100, N),
+        "income": rng.integers(10_000, 10**6, N),
+        "age": rng.integers(18, 100, N),
         "flag": [None, "x", None] * (N // 3),
-        "acid": RNG.integers(200, size=N),
-        "type_id": RNG.integers(4, size=N),
-        "change": RNG.integers(-1, 30, N),
+        "acid": rng.integers(200, size=N),
+        "type_id": rng.integers(4, size=N),
+        "change": rng.integers(-1, 30, N),
     }
     screening = screen(columns)
     assert (screening.usable, screening.findings) == (tuple(columns), ())
@@ -80,7 +82,8 @@ def test_honest_columns_stay_without_a_word():
 
 
 def test_a_rule_that_decides_the_target_stays_with_a_warning():
-    town = RNG.choice(["a", "b", "c"], N)
+    rng = np.random.default_rng(2)
+    town = rng.choice(["a", "b", "c"], N)
     by_town = screen({"town": town}, (town == "a").astype(int))
     by_sign = screen({"x": NOISE}, (NOISE > 0).astype(int))
     assert (by_town.usable, by_sign.usable) == (("town",), ("x",))
@@ -116,7 +119,8 @@ def test_a_repeating_id_suggests_groups_until_they_are_given():
 
 
 def test_an_id_with_many_rows_for_each_value_stays():
-    screening = screen({"store_id": RNG.integers(12, size=N)})
+    rng = np.random.default_rng(2)
+    screening = screen({"store_id": rng.integers(12, size=N)})
     assert (screening.usable, codes(screening)) == (("store_id",), ["repeated_id"])
 
 

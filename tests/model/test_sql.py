@@ -249,7 +249,7 @@ def test_a_model_without_features_answers_every_row(classes, dialect):
             [" A", "a\t", "\xa0a", "B   C", "b\nc", "b\u3000c", "bc", "", " ", "N/A"],
         ),
         ({}, ("a", "b"), ["\ufeffa ", "b\r\n", "\\N", "NULL", "none", "RARE", "MISSING", "Seldom"]),
-        ({"missing": ("unknown", "-1")}, ("a", "1"), ["Unknown", "-1", "-1.0", "1", "?"]),
+        ({"missing": ("unknown", "-1")}, ("a", "1"), ["Unknown", "-1", "-1.0", "1", "?", "A"]),
         ({"levels": ("na",)}, ("na", "eu"), ["NA", "EU", "n/a"]),
         ({"truth": ("no", "yes")}, ("yes", "no"), ["Y", "TRUE", "f", "0", "1.0", "Vrai", "maybe"]),
         ({"truth": ("no", "yes")}, ("yes", "no"), [True, False]),

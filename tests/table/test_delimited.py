@@ -44,6 +44,7 @@ NOTED_FORMS = {
     "title": ("Staff list\n\n" + CLEAN, "Staff list"),
     "title with a comma": ("Staff, 2024\n" + CLEAN, "Staff"),
     "title as wide as the table": ("Staff, by age, 2024\n\n" + CLEAN, "Staff"),
+    "title of words as wide as the table": ("Staff, by age, in May\n\n" + CLEAN, "Staff"),
     "padded title": ("Staff list,,\n,,\n" + CLEAN, "Staff list"),
     "settings": ("Exported:,2024-01-05,\nRows:,3,\n,,\n" + CLEAN, "2 rows above"),
     "group names": (",Body,\n" + CLEAN, "Body"),

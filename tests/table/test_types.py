@@ -183,3 +183,9 @@ def test_a_plain_type_is_stored_as_its_name_and_kind():
     type_ = infer_types(read_cells(column("1.5", "2")))["a"]
     assert msgspec.json.encode(type_) == b'{"name":"a","kind":"number"}'
     assert msgspec.json.decode(msgspec.json.encode(type_), type=ColumnType) == type_
+
+
+def test_a_unit_in_one_cell_is_named_with_its_line(read):
+    table = read("a,b\n" + "".join(f"{i}{' kg' * (i == 12)},x\n" for i in range(40)))
+    assert table["a"] == list(range(40))
+    assert 'only 1 cell (line 14: "12 kg")' in table.notes

@@ -186,3 +186,9 @@ def test_repeats_do_not_count_toward_the_limit():
 def test_bad_points_get_one_clear_line(points, words):
     with pytest.raises(InputError, match=words):
         Perceptrons(2).dichotomies(points)
+
+
+@pytest.mark.parametrize("d", [4, 10, 17, 40])
+def test_the_least_count_of_stumps_never_falls(d):
+    lowers = [ends(Stumps(d).growth(n))[0] for n in range(1, 2 * d + 3)]
+    assert lowers == sorted(lowers)

@@ -31,7 +31,8 @@ def command(
 
     Writes one row for each input row, in order: prediction, then
     probability_<label> for each class if the model has probabilities. Columns
-    match by name; others are ignored.
+    match by name; others are ignored. A line of a file with every cell empty
+    is no row, and is skipped with a notice.
 
     Example: eout predict eout-out applicants.csv --out decisions.csv
 

@@ -33,8 +33,8 @@ class Forecast:
 class RowsNeeded:
     """The training rows at which the error should come down to `max_error`.
 
-    `lower` and `upper` are None where the curve cannot tell. A certificate of that error takes a
-    somewhat better model, since a limit lies above the error.
+    `lower` and `upper` are None where the curve gives no number. A certificate of that error takes
+    a somewhat better model, since a limit lies above the error.
     """
 
     max_error: float
@@ -76,6 +76,8 @@ class LearningCurve:
         """A range of training rows for this error, or a statement that the curve cannot tell."""
         max_error = non_negative(max_error, "max_error")
         goal = f"{worded(max_error, self.loss)} {WORDS[self.loss]}"
+        if self.loss == "tolerance":
+            goal = f"{worded(max_error, self.loss)} of errors beyond the tolerance"
         return self.rows_to_reach(max_error, max_error, goal)
 
     def rows_to_reach(self, error: float, max_error: float, goal: str) -> RowsNeeded:
@@ -93,7 +95,11 @@ class LearningCurve:
             statement = f"The {self.rows:,} training rows at hand should reach {goal} already."
             return RowsNeeded(max_error, round_count(lower), self.rows, statement)
         if lower > FURTHEST * self.rows:
-            return cannot_tell(f"even {FURTHEST} times the rows would likely fall short")
+            statement = (
+                f"More training rows are unlikely to reach {goal}: by the curve, even {FURTHEST} "
+                "times as many fall short."
+            )
+            return RowsNeeded(max_error, None, None, statement)
         if upper > FURTHEST * self.rows:
             least = f"{round_count(lower):,}" if lower > self.rows else "the rows at hand"
             return cannot_tell(f"{least} may do, or no number at all")

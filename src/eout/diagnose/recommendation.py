@@ -54,18 +54,18 @@ def recommend(
             "get more rows: these are too few to say how many",
             f"{curve.rows:,} development rows are too few for a learning curve of this model.",
         )
-    measure = WORDS[curve.loss]
+    measure = f"validation {WORDS[curve.loss]}"
     before, after = worded(now.error, curve.loss), worded(later.error, curve.loss)
     likely = f"{worded(later.lower, curve.loss)} to {worded(later.upper, curve.loss)}"
     rows = f"about {round_count(later.rows):,} training rows ({FACTOR} times as many)"
     change = f"leave the {measure} near {before}"
     if before != after:
         change = f"take the {measure} from about {before} to {after}"
-    forecast = f"By the learning curve, {rows} would {change} (likely {likely})."
+    outlook = f"{rows} might {change} (likely {likely})"
+    forecast = f"By the learning curve, {outlook}."
     gain = now.error - later.error
     # Halving the RMSE takes a quarter of the squared error, so its gains count double.
     falling = gain > WORTHWHILE * now.error / (2 if curve.loss == "rmse" else 1)
-    outlook = f"{rows} might {change} (likely {likely})"
     if not known.signal:
         return _without_signal(curve, known, outlook if falling else None)
 

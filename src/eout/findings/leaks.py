@@ -68,8 +68,8 @@ def _by_levels(
     classes = len(sizes)
     cells = np.bincount(ranks * classes + labels, minlength=(ranks.max() + 1) * classes)
     table = cells.reshape(-1, classes)
-    # A few missing cells neither prove nor disprove anything.
-    if table[0].sum() <= len(labels) // 5 and np.count_nonzero(table[0]) > 1:
+    # A few missing cells neither prove nor disprove anything, unless they are a class's only mark.
+    if table[0].sum() <= len(labels) // 5 and table[1:].any(axis=0).all():
         table = table[1:]
     rows = table.sum()
     wrong = rows - table.max(axis=1, initial=0).sum()

@@ -47,7 +47,7 @@ def missing_target(count: int, target: str) -> Finding:
     """The finding for rows that have no target."""
     message = (
         f"{quoted(target)} has no value in {counted(count, 'row')}, left out of training and "
-        f'testing. If "NA" or the like is a class, give --categorical {quoted(target)}.'
+        f'testing. If it holds classes and "NA" is one, give --categorical {quoted(target)}.'
     )
     return Finding("missing_target", target, message)
 

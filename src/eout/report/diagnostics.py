@@ -162,7 +162,8 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
         return f"a {parameter} of {value}" if values[0] > values[-1] else f"{value} {parameter}"
 
     best = int(np.argmin(errors))
-    sentence = f"With {at(chosen)}, as chosen, the {WORDS[name]} is {worded(errors[chosen], name)}"
+    given = at(chosen) + " to draw on" * (sweep.parameter == "features")
+    sentence = f"With {given}, as chosen, the {WORDS[name]} is {worded(errors[chosen], name)}"
     # The best of several choices needs a wider margin than one fixed beforehand.
     if errors[chosen] - errors[best] > 3 * sweep.margins[best]:
         sentence += f"; {at(best)} did better on these resamples ({worded(errors[best], name)})."
@@ -232,9 +233,8 @@ def _strongest(title: str, found: Stability) -> Panel:
     count = round(sum(found.shares.values()))
     steady = sum(share > 0.5 for share in found.shares.values())
     sentence = (
-        "The model takes every usable column, so it made no choice. Had it kept only the "
-        f"strongest {count}, {counted(steady, 'column') if steady else 'no column'} would be kept "
-        "in most resamples."
+        "The model takes every usable column, so it made no choice. Had it room for only "
+        f"{counted(count, 'column')}, {steady or 'none'} would be kept in most resamples."
     )
     rows = [
         Row([cut(name), Cell(percent(round(share, 2)), bar=share)])

@@ -160,7 +160,7 @@ def residual_panels(outcomes: Outcomes, target: str) -> list[Panel]:
     misses, name = truth - predicted, cut(target, 28)
     some = slice(None, None, -(-len(truth) // MOST_POINTS))
     sampled = f" {len(truth[some]):,} of {len(truth):,} are drawn." * (len(truth) > MOST_POINTS)
-    typical, most = np.quantile(np.abs(misses), [0.5, 0.9])
+    typical, most = np.quantile(np.abs(misses), [0.5, 0.9], method="inverted_cdf")
     ends = [
         min(truth[some].min(), predicted[some].min()),
         max(truth[some].max(), predicted[some].max()),

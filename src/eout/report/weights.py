@@ -164,6 +164,8 @@ def weights_panel(model: Model, frame: pl.DataFrame) -> Panel:
         spline = terms[0].predictor.squares is None
         shape = "straight between them and flat beyond" if spline else "on a parabola"
         notes += [f" Between and beyond the values shown, a curve goes {shape}."]
+    if outputs > MOST_OUTPUTS:
+        notes += [" With so many classes only the extremes are shown; model.json has every weight."]
     if len(terms) > LISTED_COLUMNS:
         notes += [f" The other {len(terms) - LISTED_COLUMNS:,} columns are in model.json."]
     return Panel(sentence=_how_to_read(model), charts=curves, tables=tables, note="".join(notes))

@@ -102,6 +102,9 @@ def choose(
     leaderboard = _leaderboard(race, lines, members)
     members = tuple(replace(run, setting=_final_setting(race, run)) for run in members)
     parts = train(problem, members, runner)
+    # A lasso or a tree may leave out some of the columns that it was given.
+    used = len({entry.column for part in parts for entry in part.inputs})
+    leaderboard = tuple(replace(one, features=used) if one.chosen else one for one in leaderboard)
     outputs = np.mean([run.outputs for run in members], axis=0)
     screened = trace is not None and learner.start is start_screened
     return Choice(members, parts, leaderboard, scorer.name, trace, screened, race.rows(), outputs)
@@ -163,15 +166,19 @@ def _leaderboard(
     for line in lines:
         scorer, own = race.scorer(line[0].folds), losses(line)
         behind, standard_error = scorer.gap(own, leader[: len(own)])
-        more_errors = scorer.error(outputs(line)) - scorer.error(leading[: len(own)])
+        score = float(leader.mean() + behind)
+        error = max(score, 0.0) ** 0.5
+        if scorer.n_classes:
+            more_errors = scorer.error(outputs(line)) - scorer.error(leading[: len(own)])
+            error = max(least_error + more_errors, 0.0)
         standings.append(
             Standing(
                 learner="+".join(run.entry.learner.name for run in line),
                 features=max(run.entry.count for run in line),
-                score=float(leader.mean() + behind),
+                score=score,
                 behind=behind,
                 standard_error=standard_error,
-                error=max(least_error + more_errors, 0.0),
+                error=error,
                 folds=line[0].folds,
                 readable=len(line) == 1 and line[0].entry.learner.readable,
                 chosen=list(map(id, line)) == list(map(id, chosen)),

@@ -71,10 +71,11 @@ class Cells:
             return columns[-1]
         advice = did_you_mean(name, columns)
         if not self.has_header:
-            advice = (
-                f"It has no header, so its columns are {columns[0]} to {columns[-1]}, or last. "
-                "If its first row is a header, give --header."
-            )
+            advice = f"It has no header, so its columns are {columns[0]} to {columns[-1]}, or last."
+            if self.form.get("format") != "frame":
+                advice += " If its first row is a header, give --header."
+            elif name in map(str, range(len(columns))):  # as pandas labels columns with no names
+                return columns[int(name)]
         raise InputError(f"{self.name} has no column {quoted(name)}. {advice}")
 
     def present(self, name: str) -> Bools:

@@ -129,7 +129,8 @@ def find_layout(
     if not pinned and grid.is_units(first):
         message = (
             f"Skipped line {rows[first].line} of {name}, which has units or notes where the rows "
-            f"below have numbers. To read it as data, give --skip-rows {rows[top].line - 1}."
+            f"below have numbers. To read it as data, give --skip-rows {rows[top].line - 1}; "
+            f"if it is the header, --skip-rows {rows[first].line - 1}."
         )
         findings.append(Finding("skipped_rows", None, message))
         first += 1
@@ -205,6 +206,7 @@ class _Grid:
                     self.fits(row),
                     len(set(row.cells) - {""}) - 2 * values,
                     not row.is_comment,
+                    not self._before_gap(row),
                 )
                 if (best is None or score > best) and not self._recurs(index, share=0.99):
                     best, top = score, index
@@ -216,8 +218,11 @@ class _Grid:
 
     def _is_setting(self, row: Row) -> bool:
         """Such as `Exported:,2024-05-01`, which a table of two columns could take for data."""
+        return row.cells[0].endswith(":") or self._before_gap(row)
+
+    def _before_gap(self, row: Row) -> bool:
         following = next((other for other in self.rows if other.line > row.end), row)
-        return row.cells[0].endswith(":") or following.line > row.end + 1
+        return following.line > row.end + 1
 
     def _recurs(self, index: int, share: float) -> bool:
         """Whether more than a share of a row's words come again further down their columns."""

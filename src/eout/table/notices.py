@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from eout.arrays import Ints
 from eout.results import Finding
 from eout.table.cells import Cells
@@ -75,9 +77,12 @@ def type_findings(cells: Cells, types: Mapping[str, "ColumnType"]) -> list[Findi
         [t.name for t in types.values() if t.unit == "%"],
         "Percentages in {} are read as fractions: 5% is 0.05.",
     )
+    united = [t for t in types.values() if t.unit not in ("", "%")]
+    rare = {t.name: message for t in united if (message := _rare_unit(cells, t))}
+    findings += per_column("unit_in_cells", rare, "have a unit in a few cells, which is ignored.")
     findings += about_columns(
         "unit_in_cells",
-        [t.name for t in types.values() if t.unit not in ("", "%")],
+        [t.name for t in united if t.name not in rare],
         "The numbers in {} are read without the unit that follows them. "
         "If they are categories, give --categorical.",
     )
@@ -87,4 +92,18 @@ def type_findings(cells: Cells, types: Mapping[str, "ColumnType"]) -> list[Findi
         [t.name for t in types.values() if t.levels and t.name not in categorical],
         '"NA" is read as a level of {}, where it stands among other short codes. '
         "If it means no value, give --missing NA.",
+    )
+
+
+def _rare_unit(cells: Cells, type_: "ColumnType") -> str | None:
+    """A message if few cells have the column's unit, since the others may then have another."""
+    text = as_text(cells.frame.get_column(type_.name))
+    marked = text.str.to_lowercase().str.contains(type_.unit, literal=True)
+    rows = marked.arg_true().to_numpy().astype(np.int64)
+    if not 0 < len(rows) < text.count() / 10:
+        return None
+    return (
+        f"{quoted(type_.name)} has a unit in only {counted(len(rows), 'cell')} "
+        f"({cells.places(rows)}: {quoted(text[int(rows[0])], 30)}), read as a plain number. "
+        "Check that the other cells are on the same scale."
     )

@@ -207,6 +207,8 @@ def plot_pla_errors(axis: Axes, runs: Runs) -> None:
     """The first run's E_in after each update, in any number of columns."""
     e_in = errors(runs.path(), runs.points, runs.signs)
     curves.errors_by_update(_checked(axis), e_in, runs.pocket)
+    if len(runs.updates) > 1:
+        axis.set_xlabel(f"updates in the first of {len(runs.updates):,} runs")
 
 
 def animate_pla(runs: Runs, path: str | os.PathLike[str]) -> None:

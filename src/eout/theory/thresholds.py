@@ -129,16 +129,20 @@ class Stumps(HypothesisSet):
     def _points(self, points: Any) -> Array:
         return as_points(points, self.d)
 
-    def _growth(self, n: int) -> int | Bounds:
+    def _upper(self, n: int) -> int:
         upper = 2 + 2 * self.d * (n - 1)
         for k, ways in enumerate(_binomials(n), 1):
             if ways >= 2 * self.d:
                 break
             upper -= (2 * self.d - ways) * (1 if 2 * k == n else 2)
+        return upper
+
+    def _growth(self, n: int) -> int | Bounds:
+        upper = self._upper(n)
         if n >= 2 * self.d or n <= max(7, self.vc_dimension):
             return upper
         # Fewer coordinates, or fewer points, never have more dichotomies.
-        return between(max(2 + 2 * (n // 2) * (n - 1), 2**self.vc_dimension), upper)
+        return between(max(2 + 2 * (n // 2) * (n - 1), 2**self.vc_dimension, self._upper(7)), upper)
 
     def _most(self, points: Array) -> int:
         return min(2 + 2 * self.d * (len(points) - 1), 1 << len(points))

@@ -10,6 +10,7 @@ from eout.search.choice import Standing
 from eout.text import counted, figure, listed, percent, quoted, wrapped
 
 if TYPE_CHECKING:
+    from eout.diagnose.diagnosis import Diagnosis
     from eout.workflow.result import Result
 
 MOST_FINDINGS = 8
@@ -182,11 +183,27 @@ def _next(result: "Result") -> Iterator[tuple[str, str]]:
     worthwhile = not _refitted(result) and (result.verdict == "learned" or not clauses)
     if held is not None and held.advice and worthwhile:
         clauses.append(held.advice)
+    certificate = result.certificate
+    if certificate is not None and 0 < (certificate.unlabeled or 0) < certificate.n:
+        clauses.insert(0, "get more unlabelled rows: so few loosen the limit")
+    if diagnosis is not None and clauses and _drifted(result, diagnosis):
+        clauses.insert(0, "look into drift: the latest rows fare over twice as badly as validation")
     if clauses:
         yield "Next", "; ".join(clauses)
-    limit = None if result.certificate is None else result.certificate.upper
+    limit = None if certificate is None else certificate.upper
     if needed is not None and (limit is None or limit > needed.max_error):
-        yield "Goal", _lowered(needed.statement).removesuffix(".")
+        goal = _lowered(needed.statement).removesuffix(".")
+        enough = needed.upper is not None and needed.upper <= result.rows.development
+        yield "Goal", goal + ", but this hold-out does not certify it" * (enough and bool(limit))
+
+
+def _drifted(result: "Result", diagnosis: "Diagnosis") -> bool:
+    """Whether a hold-out of the latest rows belies the learning curve."""
+    held, curve = result.assessment, diagnosis.learning_curve
+    if held is None or held.estimate is None or not curve.validation:
+        return False
+    latest = held.rmse if curve.loss == "rmse" else held.estimate.lower
+    return latest is not None and latest > 2 * curve.validation[-1]
 
 
 def measure(result: "Result") -> str:

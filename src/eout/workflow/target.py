@@ -66,6 +66,8 @@ def classes_of(type_: ColumnType, sample: Cells, typed: pl.Series, rows: Subset 
             counts, spelled = counts + more, spelling | spelled
     if len(counts) < 2:
         only = quoted(spelled.get(key := next(iter(counts), ""), key))
+        if sample.frame.get_column(type_.name).filter(typed.is_not_null()).n_unique() > 1:
+            only += " (spellings such as its upper and lower case count as one)"
         raise NothingToLearn(
             f"{quoted(type_.name)} is {only} in every development row of {sample.name}, so there "
             "is nothing to tell apart. Bring rows of another class, or name another --target."

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from eout import theory
 from eout.cli.counts import MaybeCount
-from eout.cli.output import say_json
+from eout.cli.output import notify, say_json
 from eout.cli.reading import Reading
 from eout.cli.theory import wording
 from eout.cli.theory.options import (
@@ -147,6 +147,8 @@ def _growth(family: Any, n: int, plot: Path | None, json: bool) -> None:
         sizes = {size for size in (1, 2, 3, 4, 5, 10, 100, 1000, point - 1, point, n) if size <= n}
     entries, rows = zip(*(_entry(family, size) for size in sorted(sizes)), strict=True)
     draw(plot, lambda axis: theory.plot_growth(axis, family, min(n, MOST_DRAWN)))
+    if plot is not None and n > MOST_DRAWN:
+        notify(f"the picture stops at N = {MOST_DRAWN}")
     if json:
         last = entries[-1]
         growth = last["lower"] if last["exact"] else None
