@@ -80,7 +80,9 @@ def adult(bench):
     table = DATA / "tables/adult.data"
     options = ("--models", "logistic", "--select", "forward", "--max-features", 6)
     ours = bench.fit(table, "last", *options, out="adult", repeats=3)
-    theirs = bench.run(sys.executable, HERE / "peer_adult.py", table, "adult/holdout.csv")
+    theirs = bench.run(
+        sys.executable, HERE / "peer_adult.py", table, "adult/holdout.csv", repeats=3
+    )
     same = sorted(json.loads(ours.printed)["model"]["features"]) == theirs.printed.split()
     name = f"`eout fit` on adult.data, six columns ({'the same' if same else 'NOT THE SAME'})"
     show(name, "scikit-learn and mlxtend", "10x", ours.seconds, theirs.seconds)

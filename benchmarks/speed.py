@@ -25,14 +25,14 @@ def find(words):
     return [w for w in every if all(word.lower() in w.name.lower() for word in words)]
 
 
-def typical_time(run, clock, repeats):
-    """The answer and the median time, over as many runs as fit in about a second."""
+def timed(run, clock, repeats):
+    """The answer, and the times of as many runs as fit in about a second."""
     times = []
     while not times or (sum(times) < ENOUGH_SECONDS and len(times) < repeats):
         start = clock()
         answer = run()
         times.append(clock() - start)
-    return answer, statistics.median(times)
+    return answer, times
 
 
 def peak_megabytes(run):
@@ -53,9 +53,12 @@ def measure(workload, tiny, threads, clock):
         small.ours(), small.theirs()  # imports and compilation
         race = small if tiny else workload.prepare(False)
         with threadpool_limits(threads):
-            ours, our_time = typical_time(race.ours, clock, repeats)
-            theirs, their_time = typical_time(race.theirs, clock, repeats)
+            # Before and after the peer, since a shared machine's pace drifts.
+            ours, before = timed(race.ours, clock, repeats)
+            theirs, their_times = timed(race.theirs, clock, repeats)
+            _, after = timed(race.ours, clock, repeats)
             memory = peak_megabytes(race.ours)
+    our_time, their_time = statistics.median(before + after), statistics.median(their_times)
     return {
         "workload": workload.name,
         "peer": workload.peer,

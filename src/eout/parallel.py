@@ -52,7 +52,7 @@ SERIAL = Threads()
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Keep BLAS from starting threads of its own, which would fight the tasks for the cores."""
-    import scipy.linalg  # noqa: F401  (its own copy of BLAS can be limited only once loaded)
+    import scipy.special  # noqa: F401  (it loads SciPy's own BLAS, which only then can be limited)
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, user_api="blas"):

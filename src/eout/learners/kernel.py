@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from eout.arrays import Floats
 from eout.features.folds import Folds
@@ -69,6 +68,8 @@ def _normal_equations(
 
 
 def _solve(matrix: Floats, right: Floats) -> Floats:
+    from scipy.linalg import cho_factor, cho_solve
+
     factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
     return np.asarray(cho_solve(factor, right, check_finite=False))
 

@@ -85,6 +85,8 @@ class Swept:
     finish: Callable[[Floats, Floats], tuple[Floats, Floats]]
     columns: Ints = field(default_factory=lambda: np.empty(0, int))
     root: Floats = field(default_factory=lambda: np.empty((1, 1, 0, 0)))
+    # The blocks last tried, with their systems: a search goes on to add one of them.
+    _tried: list[tuple[Ints, Joined]] = field(default_factory=list)
 
     def on(self, columns: Ints) -> Self:
         """Factorised afresh."""
@@ -98,8 +100,9 @@ class Swept:
         return self._candidates(right @ root.mT @ root, right, NO_COLUMNS)
 
     def adding(self, blocks: Ints) -> Candidates:
-        right = self._right(blocks)
-        return self._candidates(self._joined(blocks).solve(right), right, blocks)
+        right, joined = self._right(blocks), self._joined(blocks)
+        self._tried[:] = [(blocks, joined)]
+        return self._candidates(joined.solve(right), right, blocks)
 
     def removing(self, positions: Ints) -> Candidates:
         none = np.empty((len(positions), 0), int)
@@ -107,8 +110,11 @@ class Swept:
         return self._candidates(Cut.of(self.root, positions).solve(right), right, none)
 
     def added(self, block: Ints) -> Self:
-        root = self._joined(block[None]).root_with(0)
-        return self._with(np.concatenate([self.columns, block]), root)
+        columns = np.concatenate([self.columns, block])
+        for blocks, joined in self._tried:
+            if block[0] in (firsts := blocks[:, 0].tolist()):
+                return self._with(columns, joined.root_with(firsts.index(block[0])))
+        return self._with(columns, self._joined(block[None]).root_with(0))
 
     def removed(self, positions: Ints) -> Self:
         kept = np.ones(len(self.columns), bool)
