@@ -122,30 +122,32 @@ def run(threads, job, *arguments):
     return json.loads(done.stdout) | {"seconds": time.perf_counter() - start}
 
 
-def measure(patterns, memory):
-    """Prints each line of the first table as it comes."""
-    (small, large), runs = patterns, {}
-    print("| Run | Rows | Cores | Time | Peak memory | Passes |\n|---|---|---|---|---|---|")
+def measure(patterns, memory, rounds):
+    """Each run's median. They take turns, since a shared machine's pace drifts."""
+    small, large = patterns
     run(2, "read", patterns[large])  # into the cache, so that the first timed run is not slower
     plan = [("read", large, 1, None), ("read", large, 2, None)]
     plan += [(model, rows, 2, None) for model in TARGETS for rows in (small, large)]
     plan += [("ridge", rows, 1, None) for rows in (small, large)]
     plan += [("ridge", large, workers, "local") for workers in (1, 2)]
-    for key in plan:
+    tries = {key: [] for key in plan}
+    for key in plan * rounds:
         name, rows, cores, scheduler = key
-        if name == "read":
-            runs[key], label = run(cores, "read", patterns[rows]), "Read the parts with Polars"
-        else:
-            threads = 1 if scheduler else cores
-            runs[key] = run(threads, "fit", patterns[rows], name, memory, cores, scheduler)
-            label = f"{name.capitalize()}, " + ("Dask workers" if scheduler else "streamed")
-        found, whose = runs[key], " (client)" if scheduler else ""
+        job = ["read"] if name == "read" else ["fit", name, memory, cores, scheduler]
+        tries[key].append(run(1 if scheduler else cores, job[0], patterns[rows], *job[1:]))
+    return {key: sorted(tries[key], key=itemgetter("seconds"))[rounds // 2] for key in plan}
+
+
+def show(runs):
+    print("| Run | Rows | Cores | Time | Peak memory | Passes |\n|---|---|---|---|---|---|")
+    for (name, rows, cores, scheduler), found in runs.items():
+        label = f"{name.capitalize()}, " + ("Dask workers" if scheduler else "streamed")
+        label = "Read the parts with Polars" if name == "read" else label
+        whose = " (client)" if scheduler else ""
         print(
             f"| {label} | {rows:,} | {cores} | {found['seconds']:.1f} s "
-            f"| {found['peak'] / 1e6:,.0f} MB{whose} | {found.get('passes', 1)} |",
-            flush=True,
+            f"| {found['peak'] / 1e6:,.0f} MB{whose} | {found.get('passes', 1)} |"
         )
-    return runs
 
 
 def judge(runs, small, large):
@@ -223,7 +225,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(options.folder or scratch, f"parts-of-{part_rows}").absolute()
         folder.mkdir(parents=True, exist_ok=True)
-        runs = measure(prepare(folder, sizes, part_rows), memory)
+        runs = measure(prepare(folder, sizes, part_rows), memory, 1 if options.tiny else 3)
+    show(runs)
     judge(runs, *sizes)
     project(runs, *sizes)
 

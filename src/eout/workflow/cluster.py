@@ -35,8 +35,12 @@ _ONE_THREAD = dict.fromkeys(
 _IGNORE_CTRL_C = "import polars, signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 _LOCAL_SETTINGS = {
     "distributed.nanny.pre-spawn-environ": _ONE_THREAD,
-    # With no dashboard, nobody would see what the profiler samples.
+    # With no dashboard, nobody would see what the profiler and the monitors sample.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.disk": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
 }
 
 
