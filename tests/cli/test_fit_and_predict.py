@@ -224,3 +224,13 @@ def test_training_rows_in_another_table_certify_nothing(cli, loans, form):
     assert cli("certify", "new.csv", "--model", "eout-out").status == 0
     Path("copy.json").write_bytes(contents()["model.json"])
     assert cli("certify", "old.csv", "--model", "copy.json").status == 0
+
+
+@pytest.mark.parametrize("same_predictions", [True, False])
+def test_a_rerun_under_other_library_versions_is_no_second_look(cli, loans, same_predictions):
+    digest = json.loads(cli("fit", "loans.csv", *QUICK, "--json").out)["model"]["digest"]
+    result, holdout = Path("eout-out/result.json"), Path("eout-out/holdout.csv")
+    result.write_text(result.read_text().replace(digest, "0" * 64))
+    if not same_predictions:
+        holdout.write_text(holdout.read_text().replace("No,No", "No,Yes", 1))
+    assert ("other model" not in cli("fit", "loans.csv", *QUICK).out) == same_predictions

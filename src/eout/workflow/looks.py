@@ -43,6 +43,19 @@ def earlier_looks(folder: str | os.PathLike[str]) -> list[Look]:
         return []
 
 
+def rerun_of(folder: str | os.PathLike[str], command: str, holdout: bytes | None) -> str | None:
+    """The digest of the folder's model, if this same command gave it and it made these same
+    predictions. Other library versions change a model's last bits, and that is no second look."""
+    try:
+        result = msgspec.json.decode((Path(folder) / "result.json").read_bytes())
+        same = result["provenance"]["command"] == command
+        if same and (Path(folder) / "holdout.csv").read_bytes() == holdout:
+            return str(result["model"]["digest"])
+    except (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError):
+        pass
+    return None
+
+
 @dataclass(frozen=True)
 class Origin:
     """What a result records of the table that its model was fitted on."""

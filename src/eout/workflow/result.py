@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -23,7 +23,7 @@ from eout.table.writing import to_csv
 from eout.workflow.development import Development, Job
 from eout.workflow.examination import Examined
 from eout.workflow.fingerprints import Fingerprints
-from eout.workflow.looks import Look, earlier_looks, repeated_look, split_name
+from eout.workflow.looks import Look, earlier_looks, repeated_look, rerun_of, split_name
 from eout.workflow.provenance import Provenance
 
 if TYPE_CHECKING:
@@ -175,16 +175,15 @@ class Result:
         """
         model, examined = dumps(self.model), self._workings.examined
         options, table = self._workings.job.options, None
-        tested = None if examined is None else self.model.digest
-        look, looks = (
-            Look(self.provenance.data_digest, tested, split_name(options)),
-            earlier_looks(out),
-        )
-        self._note(*repeated_look(looks, look, out, options.confidence))
-        self._looks[:] = dict.fromkeys([*looks, look])
+        notes: list[Finding] = []
         if examined is not None:
             table, notes = to_csv(examined.table())
-            self._note(*notes)
+        tested = None if examined is None else self.model.digest
+        look = Look(self.provenance.data_digest, tested, split_name(options))
+        again = replace(look, model_digest=rerun_of(out, self.provenance.command, table) or tested)
+        looks = [look if one == again else one for one in earlier_looks(out)]
+        self._note(*repeated_look(looks, look, out, options.confidence), *notes)
+        self._looks[:] = dict.fromkeys([*looks, look])
         self._progress("Diagnosing", 0)
         result = msgspec.json.encode(self.to_dict())
         files = {
