@@ -233,4 +233,4 @@ def test_a_rerun_under_other_library_versions_is_no_second_look(cli, loans, same
     result.write_text(result.read_text().replace(digest, "0" * 64))
     if not same_predictions:
         holdout.write_text(holdout.read_text().replace("No,No", "No,Yes", 1))
-    assert ("other model" not in cli("fit", "loans.csv", *QUICK).out) == same_predictions
+    assert ("WARNING" not in cli("fit", "loans.csv", *QUICK).out) == same_predictions
