@@ -7,8 +7,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from eout.arrays import Bools, Floats
+from eout.bounds.binomial import at_least
 from eout.results import Finding
 from eout.text import counted, figure, percent
+
+# How often rows that are truly fresh may be taken for old ones, in each comparison.
+FALSE_ALARM = 1e-4
 
 
 def row_hashes(frame: pl.DataFrame, columns: Sequence[str]) -> NDArray[np.uint64]:
@@ -16,6 +20,16 @@ def row_hashes(frame: pl.DataFrame, columns: Sequence[str]) -> NDArray[np.uint64
     if not columns:
         return np.zeros(frame.height, np.uint64)
     return pl.DataFrame([frame.get_column(name) for name in columns]).hash_rows().to_numpy()
+
+
+def repeats_beyond_chance(
+    found: float, rows: int, usual: float, trials: int, margin: float
+) -> bool:
+    """Whether `found` repeats in so many `rows` are over `margin` times the rate of `usual` ones in
+    so many `trials`, and more than chance explains."""
+    if found * trials <= margin * usual * rows:
+        return False
+    return bool(at_least(found, found + usual, rows / (rows + trials)) < FALSE_ALARM)
 
 
 def duplicate_rows(

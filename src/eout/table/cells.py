@@ -69,13 +69,14 @@ class Cells:
             return found[name]
         if name == "last":
             return columns[-1]
+        in_memory = self.form.get("format") == "frame"
+        if in_memory and not self.has_header and name in map(str, range(len(columns))):
+            return columns[int(name)]  # as pandas labels columns that have no names
         advice = did_you_mean(name, columns)
         if not self.has_header:
             advice = f"It has no header, so its columns are {columns[0]} to {columns[-1]}, or last."
-            if self.form.get("format") != "frame":
+            if not in_memory:
                 advice += " If its first row is a header, give --header."
-            elif name in map(str, range(len(columns))):  # as pandas labels columns with no names
-                return columns[int(name)]
         raise InputError(f"{self.name} has no column {quoted(name)}. {advice}")
 
     def present(self, name: str) -> Bools:

@@ -75,7 +75,7 @@ class _Rows(Part):
             names = distinct_names(scan.collect_schema().names())
             found = match_names(wanted, names)
             if len(found) < len(set(wanted)):
-                raise InputError(f"{self.name} changed while eout was reading it. Run again.")
+                raise changed(self.name)
             needed = set(found.values()) or {names[0]}
             chosen = [pl.nth(i).alias(name) for i, name in enumerate(names) if name in needed]
             frame = scan.slice(self.start, self.count).select(chosen).collect()
@@ -196,6 +196,11 @@ def find_parts(
         return None
     name = os.fspath(source) if len(paths) > 1 else str(paths[0])
     return Parts(name, paths, options, chunk_bytes, expected)
+
+
+def changed(name: str) -> InputError:
+    """The error for a file that is no longer what it was when the run began."""
+    return InputError(f"{name} changed while eout was reading it. Run again once it is complete.")
 
 
 def _look_at(

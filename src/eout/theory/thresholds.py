@@ -17,6 +17,8 @@ from eout.theory.hypothesis_set import Bounds, HypothesisSet, between
 from eout.theory.points import as_points
 
 MOST_DIMENSIONS = 10**9
+# On up to so many points, stumps reach their upper bound in every dimension.
+EXACT_POINTS = 7
 
 
 def _rays(values: Array) -> list[int]:
@@ -139,10 +141,11 @@ class Stumps(HypothesisSet):
 
     def _growth(self, n: int) -> int | Bounds:
         upper = self._upper(n)
-        if n >= 2 * self.d or n <= max(7, self.vc_dimension):
+        if n >= 2 * self.d or n <= max(EXACT_POINTS, self.vc_dimension):
             return upper
         # Fewer coordinates, or fewer points, never have more dichotomies.
-        return between(max(2 + 2 * (n // 2) * (n - 1), 2**self.vc_dimension, self._upper(7)), upper)
+        fewer = (2 + 2 * (n // 2) * (n - 1), 2**self.vc_dimension, self._upper(EXACT_POINTS))
+        return between(max(fewer), upper)
 
     def _most(self, points: Array) -> int:
         return min(2 + 2 * self.d * (len(points) - 1), 1 << len(points))

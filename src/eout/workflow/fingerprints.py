@@ -8,14 +8,12 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Array
-from eout.bounds.binomial import at_least
+from eout.findings.duplicates import repeats_beyond_chance
 from eout.holdout.split import row_keys
 from eout.workflow.checksums import cell_bits
 
 MOST_ROWS = 500
 MOST_COLUMNS = 64
-# How often fresh rows from the same source may be taken for old ones.
-FALSE_ALARM = 1e-4
 # Fresh rows from a somewhat different source may well repeat old ones a little more often.
 MARGIN = 3
 
@@ -56,7 +54,4 @@ class Fingerprints:
 
     def too_many(self, matches: int, rows: int) -> bool:
         """Whether fresh rows would not match so often."""
-        if matches * self.trials <= MARGIN * self.twins * rows:
-            return False
-        share = rows / (rows + self.trials)
-        return bool(at_least(matches, matches + self.twins, share) < FALSE_ALARM)
+        return repeats_beyond_chance(matches, rows, self.twins, self.trials, MARGIN)

@@ -1,10 +1,11 @@
 """The record, kept in an output folder, of which models a table's hold-out has been spent on."""
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context, Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -15,6 +16,9 @@ from eout.workflow.fingerprints import Fingerprints
 
 if TYPE_CHECKING:
     from eout.workflow.options import Options
+
+# A result that is absent or damaged records nothing.
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError)
 
 
 @dataclass(frozen=True)
@@ -27,33 +31,29 @@ class Look:
     split: str
 
 
-class _Record(msgspec.Struct):
-    looks: list[Look] = []
-
-
 def split_name(options: "Options") -> str:
     given = {name: getattr(options, name) for name in ("seed", "holdout", "groups", "time")}
     return ", ".join(f"{name}={value}" for name, value in given.items() if value is not None)
 
 
-def earlier_looks(folder: str | os.PathLike[str]) -> list[Look]:
-    try:
-        return msgspec.json.decode((Path(folder) / "result.json").read_bytes(), type=_Record).looks
-    except (OSError, ValueError, msgspec.MsgspecError):
-        return []
+def _stored(folder: Path) -> Any:
+    return msgspec.json.decode((folder / "result.json").read_bytes())
 
 
-def rerun_of(folder: str | os.PathLike[str], command: str, holdout: bytes | None) -> str | None:
-    """The digest of the folder's model, if this same command gave it and it made these same
-    predictions. Other library versions change a model's last bits, and that is no second look."""
-    try:
-        result = msgspec.json.decode((Path(folder) / "result.json").read_bytes())
+def earlier_looks(
+    folder: str | os.PathLike[str], look: Look, command: str, holdout: bytes | None
+) -> list[Look]:
+    """The folder's record. If the same `command` made its model, with the same predictions in
+    `holdout`, that run is this `look`: other library versions change a model's last bits."""
+    looks: list[Look] = []
+    with suppress(*_UNREADABLE):
+        result = _stored(Path(folder))
+        looks = msgspec.convert(result["looks"], list[Look])
         same = result["provenance"]["command"] == command
-        if same and (Path(folder) / "holdout.csv").read_bytes() == holdout:
-            return str(result["model"]["digest"])
-    except (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError):
-        pass
-    return None
+        if same and Path(folder, "holdout.csv").read_bytes() == holdout:
+            last = replace(look, model_digest=result["model"]["digest"])
+            looks = [look if one == last else one for one in looks]
+    return looks
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,12 @@ def origin_of(model_path: str, model_digest: str | None) -> Origin | None:
     """From the `result.json` beside a model, if there is one and it is that model's."""
     folder = Path(model_path) if Path(model_path).is_dir() else Path(model_path).parent
     try:
-        result = msgspec.json.decode((folder / "result.json").read_bytes())
+        result = _stored(folder)
         if result["model"]["digest"] != model_digest:
             return None
         prints = msgspec.convert(result["fingerprints"], Fingerprints)
         return Origin(result["rows"]["read"], result["provenance"]["data_digest"], prints)
-    except (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError):
+    except _UNREADABLE:
         return None
 
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from eout.arrays import Array, Floats
-from eout.bounds.binomial import at_least
+from eout.arrays import Array
 from eout.errors import InputError
-from eout.findings.duplicates import row_hashes
+from eout.findings.duplicates import repeats_beyond_chance, row_hashes
 from eout.holdout.draws import Draws
 from eout.holdout.refit import certify_refit
 from eout.holdout.split import group_keys, group_names
@@ -23,8 +22,8 @@ from eout.workflow.examination import Examined
 from eout.workflow.sources import gather
 from eout.workflow.splitting import Division
 
-# How often rows that are truly fresh may be refused, for each side of the split.
-FALSE_ALARM = 1e-4
+# Unlabelled rows may repeat one side of the split a tenth more often than the other side does.
+MARGIN = 1.1
 
 
 def read_unlabeled(job: Job, task: str) -> Cells | None:
@@ -105,16 +104,9 @@ def _check_fresh(
         twins = np.isin(new, known)
         found = Draws.of(len(new), groups).means(twins.astype(float))
         usual = Draws.of(len(others), side.groups).means(np.isin(others, known).astype(float))
-        if _clearly_more(found, usual):
+        if repeats_beyond_chance(found.sum(), len(found), usual.sum(), len(usual), MARGIN):
             raise InputError(
                 f"{fresh.name} repeats {name} rows in at least {counted(int(twins.sum()), 'row')}, "
                 "far more than chance explains, which would void the certificate. Give "
                 "--unlabeled only rows that are not in the labelled table."
             )
-
-
-def _clearly_more(found: Floats, usual: Floats) -> bool:
-    """Whether the first shares are a tenth above the others, and beyond chance."""
-    hits, expected = found.sum(), len(found) / (len(found) + len(usual))
-    chance = at_least(hits, hits + usual.sum(), expected)
-    return bool(found.mean() > 1.1 * usual.mean() and chance < FALSE_ALARM)

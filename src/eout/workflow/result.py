@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -23,7 +23,7 @@ from eout.table.writing import to_csv
 from eout.workflow.development import Development, Job
 from eout.workflow.examination import Examined
 from eout.workflow.fingerprints import Fingerprints
-from eout.workflow.looks import Look, earlier_looks, repeated_look, rerun_of, split_name
+from eout.workflow.looks import Look, earlier_looks, repeated_look, split_name
 from eout.workflow.provenance import Provenance
 
 if TYPE_CHECKING:
@@ -180,8 +180,7 @@ class Result:
             table, notes = to_csv(examined.table())
         tested = None if examined is None else self.model.digest
         look = Look(self.provenance.data_digest, tested, split_name(options))
-        again = replace(look, model_digest=rerun_of(out, self.provenance.command, table) or tested)
-        looks = [look if one == again else one for one in earlier_looks(out)]
+        looks = earlier_looks(out, look, self.provenance.command, table)
         self._note(*repeated_look(looks, look, out, options.confidence), *notes)
         self._looks[:] = dict.fromkeys([*looks, look])
         self._progress("Diagnosing", 0)

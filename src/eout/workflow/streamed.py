@@ -17,7 +17,7 @@ from eout.parallel import Outcome
 from eout.results import Finding
 from eout.stats.moments import Summary
 from eout.table.cells import Cells
-from eout.table.parts import Part, Parts
+from eout.table.parts import Part, Parts, changed
 from eout.workflow.checksums import column_sums, digest_of
 from eout.workflow.pools import Pool
 from eout.workflow.totals import summed
@@ -128,7 +128,7 @@ class Streamed:
     ) -> Iterator[Outcome]:
         for path, stamp in self._current_stamps().items():
             if stamp != self._stamps[path]:
-                raise _changed(path)
+                raise changed(path)
         return self._pool.stream(work, shared, items)
 
     def _current_stamps(self) -> dict[str, tuple[int, int]]:
@@ -173,7 +173,7 @@ def _whole(
 def _picked(job: _Job, pick: _Pick) -> tuple[Keys, Any]:
     cells = replace(pick.part.read(None if job.sums else job.columns), findings=())
     if cells.n_rows != pick.chosen.size:
-        raise _changed(pick.part.name)
+        raise changed(pick.part.name)
     sums = column_sums(cells.frame, pick.first) if job.sums else np.empty(0, np.uint64)
     if job.sums and job.columns is not None:
         cells = cells.select(job.columns)
@@ -202,7 +202,3 @@ def _where(cells: Cells, chosen: Bools) -> Cells:
 
 def _nothing(*_: object) -> int:
     return 0
-
-
-def _changed(path: str) -> InputError:
-    return InputError(f"{path} changed while eout was reading it. Run again once it is complete.")
