@@ -18,8 +18,8 @@ import eout
 from eout.holdout.assessment import assess, class_rates
 from eout.holdout.certificate import issue_certificate
 from eout.holdout.comparison import compare
+from eout.holdout.disagreement import certify_refit
 from eout.holdout.draws import Draws
-from eout.holdout.refit import certify_refit
 from eout.losses import Loss
 
 CONFIDENCE = 0.95

@@ -61,8 +61,8 @@ def read(pattern):
 def fit(pattern, model, memory, jobs, scheduler):
     """The command's work, with a clock on the passes over the parts."""
     import eout
-    from eout.workflow.cluster import connected
-    from eout.workflow.streamed import Streamed
+    from eout.parallel.cluster import connected
+    from eout.source.streamed import Streamed
 
     passes, stream = [], Streamed._stream
 

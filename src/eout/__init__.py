@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eout import theory as theory
+    from eout.certifying.certification import certify as certify
     from eout.errors import InputError as InputError
     from eout.estimators.diagnosis import bias_variance as bias_variance
     from eout.estimators.diagnosis import learning_curve as learning_curve
@@ -24,15 +25,14 @@ if TYPE_CHECKING:
     from eout.estimators.stump import Stump as Stump
     from eout.estimators.validation import cross_val_predict as cross_val_predict
     from eout.estimators.validation import cross_val_score as cross_val_score
+    from eout.fitting.fit import fit as fit
+    from eout.fitting.result import Result as Result
     from eout.model.model import Model as Model
     from eout.model.storage import load as load
     from eout.results import Certificate as Certificate
     from eout.results import Estimate as Estimate
     from eout.results import Finding as Finding
     from eout.table.reading import read_table as read_table
-    from eout.workflow.certifying import certify as certify
-    from eout.workflow.fitting import fit as fit
-    from eout.workflow.result import Result as Result
 
 __version__ = "1.0.0"
 
@@ -44,9 +44,9 @@ _HOMES = {
     "read_table": "table.reading",
     "Model": "model.model",
     "load": "model.storage",
-    "fit": "workflow.fitting",
-    "Result": "workflow.result",
-    "certify": "workflow.certifying",
+    "fit": "fitting.fit",
+    "Result": "fitting.result",
+    "certify": "certifying.certification",
     "PLA": "estimators.pla",
     "Pocket": "estimators.pocket",
     "Stump": "estimators.stump",

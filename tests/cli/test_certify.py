@@ -172,7 +172,7 @@ def test_certifying_loads_no_heavy_library(rivals):
 import sys
 from eout.cli.app import main
 main("certify test.csv --target label --pred good --pred poor".split())
-import eout.workflow.scoring
+import eout.certifying.saved_model
 print(sorted({"sklearn", "numba", "matplotlib", "scipy.stats"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -7,7 +7,7 @@ import pytest
 from eout import InputError
 from eout.findings.columns import screen_columns
 from eout.table.reading import read_cells
-from eout.table.types import convert, infer_types
+from eout.table.typed.types import convert, infer_types
 
 N = 300
 RNG = np.random.default_rng(0)

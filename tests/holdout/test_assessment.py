@@ -9,10 +9,10 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 from eout import InputError
 from eout.holdout.assessment import assess
 from eout.holdout.certificate import issue_certificate
+from eout.holdout.disagreement import certify_refit
 from eout.holdout.draws import Draws
 from eout.holdout.estimates import estimate
 from eout.holdout.gate import gate
-from eout.holdout.refit import certify_refit
 from eout.losses import Loss
 from eout.results import Assessment
 

@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 
 import eout
-from eout.workflow import profile, refitting
-from eout.workflow.looks import Look, repeated_look
+from eout.fitting import profile
+from eout.fitting import unlabeled as refitting
+from eout.holdout.looks import Look, repeated_look
 
 
 def table(n, seed, decimals=9):

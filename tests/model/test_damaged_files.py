@@ -11,10 +11,10 @@ import polars as pl
 import pytest
 
 import eout
-from eout.model.sql.query import to_sql
+from eout.applying.predictions import predict_table
+from eout.export.sql.query import to_sql
 from eout.model.storage import LARGEST_FILE, VERSION, loads
 from eout.table.options import ReadOptions
-from eout.workflow.predicting import predict_table
 
 ROWS = pl.DataFrame({"size": ["1.5", "?", "40"], "town": ["A", "new", None]})
 INPUTS = [

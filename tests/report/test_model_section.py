@@ -6,9 +6,9 @@ from sklearn.metrics import roc_auc_score
 
 from eout.diagnose.reliance import reliance
 from eout.features.inputs import LevelInput, encode
-from eout.report.performance import roc
-from eout.report.rules import rules_panel
-from eout.report.weights import starting_scores, terms_of
+from eout.report.sections.performance import roc
+from eout.report.sections.tree_rules import rules_panel
+from eout.report.sections.weights import starting_scores, terms_of
 
 
 def part_by_hand(term, cell):

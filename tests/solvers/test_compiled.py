@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eout.parallel import thread_map
+from eout.parallel.runner import thread_map
 from eout.solvers.perceptron import fit_perceptron
 
 KERNELS = """

@@ -9,7 +9,7 @@ from eout import InputError
 from eout.table.options import ReadOptions
 from eout.table.reading import read_cells
 from eout.table.schema import Schema, make_schema, read_with_schema
-from eout.table.types import infer_types
+from eout.table.typed.types import infer_types
 
 TRAINING = "y,Pay,town,ok,day\na,1234.5,York,true,2024-02-01\nb,0.5,NA,false,2024-03-20\n"
 ROWS = [(1234.5, "york", "true", datetime(2024, 2, 1)), (0.5, None, "false", datetime(2024, 3, 20))]

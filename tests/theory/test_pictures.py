@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from eout import InputError, theory
-from eout.charts.style import dress, new_figure, save
+from eout.theory.charts.style import dress, new_figure, save
 
 CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 

@@ -17,7 +17,7 @@ from eout.table.options import ReadOptions
 from eout.text import figure, percent, quoted, wrapped
 
 if TYPE_CHECKING:
-    from eout.workflow.certifying import Certification
+    from eout.certifying.certification import Certification
 
 MOST_CLASSES_SHOWN = 8
 MOST_PAIRS_SHOWN = 6
@@ -84,10 +84,10 @@ def command(
     scheduler
         The address of a Dask scheduler, or local to start a cluster on this machine.
     """
-    from eout.workflow.answers import LossOptions, answers_in_columns
-    from eout.workflow.certifying import certify_all
-    from eout.workflow.opening import opened_for
-    from eout.workflow.scoring import answers_of_saved, whole_columns
+    from eout.certifying.answers import LossOptions, answers_in_columns
+    from eout.certifying.certification import certify_all
+    from eout.certifying.saved_model import answers_of_saved, whole_columns
+    from eout.source.opening import opened_for
 
     check_confidence(confidence)
     options = LossOptions(task, parse_costs(cost), tolerance, range)
@@ -155,7 +155,7 @@ def _block(title: str, lines: list[str]) -> Iterator[str]:
 
 
 def _table(result: "Certification") -> list[str]:
-    from eout.workflow.certifying import ranked
+    from eout.certifying.certification import ranked
 
     rows = []
     for name in ranked(result.certificates):

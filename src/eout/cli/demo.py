@@ -35,7 +35,7 @@ def command(
     import polars as pl
     from sklearn.datasets import load_breast_cancer
 
-    from eout.workflow.fitting import fit
+    from eout.fitting.fit import fit
 
     data = load_breast_cancer()
     table = pl.DataFrame(data.data, schema=data.feature_names.tolist()).with_columns(

@@ -38,8 +38,8 @@ def command(
         A file to write. By default the query goes to standard output.
     """
     from eout.cli.destination import check_destination
+    from eout.export.sql.query import to_sql
     from eout.files import replacing
-    from eout.model.sql.query import to_sql
     from eout.model.storage import load
 
     query = to_sql(load(model), dialect, table)

@@ -13,7 +13,7 @@ from eout.cli.reading import Reading
 from eout.table.options import ReadOptions
 
 if TYPE_CHECKING:
-    from eout.workflow.result import Result
+    from eout.fitting.result import Result
 
 DEFAULT_READING = ReadOptions()
 _MODEL = Parameter(group=Group("Choosing the model", sort_key=10))
@@ -115,8 +115,8 @@ def command(
     scheduler
         The address of a Dask scheduler, or local to start a cluster on this machine.
     """
+    from eout.fitting.fit import fit
     from eout.holdout.gate import gate
-    from eout.workflow.fitting import fit
 
     with progress_bar() as progress:
         result = fit(
@@ -157,7 +157,7 @@ def command(
 
 def show(result: "Result", out: str, *, json: bool, report: bool) -> None:
     """Print a result that has been saved in `out`."""
-    from eout.workflow.summary import summary
+    from eout.fitting.summary import summary
 
     if json:
         say_json(result.to_dict())

@@ -51,11 +51,11 @@ def command(
     scheduler
         The address of a Dask scheduler, or local to start a cluster on this machine.
     """
+    from eout.applying.predictions import write_csv, write_parquet
     from eout.cli.destination import check_destination
     from eout.files import replacing
     from eout.model.storage import load
-    from eout.workflow.opening import opened_for
-    from eout.workflow.predicting import write_csv, write_parquet
+    from eout.source.opening import opened_for
 
     saved = load(model)
     suffix = Path(out or "").suffix.lower()

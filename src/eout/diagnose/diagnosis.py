@@ -21,7 +21,7 @@ from eout.diagnose.stability import Stability, stability
 from eout.diagnose.sweeps import Sweep, Sweeper
 from eout.diagnose.trials import Plan, plan_for, run_trials
 from eout.losses import QUANTILE
-from eout.parallel import Runner, one_blas_thread
+from eout.parallel.runner import Runner, one_blas_thread
 from eout.search.selection import searchable
 from eout.text import figure
 

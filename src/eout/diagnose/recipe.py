@@ -17,7 +17,7 @@ from eout.learners.refit import fit, refit
 from eout.learners.state import begin
 from eout.model.links import decide, outputs, sharpened
 from eout.model.predictors import Predictor
-from eout.parallel import Outcome
+from eout.parallel.runner import Outcome
 from eout.search.entries import Top
 from eout.search.problem import Problem
 from eout.search.ranking import rank

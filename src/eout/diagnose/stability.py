@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from eout.arrays import Ints
-from eout.diagnose import budget
+from eout.diagnose import effort as budget
 from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
 from eout.diagnose.resampling import Resampler
 from eout.model.predictors import Linear, Trees
-from eout.parallel import Runner
+from eout.parallel.runner import Runner
 from eout.search.entries import Top
 
 FEWEST_ROUNDS = 8

@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 
 from eout.arrays import Floats, Ints
-from eout.diagnose import budget
+from eout.diagnose import effort as budget
 from eout.diagnose.measure import Measure, Name, shown
 from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
 from eout.diagnose.resampling import Draw, Resampler
 from eout.diagnose.trials import CHECKED_ROWS
 from eout.learners.learner import Setting
-from eout.parallel import Runner
+from eout.parallel.runner import Runner
 from eout.search.entries import Top
 
 SHARE = 0.75

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from eout.diagnose import budget
+from eout.diagnose import effort as budget
 from eout.diagnose.curve import FEWEST_ROWS
 from eout.diagnose.measure import Measure
 from eout.diagnose.recipe import Recipe, attempt
 from eout.diagnose.resampling import Draw, Resampler, Trial
-from eout.parallel import Runner
+from eout.parallel.runner import Runner
 from eout.search.selection import searchable
 
 TOP_SHARE = 0.8

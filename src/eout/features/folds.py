@@ -13,7 +13,7 @@ from eout.features.rows import Batch, Rows
 from eout.features.scaling import Scaling
 from eout.features.schemes import Dealt, Scheme
 from eout.features.stacks import Stacked, TrainingStack
-from eout.parallel import Outcome, thread_map
+from eout.parallel.runner import Outcome, thread_map
 from eout.stats.moments import Moments, Summary, merge_others
 
 MOST_DENSE_COLUMNS = 1000

@@ -13,9 +13,9 @@ from eout.findings.leaks import Giveaway, class_giveaways, number_giveaways
 from eout.findings.profiles import Block, blocks
 from eout.findings.target import rare_classes
 from eout.results import Finding
-from eout.table.dates import order_unknown
-from eout.table.notices import about_columns, per_column
-from eout.table.types import ColumnType
+from eout.table.typed.dates import order_unknown
+from eout.table.typed.notices import about_columns, per_column
+from eout.table.typed.types import ColumnType
 from eout.text import percent, quoted
 
 MOST_ROWS = 20_000

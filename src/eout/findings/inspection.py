@@ -12,9 +12,9 @@ from eout.findings.target import check_classes, infer_task, label_variants, miss
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import as_text
-from eout.table.notices import MOST_ALIKE
-from eout.table.stacks import stacks
-from eout.table.types import convert, infer_types
+from eout.table.long_form import stacks
+from eout.table.typed.notices import MOST_ALIKE
+from eout.table.typed.types import convert, infer_types
 from eout.text import capitalised, figure, listed, quoted
 
 

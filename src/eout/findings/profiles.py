@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats, Ints
-from eout.table.stacks import stacks
+from eout.table.long_form import stacks
 
 
 @dataclass(frozen=True)

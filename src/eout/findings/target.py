@@ -8,11 +8,11 @@ import polars as pl
 from eout.errors import InputError
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.inference import kind_of
 from eout.table.labels import FALSE_KEYS, spelling_counts, truth_pair
-from eout.table.limits import MAX_CLASSES
-from eout.table.numbers import parse_numbers
-from eout.table.types import evidence_of
+from eout.table.size_checks import MAX_CLASSES
+from eout.table.typed.inference import kind_of
+from eout.table.typed.numbers import parse_numbers
+from eout.table.typed.types import evidence_of
 from eout.text import counted, listed, quoted
 
 MOST_NUMBERED_CLASSES = 10

@@ -8,11 +8,11 @@ import numpy as np
 from eout.arrays import Floats
 from eout.features.folds import Folds
 from eout.features.training import Training
+from eout.learners.class_statistics import ClassColumns
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting, linear
 from eout.learners.state import State
 from eout.learners.swept import Swept, scatter_of
-from eout.learners.tallies import ClassColumns
 from eout.learners.updated import Updated
 from eout.model.predictors import Predictor
 from eout.solvers.gaussian import shared_discriminant

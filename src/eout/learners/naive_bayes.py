@@ -11,10 +11,10 @@ from eout.arrays import Floats, Ints
 from eout.features.basis import Layout
 from eout.features.folds import Folds
 from eout.features.training import Training
+from eout.learners.class_statistics import ClassColumns, tally
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting
 from eout.learners.state import State
-from eout.learners.tallies import ClassColumns, tally
 from eout.learners.updated import NO_COLUMNS, Candidates, Updated
 from eout.model.predictors import Linear, Predictor
 from eout.solvers.naive_bayes import (

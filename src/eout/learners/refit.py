@@ -17,7 +17,7 @@ from eout.learners.learner import Learner, Setting
 from eout.learners.state import State, toggled
 from eout.model.links import outputs
 from eout.model.predictors import Linear, Predictor
-from eout.parallel import SERIAL, Runner
+from eout.parallel.runner import SERIAL, Runner
 from eout.solvers.softmax import ABSENT
 
 

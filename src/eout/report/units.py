@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from eout.table.types import ColumnType
+from eout.table.typed.types import ColumnType
 from eout.text import figure
 
 EPOCH = datetime(1970, 1, 1)

@@ -11,11 +11,11 @@ from eout.arrays import Floats, Ints
 from eout.features.schemes import Dealt
 from eout.learners.learner import Setting
 from eout.model.links import sharpened
-from eout.parallel import Runner
+from eout.parallel.runner import Runner
 from eout.search.entries import Entry, Top, predict_fold
 from eout.search.problem import Problem, Progress
 from eout.search.ranking import Ranker, rank
-from eout.search.scoring import Scorer
+from eout.search.scorer import Scorer
 
 FIRST_STAGE_ROWS = 120
 # More validation rows than this seldom change the winner.

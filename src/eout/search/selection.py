@@ -8,7 +8,7 @@ from eout.learners.criterion import default_criterion
 from eout.learners.learner import Learner
 from eout.learners.refit import refit
 from eout.learners.state import State, begin
-from eout.parallel import Threads
+from eout.parallel.runner import Threads
 from eout.search.entries import Entry, Top
 from eout.search.problem import Problem
 from eout.search.race import Race

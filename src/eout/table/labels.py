@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Array
-from eout.table.stacks import by_distinct
+from eout.table.long_form import by_distinct
 
 if TYPE_CHECKING:
     from eout.table.cells import Cells

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from eout.errors import InputError
 from eout.results import Finding
-from eout.table.dates import DATE_SHAPE
 from eout.table.missing import MISSING_AMONG_NUMBERS
 from eout.table.names import name_key
+from eout.table.typed.dates import DATE_SHAPE
 from eout.text import counted, quoted
 
 SAMPLE_ROWS = 200

@@ -10,14 +10,14 @@ import polars as pl
 
 from eout.errors import InputError
 from eout.table.cells import Cells
-from eout.table.formats import bytes_cells, file_cells
-from eout.table.frames import frame_cells
+from eout.table.formats.detection import bytes_cells, file_cells
+from eout.table.formats.frames import frame_cells
 from eout.table.labels import as_text, spellings
 from eout.table.layout import Expected
+from eout.table.locations import STANDARD_INPUT, find_files, read_standard_input
 from eout.table.names import match_names, name_key
 from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
-from eout.table.sources import STANDARD_INPUT, find_files, read_standard_input
-from eout.table.types import ColumnType, convert, infer_types
+from eout.table.typed.types import ColumnType, convert, infer_types
 from eout.text import counted, listed, quoted
 
 DEFAULTS = ReadOptions()

@@ -7,9 +7,6 @@ import msgspec
 from eout.errors import InputError
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.dates import order_unknown
-from eout.table.evidence import Evidence
-from eout.table.inference import Styles
 from eout.table.labels import FALSE_KEYS, TRUE_KEYS, canonical
 from eout.table.layout import Expected
 from eout.table.missing import MISSING_AMONG_NUMBERS
@@ -17,7 +14,10 @@ from eout.table.names import match_names, name_key
 from eout.table.options import ReadOptions, TableSource
 from eout.table.reading import DEFAULTS, read_cells, renamed
 from eout.table.trimming import blank
-from eout.table.types import ColumnType, Typed, convert, evidence_of
+from eout.table.typed.clues import Evidence
+from eout.table.typed.dates import order_unknown
+from eout.table.typed.inference import Styles
+from eout.table.typed.types import ColumnType, Typed, convert, evidence_of
 from eout.text import did_you_mean, listed, quoted
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eout.arrays import Floats
-from eout.charts import curves, plane
-from eout.charts.animation import save_gif
-from eout.charts.style import new_figure
 from eout.errors import InputError
 from eout.text import capitalised, counted, figure, percent
 from eout.theory import bounds
+from eout.theory.charts import curves, plane
+from eout.theory.charts.animation import save_gif
+from eout.theory.charts.style import new_figure
 from eout.theory.checks import LARGEST, risk, whole
 from eout.theory.counting import binomial_sum
 from eout.theory.hypothesis_set import HypothesisSet, ends

@@ -64,7 +64,7 @@ def hypothesis_set(name: str, dimension: int | None, usual: int | None = None) -
 def check_picture(path: Path | None, formats: Sequence[str] = ("png", "svg")) -> None:
     """Refuse a picture that could not be written, before any long work."""
     if path is not None:
-        from eout.charts.style import picture_format
+        from eout.theory.charts.style import picture_format
 
         picture_format(path, formats)
 
@@ -73,7 +73,7 @@ def draw(path: Path | None, *panels: Callable[["Axes"], None]) -> None:
     """Draw the panels side by side into the file, if there is one."""
     if path is None:
         return
-    from eout.charts.style import PANEL, new_figure, save
+    from eout.theory.charts.style import PANEL, new_figure, save
 
     figure, axes = new_figure(len(panels), PANEL if len(panels) == 1 else (5.6, 4.6))
     for panel, axis in zip(panels, axes, strict=True):

@@ -13,7 +13,7 @@ from eout.table.cells import Cells
 from eout.table.names import match_names
 from eout.table.options import ReadOptions
 from eout.table.reading import expected_of, read_cells, renamed
-from eout.table.types import ColumnType, convert, infer_types
+from eout.table.typed.types import ColumnType, convert, infer_types
 from eout.text import counted, listed, quoted
 
 

@@ -1,0 +1,1 @@
+"""Applying a saved model to the rows of a source: `eout predict`."""

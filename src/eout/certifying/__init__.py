@@ -1,0 +1,1 @@
+"""Certifying predictions that were made elsewhere, or a saved model: `eout certify`."""

@@ -1,0 +1,257 @@
+"""Columns of truth and of anyone's predictions, matched up as class codes or as numbers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from eout.arrays import Array
+from eout.errors import InputError
+from eout.holdout.split import group_keys, group_names, missing_group
+from eout.losses import Loss, make_loss
+from eout.results import Finding
+from eout.table.cells import Cells
+from eout.table.labels import (
+    FALSE_KEYS,
+    TRUE_KEYS,
+    codes_of,
+    spellings,
+    truth_pair,
+)
+from eout.table.typed.types import convert, infer_types
+from eout.text import counted, listed, quoted
+
+# Numbers with more distinct values than this are classes only on strong evidence.
+FEW_CLASSES = 20
+# The task is inferred from at most this many rows.
+TASK_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class LossOptions:
+    """What a user may say about the loss."""
+
+    task: str | None = None
+    cost: Mapping[Any, float] | None = None
+    tolerance: float | None = None
+    range: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.task not in (None, "classification", "regression"):
+            raise InputError(f"--task takes classification or regression, not {quoted(self.task)}.")
+
+    def loss(self, task: str, keys: Sequence[str] = (), key: Callable[[Any], str] = str) -> Loss:
+        """The loss for a task whose classes have these `keys`."""
+        return make_loss(
+            task, keys, cost=self.cost, tolerance=self.tolerance, range=self.range, key=key
+        )
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The truth and each model's predictions. What is missing is -1, or NaN in regression."""
+
+    truth: Array
+    predicted: dict[str, Array]
+    digests: dict[str, str]
+    loss: Loss
+    classes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    groups: Array | None = None
+
+
+def answers_in_columns(
+    cells: Cells, target: str, columns: Sequence[str], groups: str | None, options: LossOptions
+) -> Answers:
+    """The predictions that stand in a table beside the truth."""
+    target = cells.column(target)
+    names = list(dict.fromkeys(map(cells.column, columns)))
+    if target in names:
+        raise InputError(f"{quoted(target)} is both --target and --pred. Name two columns.")
+    if not cells.present(target).any():
+        raise InputError(f"{cells.name}, column {quoted(target)} is empty: there is no truth.")
+    task = options.task or _infer_task(cells, target, names, options)
+    read = _read_classes if task == "classification" else _read_numbers
+    answers = read(cells, target, names, options)
+    answers = replace(answers, findings=(*cells.findings, *answers.findings))
+    return completed(answers, cells, target, groups)
+
+
+def completed(answers: Answers, cells: Cells, target: str, groups: str | None) -> Answers:
+    """The answers with their groups, less the rows that have no truth, and what to say of that."""
+    known = _is_given(answers.truth)
+    if not known.any():
+        raise InputError(f"{cells.name} has no row with a readable value of {quoted(target)}.")
+    findings = [*answers.findings]
+    if not known.all():
+        message = (
+            f"Left out {counted(int(np.sum(~known)), 'row')} with no value of {quoted(target)}. "
+            "The certificate is about rows that have one."
+        )
+        findings.append(Finding("missing_target", target, message))
+    keys = None
+    if groups is not None:
+        column = cells.column(groups)
+        names = group_names(cells, column).filter(known)
+        keys = group_keys(names, seed=0)
+        if unnamed := int((names == "").sum()):
+            findings.append(missing_group(unnamed, column))
+    rows = slice(None) if known.all() else known
+    predicted = {name: values[rows] for name, values in answers.predicted.items()}
+    return replace(
+        answers,
+        truth=answers.truth[rows],
+        predicted=predicted,
+        findings=tuple(findings),
+        groups=keys,
+    )
+
+
+def _is_given(values: Array) -> Array:
+    given: Array = ~np.isnan(values) if values.dtype.kind == "f" else values >= 0
+    return given
+
+
+def _distinct(keys: pl.Series) -> list[str]:
+    return keys.drop_nulls().unique().sort().to_list()
+
+
+def _digest(cells: Cells, name: str) -> str:
+    """The model itself is not at hand, so its certificate names its predictions."""
+    return "predictions:" + cells.select([name]).digest()
+
+
+def _infer_task(cells: Cells, target: str, names: Sequence[str], options: LossOptions) -> str:
+    """Numbers are classes if they recur and the predictions are drawn from among them."""
+    if options.cost:
+        return "classification"
+    if infer_types(cells.select([target]))[target].kind != "number":
+        return "classification"
+    if options.tolerance is not None or options.range is not None:
+        return "regression"
+    if cells.n_rows > TASK_ROWS:
+        rows = np.flatnonzero(cells.present(target))
+        rows = np.random.default_rng(0).choice(rows, min(len(rows), TASK_ROWS), replace=False)
+        cells = cells.select([target, *names]).take(rows)
+    truth, *columns = _numbers(cells, [target, *names])[0]
+    values = np.unique(truth[~np.isnan(truth)])
+    guesses = np.concatenate(columns)
+    guesses = guesses[~np.isnan(guesses)]
+    recur = len(values) <= np.sum(~np.isnan(truth)) / 2
+    if len(guesses) == 0 or (len(values) <= 2 and recur):
+        return "classification"
+    shared = np.mean(np.isin(guesses, values))
+    whole = not (np.any(values % 1) or np.any(guesses % 1))
+    if len(values) <= FEW_CLASSES:
+        classes = (whole and (recur or shared >= 0.5)) or (recur and shared >= 0.9)
+    else:
+        exact = max(np.mean(column == truth) for column in columns)
+        classes = whole and exact >= 0.25
+    return "classification" if classes else "regression"
+
+
+def _numbers(cells: Cells, names: Sequence[str]) -> tuple[list[Array], tuple[Finding, ...]]:
+    part = cells.select(names)
+    typed = convert(part, infer_types(part, dict.fromkeys(names, "number")))
+    return [typed.frame[name].to_numpy() for name in names], typed.findings
+
+
+def _missing_predictions(name: str, count: int) -> list[Finding]:
+    message = f"{quoted(name)} has no prediction for {counted(count, 'row')}: counted as wrong."
+    return [Finding("missing_prediction", name, message)] if count else []
+
+
+def _read_numbers(cells: Cells, target: str, names: Sequence[str], options: LossOptions) -> Answers:
+    loss = options.loss("regression")
+    (truth, *columns), findings = _numbers(cells, [target, *names])
+    predicted = dict(zip(names, columns, strict=True))
+    for name, values in predicted.items():
+        if np.isnan(values).all():
+            raise InputError(
+                f"{cells.name}, column {quoted(name)} holds no numbers. Name the column of "
+                "predictions, or give --task classification."
+            )
+        findings += tuple(
+            _missing_predictions(name, int(np.sum(np.isnan(values) & ~np.isnan(truth))))
+        )
+    digests = {name: _digest(cells, name) for name in names}
+    return Answers(truth, predicted, digests, loss, findings=findings)
+
+
+def _read_classes(cells: Cells, target: str, names: Sequence[str], options: LossOptions) -> Answers:
+    type_ = infer_types(cells.select([target]), {target: "category"})[target]
+    plain = msgspec.structs.replace(type_, truth=())
+    keys = convert(cells, dict.fromkeys([target, *names], plain)).frame
+    written = _distinct(keys[target])
+    pair = type_.truth or truth_pair(written)
+    if len(written) == 1:
+        pair = truth_pair([*written, "false", "true"])
+    type_ = msgspec.structs.replace(type_, truth=pair or ())
+    alike = [name for name in names if _means_the_same(written, _distinct(keys[name]))]
+    if pair:
+        keys = keys.with_columns(convert(cells, dict.fromkeys([target, *alike], type_)).frame)
+
+    labels = _distinct(keys[target])
+    # A cost may name a label that only a model uses: new rows may have it, though these do not.
+    named = options.cost if isinstance(options.cost, Mapping) else ()
+    costly = {type_.label_key(label) for label in named}.difference(labels)
+    labels += sorted(key for key in costly if any((keys[name] == key).any() for name in names))
+    loss = options.loss("classification", labels, type_.label_key)
+    shown = spellings(cells, target)
+    classes = tuple(shown.get(key, key) for key in labels)
+    truth = codes_of(keys[target], labels)
+    predicted = {name: codes_of(keys[name], labels) for name in names}
+    findings = []
+    for name, codes in predicted.items():
+        guesses = keys[name].filter(truth >= 0)
+        strays = guesses.filter(codes[truth >= 0] < 0).drop_nulls()
+        _check_shared_labels(cells, name, target, classes, guesses.drop_nulls(), strays)
+        findings += _missing_predictions(name, guesses.null_count())
+        if len(strays):
+            message = (
+                f"{quoted(name)} answers {counted(len(strays), 'row')} with a label that "
+                f"{quoted(target)} never has ({_some(_distinct(strays))}): counted as wrong."
+            )
+            findings.append(Finding("unknown_label", name, message))
+    digests = {name: _digest(cells, name) for name in names}
+    return Answers(truth, predicted, digests, loss, classes, tuple(findings))
+
+
+def _means_the_same(truth: Sequence[str], predicted: Sequence[str]) -> bool:
+    """Whether two columns' words for no and yes match. 1 is true, but it need not be "yes"."""
+    words = {*truth, *predicted} & (FALSE_KEYS | TRUE_KEYS)
+    coded = words & {"0", "1"} and words - {"0", "1", "false", "true"}
+    return not coded or not set(truth).isdisjoint(predicted)
+
+
+def _some(labels: Sequence[str]) -> str:
+    return listed([quoted(label, 30) for label in labels], most=3)
+
+
+def _check_shared_labels(
+    cells: Cells,
+    name: str,
+    target: str,
+    classes: Sequence[str],
+    guesses: pl.Series,
+    strays: pl.Series,
+) -> None:
+    where = f"{cells.name}, column {quoted(name)}"
+    if guesses.is_empty():
+        raise InputError(f"{where} is empty. Name the column that holds the predictions.")
+    numbers = strays.cast(pl.Float64, strict=False)
+    if numbers.is_between(0, 1, closed="none").sum() > len(guesses) / 2:
+        raise InputError(
+            f"{where} looks like probabilities, not labels of {quoted(target)} ({_some(classes)}). "
+            "Turn them into labels with a threshold chosen on other rows, or give --range 0 1 to "
+            "certify their squared error against a target of 0 and 1."
+        )
+    if len(strays) == len(guesses):
+        raise InputError(
+            f"{where} ({_some(_distinct(strays))}) shares no label with {quoted(target)} "
+            f"({_some(classes)}). Write both in the same labels, or give --task regression if "
+            "they are amounts."
+        )

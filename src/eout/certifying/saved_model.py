@@ -1,0 +1,155 @@
+"""What `eout certify` needs of a table that may be streamed: a few values for each row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from eout.applying.application import Application, Applied, columns_of
+from eout.arrays import Array
+from eout.certifying.answers import Answers, LossOptions, completed
+from eout.errors import InputError
+from eout.holdout.fingerprints import Fingerprints
+from eout.holdout.looks import Origin, origin_of
+from eout.model.model import Model
+from eout.results import Finding
+from eout.source.source import Loaded
+from eout.source.streamed import Streamed
+from eout.source.totals import detached
+from eout.table.cells import Cells
+from eout.table.labels import canonical_series, codes_of
+from eout.table.names import match_names
+from eout.table.schema import Schema, read_with_schema
+from eout.text import counted, listed, quoted
+
+NAME = "model"
+
+
+def whole_columns(source: Loaded | Streamed, names: Sequence[str]) -> Cells:
+    """Every row of the columns that a user means by these names."""
+    if isinstance(source, Loaded):
+        return source.head
+    columns = set(map(source.head.column, names))
+    # In the order of the table, so that `last` keeps its meaning.
+    ordered = [name for name in source.head.columns if name in columns]
+    cells = Cells.concat(list(source.chunks(_lean, ordered)))
+    return replace(cells, name=source.head.name, findings=source.head.findings)
+
+
+def answers_of_saved(
+    path: str,
+    model: Model,
+    source: Loaded | Streamed,
+    target: str | None,
+    groups: str | None,
+    options: LossOptions,
+) -> Answers:
+    """Apply the model to a table. Its own target, groups and loss stand unless others are named."""
+    if options.task not in (None, model.task):
+        raise InputError(f"{path} is a {model.task} model. Leave --task out.")
+    if not options.cost and options.tolerance is None and options.range is None:
+        options = LossOptions(model.task, model.costs, model.tolerance, model.range)
+    head = source.head
+    if target is None:
+        target = columns_of(head, model.schema, [*model.features, model.target])[model.target]
+    if groups is None and model.groups is not None:
+        groups = match_names([model.groups], head.columns).get(model.groups)
+        if groups is None:
+            raise InputError(
+                f"{head.name} has no column {quoted(model.groups)}, which tied the model's "
+                "training rows together. Add it, or give --groups a column that does the same "
+                "here: a row number will do if the rows are independent."
+            )
+    target, groups = head.column(target), groups and head.column(groups)
+    origin = origin_of(path, model.digest)
+    prints = origin.fingerprints if origin else None
+    values, cells, matches, findings = _predicted(model, source, [target, groups or target], prints)
+    if origin:
+        _check_fresh(origin, source, len(values), matches)
+    truth, notes = _read_target(cells, target, model)
+    if model.task == "regression":
+        answers = Answers(truth.to_numpy(), {}, {}, options.loss(model.task))
+    else:
+        answers = _classes(canonical_series(truth), model, options, cells.name)
+    answers = replace(
+        answers,
+        predicted={NAME: values},
+        digests={NAME: str(model.digest)},
+        findings=(*findings, *notes, *answers.findings),
+    )
+    return completed(answers, cells, target, groups)
+
+
+def _check_fresh(origin: Origin, source: Loaded | Streamed, rows: int, matches: int) -> None:
+    name = source.head.name
+    if rows == origin.rows and source.digest() == origin.data_digest:
+        raise InputError(
+            f"{name} is the table that this model was fitted on, so it cannot certify it. "
+            "Give fresh rows, or use the certificate of eout fit."
+        )
+    if origin.fingerprints.too_many(matches, rows):
+        raise InputError(
+            f"{name} repeats rows that this model was fitted on (at least {matches:,}), far more "
+            "than chance explains, which would void the certificate. Leave the old rows out. If "
+            "they are fresh and merely alike, give --model a copy of model.json in another folder."
+        )
+
+
+def _predicted(
+    model: Model, source: Loaded | Streamed, kept: Sequence[str], prints: Fingerprints | None
+) -> tuple[Array, Cells, int, list[Finding]]:
+    """Every row's prediction, its cells in the `kept` columns, how many rows match the `prints`,
+    and what was noticed."""
+    if isinstance(source, Loaded):
+        typed = read_with_schema(source.head, model.schema)
+        predictions = model.apply(typed.frame)
+        matches = prints.matches(typed.frame, model.features) if prints else 0
+        return predictions.values, source.head, matches, [*typed.findings, *predictions.findings]
+    application, finish = Application(source, model), partial(_kept, kept, prints, model.features)
+    values, chunks, counts = zip(*application.chunks(finish, kept), strict=True)
+    cells = replace(Cells.concat(chunks), name=source.head.name)
+    return np.concatenate(values), cells, sum(counts), application.findings()
+
+
+def _kept(
+    columns: Sequence[str], prints: Fingerprints | None, features: Sequence[str], chunk: Applied
+) -> tuple[Array, Cells, int]:
+    matches = prints.matches(chunk.typed, features) if prints else 0
+    return chunk.predictions.values, _lean(chunk.cells.select(columns)), matches
+
+
+def _lean(cells: Cells) -> Cells:
+    narrow = cells.lines.max(initial=0) < 2**31
+    return replace(detached(cells), lines=cells.lines.astype(np.int32) if narrow else cells.lines)
+
+
+def _read_target(cells: Cells, name: str, model: Model) -> tuple[pl.Series, tuple[Finding, ...]]:
+    """A column of another name, read as the model's target was."""
+    schema = Schema((), msgspec.structs.replace(model.schema.target, name=name))
+    typed = read_with_schema(replace(cells, findings=()), schema, with_target=True)
+    return typed.frame[name], typed.findings
+
+
+def _classes(keys: pl.Series, model: Model, options: LossOptions, table: str) -> Answers:
+    known = list(model.class_keys)
+    unseen = keys.filter(~keys.is_in(known)).drop_nulls()
+    new = unseen.unique().sort().to_list()
+    shown = listed([quoted(key, 30) for key in new], most=3)
+    if 0 < len(unseen) == keys.count():
+        raise InputError(
+            f"{table}, column {quoted(keys.name)} ({shown}) shares no label with the model "
+            f"({listed([quoted(label, 30) for label in model.classes], most=3)}). "
+            "Name the right column with --target, or write it in the model's labels."
+        )
+    # The model's own costs may name a label that only its hold-out had.
+    costed = sorted(set(model.costs or ()).difference(known, new))
+    loss = options.loss(model.task, [*known, *new, *costed], model.schema.target.label_key)
+    message = (
+        f"{quoted(keys.name)} has a label that the model never saw ({shown}) in "
+        f"{counted(len(unseen), 'row')}: counted as wrong."
+    )
+    findings = (Finding("unknown_label", keys.name, message),) if new else ()
+    return Answers(codes_of(keys, [*known, *new]), {}, {}, loss, (*model.classes, *new), findings)

@@ -1,1 +1,0 @@
-"""From plain results to pictures: matplotlib figures for the theory, SVG for the report."""

@@ -1,0 +1,1 @@
+"""A saved model in another language: `eout export`."""

@@ -1,0 +1,185 @@
+"""A model as one SELECT, with what its user should know before running it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eout.errors import InputError
+from eout.export.sql.cells import Levels, levels_of, reading_steps, used_columns
+from eout.export.sql.decisions import answer, class_key, constant_answer
+from eout.export.sql.dialects import DIALECTS, Dialect
+from eout.export.sql.layout import SOURCE, comment, identifier, table_name
+from eout.export.sql.scores import scores, size
+from eout.model.model import Model
+from eout.model.predictors import Linear, Trees
+from eout.results import Finding
+from eout.text import counted, did_you_mean, figure, listed, quoted
+
+MOST_TERMS = 100_000
+_REMEDY = "Fit again with --models readable, or use eout predict."
+
+
+@dataclass(frozen=True)
+class Query:
+    """`findings` say where the SQL may read a cell otherwise than eout does."""
+
+    text: str
+    findings: tuple[Finding, ...]
+
+
+def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
+    """A SELECT of every row of `table`, with `prediction` and any `probability_<label>`."""
+    if dialect not in DIALECTS:
+        raise InputError(f"--dialect has no {quoted(dialect)}. {did_you_mean(dialect, DIALECTS)}")
+    sql, source = DIALECTS[dialect](), table_name(table)
+    names = ["prediction"]
+    names += [f"probability_{label}" for label in model.classes if model.has_probabilities]
+    _check_parts(model)
+    _check_names(model, names, sql)
+    levels = levels_of(model)
+    try:
+        with np.errstate(all="ignore"):
+            if used_columns(model):
+                written = [scores(part, levels, sql) for part in model.parts]
+                steps, prediction, shares = answer(model, written, sql)
+                steps = reading_steps(model, levels, sql) + steps
+            else:
+                steps, prediction, shares = constant_answer(model, sql)
+    except OverflowError:
+        raise InputError(
+            "this model holds numbers too large for SQL. Rescale its columns or costs and fit "
+            "again, or use eout predict."
+        ) from None
+    widest = max(len(used_columns(model)) + len(names), *(len(step.columns) for step in steps))
+    if widest > sql.most_columns:
+        raise InputError(
+            f"this model needs {widest:,} columns, and {sql.title} allows {sql.most_columns:,}. "
+            "Use --dialect duckdb, or fit again with --models readable and --max-features."
+        )
+    findings = (*_reading_findings(model, levels, sql), *_name_findings(model, names, sql))
+    outputs = dict(zip(map(identifier, names), [prediction, *shares], strict=True))
+    text = f"{_heading(model, sql, findings)}\n{sql.query(source, steps, outputs)}\n"
+    return Query(text, findings)
+
+
+def _check_parts(model: Model) -> None:
+    terms = 0.0
+    for part in model.parts:
+        if not isinstance(part.predictor, Linear | Trees) or part.learner == "forest":
+            reason = {
+                "forest": "holds too many deep trees for SQL",
+                "kernel": "holds training rows, and is too large for SQL",
+                "qda": "weighs every pair of columns, and is too large for SQL",
+            }.get(part.learner, "has no SQL")
+            whose = f"the {part.learner} part of this average" if model.parts[1:] else ""
+            raise InputError(f"{whose or f'this {part.learner} model'} {reason}. {_REMEDY}")
+        terms += size(part.predictor)
+    if terms > MOST_TERMS:
+        raise InputError(
+            f"this {model.learner} model is too large for SQL: it has {terms:,.0f} weights and "
+            f"leaves, and the limit is {MOST_TERMS:,}. {_REMEDY}"
+        )
+
+
+def _check_names(model: Model, outputs: Sequence[str], sql: Dialect) -> None:
+    features = [column.name for column in used_columns(model)]
+    for name in (*features, *outputs):
+        if not name or "\0" in name or name.lower() == SOURCE:
+            raise InputError(
+                f"the query cannot have a column {quoted(name)}. Rename it and fit again."
+            )
+    for names in (features, outputs):
+        stored = [_as_stored(name, sql) for name in names]
+        key, count = max(Counter(stored).items(), key=lambda pair: pair[1], default=(b"", 0))
+        if count > 1:
+            alike = [quoted(name) for name, own in zip(names, stored, strict=True) if own == key]
+            raise InputError(
+                f"{sql.title} cannot tell the names {listed(alike)} apart. Rename one and fit "
+                "again, or use another --dialect."
+            )
+
+
+def _as_stored(name: str, sql: Dialect) -> bytes:
+    stored = name.encode()[: sql.longest_name].decode(errors="ignore").encode()
+    return stored if sql.names_keep_case else stored.lower()
+
+
+def _reading_findings(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> list[Finding]:
+    columns = used_columns(model)
+    doubts = (
+        (
+            "sql_dates",
+            [column.name for column in columns if column.kind == "date"],
+            "Store {} as dates, timestamps or text like 2024-03-15: the SQL takes any other way "
+            "of writing a date as missing.",
+        ),
+        (
+            "sql_decimal_comma",
+            [
+                column.name
+                for column in columns
+                if column.kind == "number" and column.decimal == ","
+            ],
+            "Store {} as numbers. Training saw decimal commas there, and the SQL reads the text "
+            "1.234,5 as eout does, but 1.234 without a comma as a fraction.",
+        ),
+        (
+            "sql_percent",
+            [column.name for column in columns if column.unit == "%"],
+            "Store {} as text like 5%, or as shares like 0.05: the SQL takes a plain 5 as 500%.",
+        ),
+        (
+            "sql_unicode",
+            [name for name, known in levels.items() if not "".join(known.states).isascii()],
+            "The levels of {} go beyond ASCII. The SQL matches their ordinary capitals, but not "
+            f"every Unicode variant that eout does, so in {sql.title} a rarer spelling may count "
+            "as unseen. Compare with eout predict on a sample.",
+        ),
+    )
+    return [
+        Finding(code, None if names[1:] else names[0], text.format(listed([*map(quoted, names)])))
+        for code, names, text in doubts
+        if names
+    ]
+
+
+def _name_findings(model: Model, outputs: Sequence[str], sql: Dialect) -> list[Finding]:
+    findings = []
+    long = [quoted(x) for x in outputs if len(_as_stored(x, sql)) < len(x.encode())]
+    if long:
+        message = f"{sql.title} cuts {listed(long)} to the first {sql.longest_name} bytes."
+        findings.append(Finding("sql_long_name", None, message))
+    taken = {_as_stored(name, sql) for name in outputs}
+    for name in (*model.features, model.target):
+        if _as_stored(name, sql) in taken:
+            message = (
+                f"If the table has a column {quoted(name)}, the result has two of that name; the "
+                "model's is the later one. Give --table a view that renames or omits the other."
+            )
+            findings.append(Finding("sql_repeated_name", name, message))
+    return findings
+
+
+def _heading(model: Model, sql: Dialect, findings: Sequence[Finding]) -> str:
+    features = counted(len(used_columns(model)), "column")
+    lines = [
+        f"Predicts {quoted(model.target)} from {features} with eout's {model.learner} model.",
+        f"For {sql.title}. Gives every row and column of the table, then prediction"
+        + (" and each class's probability." if model.has_probabilities else "."),
+    ]
+    lines += [f"Model file SHA-256: {model.digest}"] if model.digest else []
+    lines += [class_key(model)] if model.classes else []
+    if model.class_costs:
+        pairs = zip(model.classes, model.class_costs, strict=True)
+        costs = ", ".join(f"{figure(cost, 6)} for {quoted(label)}" for label, cost in pairs)
+        lines.append(
+            f"Getting a row wrong costs {costs}. The prediction is the class that would cost "
+            "most to miss, which need not be the most probable."
+        )
+    if model.range and not model.classes:
+        lines.append("Predictions are held between {:g} and {:g}.".format(*model.range))
+    if any(column.kind == "number" for column in used_columns(model)):
+        lines.append("Text with a currency sign or thousands marks counts as a missing number.")
+    return "\n".join(map(comment, [*lines, *(finding.message for finding in findings)]))

@@ -1,0 +1,142 @@
+"""From development rows to a model. Nothing here is given the position of a held-out row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eout.errors import InputError
+from eout.features.training import Training
+from eout.fitting.division import Side
+from eout.fitting.matrices import affordable, problem_of
+from eout.fitting.model_findings import model_findings
+from eout.fitting.options import Options
+from eout.fitting.profile import Profile, moved
+from eout.learners.learner import Learner
+from eout.learners.registry import learners_for
+from eout.losses import Loss
+from eout.model.model import Model, Part
+from eout.model.storage import sealed
+from eout.parallel.runner import Runner
+from eout.results import Finding
+from eout.search.choice import Choice, choose, train
+from eout.search.problem import Problem, Progress
+from eout.source.source import Source
+from eout.table.schema import make_schema
+from eout.text import counted, quoted
+
+# The spline basis has five numbers for each column; by default it is skipped on larger tables.
+MOST_SPLINE_CELLS = 2**23
+MOST_SPLINE_FEATURES = 2500
+
+
+@dataclass(frozen=True)
+class Job:
+    """What stays the same for every model that one call of `fit` trains.
+
+    `words` says that the user's frame holds the target as text.
+    """
+
+    source: Source
+    options: Options
+    runner: Runner
+    words: bool
+
+
+@dataclass(frozen=True)
+class Development:
+    """A model, how it was chosen, and the best constant decision (a class code, or the mean)."""
+
+    model: Model
+    profile: Profile
+    problem: Problem
+    choice: Choice
+    baseline: float
+    findings: tuple[Finding, ...]
+
+
+def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress) -> Development:
+    options, target = job.options, seen.target
+    for name in options.keep:
+        if name not in seen.usable:
+            raise InputError(f"--keep cannot keep {quoted(name)}: it has nothing to learn from.")
+    if options.max_features is not None:
+        _check_cap(options, len(seen.usable))
+    learners, spared = affordable(_learners(options, seen), options, seen, job.source)
+    problem = _problem(job, rows, seen, loss, learners)
+    choice = choose(problem, learners, options.select, options.max_features, job.runner, progress)
+    model = _model(job, seen, loss, choice.parts)
+    if target.keys:
+        baseline = float(np.argmax(np.multiply(target.counts, problem.costs or 1)))
+    else:
+        baseline = float(Training(problem.plain.folds, None, ()).moments().mean[-1])
+    notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
+    findings = (*seen.findings, *spared, *notices)
+    return Development(model, seen, problem, choice, baseline, findings)
+
+
+def retrain(job: Job, first: Development, rows: Side, loss: Loss) -> Model:
+    """The chosen model's recipe, with the same types and classes, trained on other rows."""
+    seen = first.profile
+    fresh = moved(seen, job.source, rows, job.options)
+    learners = [run.entry.learner for run in first.choice.members]
+    problem = _problem(job, rows, fresh, loss, learners)
+    return _model(job, seen, loss, train(problem, first.choice.members, job.runner))
+
+
+def _check_cap(options: Options, usable: int) -> None:
+    most = options.max_features or usable
+    if len(options.keep) > most:
+        raise InputError(
+            f"--keep names {counted(len(options.keep), 'column')}, but --max-features allows "
+            f"{most}. Keep fewer, or allow more."
+        )
+    if options.select == "none" and usable > most:
+        raise InputError(
+            f"--select none uses all {usable:,} usable columns, but --max-features allows {most}. "
+            "Give only one of the two."
+        )
+
+
+def _learners(options: Options, seen: Profile) -> list[Learner]:
+    learners = learners_for(options.models, classes=bool(seen.target.keys))
+    cells = len(seen.sample) * len(seen.usable)
+    large = cells > MOST_SPLINE_CELLS or len(seen.usable) > MOST_SPLINE_FEATURES
+    if options.models is None and large:
+        return [learner for learner in learners if not learner.splines]
+    return learners
+
+
+def _problem(
+    job: Job, rows: Side, seen: Profile, loss: Loss, learners: Sequence[Learner]
+) -> Problem:
+    named = _costs_by_key(seen, loss)
+    costs = None if named is None else tuple(named.get(key, 1.0) for key in seen.target.keys)
+    if costs is not None and not any(costs):
+        raise InputError("--cost makes every mistake free. Give some label a cost above 0.")
+    splines = any(learner.splines for learner in learners)
+    return problem_of(job.source, rows, seen, job.options, costs, splines=splines)
+
+
+def _costs_by_key(seen: Profile, loss: Loss) -> dict[str, float] | None:
+    if loss.named_costs is None:
+        return None
+    return {seen.target.type.label_key(label): cost for label, cost in loss.named_costs}
+
+
+def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Model:
+    target = seen.target
+    features = list(dict.fromkeys(entry.column for part in parts for entry in part.inputs))
+    model = Model(
+        target.task,
+        make_schema(job.source.head, seen.types, features, target.type.name),
+        parts,
+        target.classes,
+        target.keys,
+        target.label_type(words=job.words),
+        _costs_by_key(seen, loss),
+        loss.tolerance,
+        loss.range,
+        job.options.groups,
+    )
+    return sealed(model)

@@ -1,0 +1,146 @@
+"""What the development rows say about the table: types, target, and the columns to learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Ints
+from eout.errors import InputError
+from eout.features.basis import MOST_LEVELS
+from eout.features.inputs import numbers
+from eout.findings.columns import screen_columns
+from eout.findings.target import infer_task, label_variants
+from eout.fitting.division import Side
+from eout.fitting.options import Options
+from eout.fitting.target import Target, amounts_of, classes_of
+from eout.model.model import Task
+from eout.results import Finding
+from eout.source.memory import SAMPLE_ROWS
+from eout.source.source import Source, gather
+from eout.table.cells import Cells
+from eout.table.labels import spellings
+from eout.table.typed.types import ColumnType, convert, infer_types
+from eout.text import quoted
+
+FEWEST_SAMPLE_ROWS = 2_000
+# Sums of squares of anything larger overflow.
+LARGEST_NUMBER = 1e140
+
+MOST_SPELLED_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`frame` holds the typed `sample`, which numbers rows of the development side.
+
+    Unless the rows were `sampled`, it has every one whose target can be read.
+    """
+
+    sample: Ints
+    frame: pl.DataFrame
+    types: dict[str, ColumnType]
+    target: Target
+    usable: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    sampled: bool
+    # For the report: how the table spells each key of a category.
+    spelled: dict[str, dict[str, str]]
+
+
+def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
+    name = options.target
+    sample = _sample(source, rows, options)
+    apart = {*options.drop, options.groups, options.time} - {name}
+    wanted = [column for column in source.head.columns if column not in apart]
+    cells = gather(source, rows.positions[sample], wanted)
+    task = task or options.task or _implied_task(cells, options)
+    types = infer_types(cells, {name: "category" if task == "classification" else "number"})
+    typed = convert(cells, types)
+    findings = list(typed.findings)
+    if task == "classification":
+        more = None if len(sample) == len(rows) else source.subset(rows.positions)
+        target = classes_of(types[name], cells, typed.frame.get_column(name), more)
+        findings += label_variants(cells, name)
+    else:
+        target = amounts_of(types[name], cells, typed.frame.get_column(name))
+    known = np.flatnonzero(typed.frame.get_column(name).is_not_null().to_numpy())
+    frame = typed.frame if len(known) == len(sample) else typed.frame[known]
+    screening = screen_columns(
+        frame,
+        types,
+        name,
+        task=task,
+        positions=rows.positions[sample[known]],
+        keep=options.keep,
+        groups=options.groups,
+        time=options.time,
+    )
+    check_magnitudes(cells, frame, [*screening.usable, name])
+    findings += screening.findings
+    usable, sampled = screening.usable, len(sample) < len(rows)
+    worded = [column for column in usable if types[column].kind in ("category", "text")]
+    spelled = {column: spellings(cells, column) for column in worded[:MOST_SPELLED_COLUMNS]}
+    seen = Profile(sample[known], frame, types, target, usable, tuple(findings), sampled, spelled)
+    return _thinned(seen, source, options)
+
+
+def moved(seen: Profile, source: Source, rows: Side, options: Options) -> Profile:
+    """The same decisions, with the sample taken from other rows."""
+    sample = _sample(source, rows, options)
+    frame = convert(gather(source, rows.positions[sample], list(seen.types)), seen.types).frame
+    values = seen.target.values(frame)
+    known = np.flatnonzero(values >= 0 if seen.target.keys else ~np.isnan(values))
+    seen = replace(seen, sample=sample[known], frame=frame[known], sampled=len(sample) < len(rows))
+    return _thinned(seen, source, options)
+
+
+def _sample(source: Source, rows: Side, options: Options) -> Ints:
+    """Key order is random already, but time order is not, groups come one after another, and
+    a single validation set is the last rows."""
+    head = source.head
+    size = _affordable(source, head.frame.estimated_size() / 8 / max(head.n_rows, 1))
+    mixed = options.time is None and options.groups is None and not isinstance(options.cv, float)
+    if len(rows) <= size or mixed:
+        return np.arange(min(size, len(rows)))
+    return np.sort(np.random.default_rng(options.seed).choice(len(rows), size, replace=False))
+
+
+def _affordable(source: Source, width: float) -> int:
+    """The size of a sample whose rows each take as much memory as `width` numbers."""
+    if source.cells_at_once is None:
+        return SAMPLE_ROWS
+    rows = int(source.cells_at_once / max(width, len(source.head.columns)))
+    return min(max(rows, FEWEST_SAMPLE_ROWS), SAMPLE_ROWS)
+
+
+def _thinned(seen: Profile, source: Source, options: Options) -> Profile:
+    """A category is a number for each of its levels, which may leave room for fewer rows."""
+    if source.cells_at_once is None:
+        return seen
+    columns = map(seen.frame.get_column, seen.usable)
+    width = sum(min(c.n_unique(), MOST_LEVELS) if c.dtype == pl.String else 1 for c in columns)
+    size = _affordable(source, width)
+    if size >= len(seen.sample):
+        return seen
+    kept = np.sort(np.random.default_rng(options.seed).choice(len(seen.sample), size, False))
+    return replace(seen, sample=seen.sample[kept], frame=seen.frame[kept], sampled=True)
+
+
+def _implied_task(cells: Cells, options: Options) -> Task:
+    """An option of regression settles a target of numbers, which could be classes too."""
+    name = options.target
+    hinted = options.tolerance is not None or options.range is not None
+    if hinted and infer_types(cells.select([name]))[name].kind == "number":
+        return "regression"
+    return infer_task(cells, name)
+
+
+def check_magnitudes(cells: Cells, frame: pl.DataFrame, columns: list[str]) -> None:
+    for column in map(frame.get_column, columns):
+        if column.dtype == pl.Float64 and (huge := np.abs(numbers(column)) > LARGEST_NUMBER).any():
+            raise InputError(
+                f"{cells.name}, column {quoted(column.name)} has numbers beyond "
+                f"{LARGEST_NUMBER:g}, too large to compute with. Rescale the column, or "
+                f"give --missing {numbers(column)[huge][0]!s} if that stands for no value."
+            )

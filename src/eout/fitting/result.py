@@ -1,0 +1,213 @@
+"""All that one call of `fit` found."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+import numpy as np
+
+from eout.arrays import Ints
+from eout.files import write_together
+from eout.fitting.development import Development, Job
+from eout.fitting.examination import Examined
+from eout.fitting.provenance import Provenance
+from eout.holdout.fingerprints import Fingerprints
+from eout.holdout.looks import Look, earlier_looks, repeated_look, split_name
+from eout.learners.trees import few_rows_a_class_allowed
+from eout.losses import Loss
+from eout.model.model import Model, Task
+from eout.model.storage import FILE_NAME, dumps
+from eout.parallel.runner import one_blas_thread
+from eout.results import Assessment, Certificate, Estimate, Finding
+from eout.search.choice import Standing
+from eout.search.problem import Progress, silent
+from eout.table.csv.writer import to_csv
+
+if TYPE_CHECKING:
+    from eout.diagnose.diagnosis import Diagnosis
+
+RESULT_VERSION = 1
+_CURVE = ("loss", "rows", "sizes", "training", "validation", "forecasts")
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """Rows `read`, less those with no target, are `development` or `holdout` rows. The last two
+    fields count groups, where there are any."""
+
+    read: int
+    development: int
+    holdout: int
+    development_groups: int | None = None
+    holdout_groups: int | None = None
+
+
+@dataclass(frozen=True)
+class Workings:
+    """What a result is worked out from, kept for the parts of it that are computed on demand."""
+
+    job: Job
+    development: Development
+    loss: Loss
+    holdout: Ints
+    examined: Examined | None
+    estimator: Callable[[Progress], Estimate | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A model with its certificate, or with an estimate where no certificate is valid.
+
+    `assessment` is all else that the hold-out showed, and None if it was not opened.
+    `search_estimate` is the optimistic score that the search itself saw.
+    """
+
+    model: Model
+    rows: RowCounts
+    certificate: Certificate | None
+    assessment: Assessment | None
+    search_estimate: Estimate
+    leaderboard: tuple[Standing, ...]
+    provenance: Provenance
+    _findings: list[Finding] = field(repr=False)
+    _workings: Workings = field(repr=False)
+    _progress: Progress = field(default=silent, repr=False)
+    _looks: list[Look] = field(default_factory=list, repr=False)
+
+    @property
+    def task(self) -> Task:
+        return self.model.task
+
+    @property
+    def target(self) -> str:
+        return self.model.target
+
+    @property
+    def columns_offered(self) -> int:
+        """How many columns the table has besides the target."""
+        return self.model.schema.width - 1
+
+    @property
+    def verdict(self) -> Literal["learned", "no_evidence", "untested"]:
+        return "untested" if self.assessment is None else self.assessment.verdict
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What the table's owner should know. `save` adds a `repeated_look` if it sees one."""
+        return tuple(self._findings)
+
+    @property
+    def holdout_rows(self) -> Ints:
+        """The held-out rows, counted from 0 among the data rows, in the order of `holdout.csv`."""
+        return self._workings.holdout.astype(np.int64)
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        """What stands in where there is no certificate. With `holdout=0` the first request runs the
+        whole search ten more times."""
+        with one_blas_thread(), few_rows_a_class_allowed():
+            return self._workings.estimator(self._progress)
+
+    @cached_property
+    def diagnosis(self) -> "Diagnosis":
+        """What would improve the model, from resamples of the development rows. Nothing is worked
+        out until one of its parts is asked for."""
+        from eout.fitting.diagnosing import diagnose
+
+        work, rows = self._workings, self.rows
+        tests = rows.holdout_groups or rows.holdout
+        return diagnose(work.job, work.development, work.loss, rows.development, tests)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of `result.json`."""
+        diagnosis, curve = self.diagnosis, self.diagnosis.learning_curve
+        model, assessment, choice = self.model, self.assessment, self._workings.development.choice
+        shown = ("verdict_reason", "baseline", "class_rates", "rmse", "r2", "summary", "advice")
+        seen = self._workings.development.profile
+        steps = () if choice.trace is None else choice.trace.steps
+        document = {
+            "version": RESULT_VERSION,
+            "task": self.task,
+            "target": self.target,
+            "rows": self.rows,
+            "model": {
+                "learner": model.learner,
+                "features": model.features,
+                "classes": model.classes,
+                "settings": [part.setting for part in model.parts],
+                "digest": model.digest,
+            },
+            "certificate": self.certificate,
+            "estimate": self.estimate,
+            "verdict": self.verdict,
+            "holdout": assessment and {name: getattr(assessment, name) for name in shown},
+            "findings": self.findings,
+            "search": {
+                "score": choice.score,
+                "estimate": self.search_estimate,
+                "leaderboard": self.leaderboard,
+                "steps": [
+                    {"features": [seen.usable[j] for j in step.features], "error": step.error}
+                    for step in steps
+                ],
+                "screened": choice.screened,
+            },
+            "diagnosis": {
+                "recommendation": diagnosis.recommendation,
+                "learning_curve": {name: getattr(curve, name) for name in _CURVE},
+                "rows_needed": diagnosis.rows_needed,
+                "bias_variance": diagnosis.bias_variance,
+                "conditional": diagnosis.conditional,
+            },
+            "provenance": self.provenance,
+            "looks": self._looks,
+            "fingerprints": Fingerprints.of(seen.frame, model.features),
+        }
+        return dict(msgspec.json.decode(msgspec.json.encode(document)))
+
+    def save(self, out: str | os.PathLike[str], *, report: bool = True) -> None:
+        """Write `model.json`, `result.json`, `holdout.csv` and `report.html`: all, or none.
+
+        Without a `report`, the diagnostics that only the page shows are never run.
+        """
+        model, examined = dumps(self.model), self._workings.examined
+        options, table = self._workings.job.options, None
+        notes: list[Finding] = []
+        if examined is not None:
+            table, notes = to_csv(examined.table())
+        tested = None if examined is None else self.model.digest
+        look = Look(self.provenance.data_digest, tested, split_name(options))
+        looks = earlier_looks(out, look, self.provenance.command, table)
+        self._note(*repeated_look(looks, look, out, options.confidence), *notes)
+        self._looks[:] = dict.fromkeys([*looks, look])
+        self._progress("Diagnosing", 0)
+        result = msgspec.json.encode(self.to_dict())
+        files = {
+            FILE_NAME: model,
+            "holdout.csv": table,
+            "report.html": self._report() if report else None,
+            "result.json": msgspec.json.format(result) + b"\n",
+        }
+        write_together(out, files)
+
+    def _report(self) -> bytes:
+        from eout.fitting.reporting import report
+
+        self._progress("Writing the report", 0)
+        return report(self, self._workings).encode(errors="replace")
+
+    def _note(self, *findings: Finding) -> None:
+        self._findings.extend(finding for finding in findings if finding not in self._findings)
+
+    def __repr__(self) -> str:
+        from eout.fitting.summary import summary
+
+        return summary(self)
+
+    def _repr_html_(self) -> str:
+        from eout.fitting.reporting import card
+
+        return card(self)

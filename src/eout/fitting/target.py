@@ -1,0 +1,136 @@
+"""The task, the classes and the loss, as the development rows show them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Array, Ints
+from eout.errors import InputError
+from eout.features.inputs import numbers
+from eout.findings.target import check_classes
+from eout.fitting.division import Side
+from eout.fitting.options import Options
+from eout.losses import Loss, check_range, make_loss
+from eout.model.model import LabelType, Task
+from eout.source.source import Source, Subset
+from eout.table.cells import Cells
+from eout.table.labels import EXACT_BELOW, codes_of, spellings
+from eout.table.typed.types import ColumnType, convert
+from eout.text import quoted
+
+
+class NothingToLearn(InputError):
+    """The development rows all have the same target."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """`keys`, `classes` (their spellings) and `counts` are in code order; empty in regression."""
+
+    type: ColumnType
+    keys: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.keys else "regression"
+
+    def values(self, frame: pl.DataFrame) -> Array:
+        """Class codes (-1 for any other label), or numbers (NaN where unreadable)."""
+        column = frame.get_column(self.type.name)
+        return codes_of(column, self.keys) if self.keys else numbers(column)
+
+    def label_type(self, *, words: bool) -> LabelType:
+        """What `predict` should give. `words` says that the user's frame held text."""
+        if words or not self.keys:
+            return "text"
+        if set(self.keys) == {"false", "true"}:
+            return "boolean"
+        values = pl.Series(self.keys).cast(pl.Float64, strict=False)
+        if values.has_nulls() or not (values.abs() < EXACT_BELOW).all():
+            return "text"
+        return "integer" if (values % 1 == 0).all() else "number"
+
+
+def classes_of(type_: ColumnType, sample: Cells, typed: pl.Series, rows: Subset | None) -> Target:
+    """The classes of the `sample`, and of all development `rows` if there are more."""
+    check_classes(typed, type_.name)
+    counts, spelled = _count(type_, sample, np.empty(0, int))[0]
+    if rows is not None:
+        counts = Counter()
+        for more, spelling in rows.map_merge(partial(_count, type_), [type_.name]):
+            counts, spelled = counts + more, spelling | spelled
+    if len(counts) < 2:
+        only = quoted(spelled.get(key := next(iter(counts), ""), key))
+        if sample.frame.get_column(type_.name).filter(typed.is_not_null()).n_unique() > 1:
+            only += " (spellings such as its upper and lower case count as one)"
+        raise NothingToLearn(
+            f"{quoted(type_.name)} is {only} in every development row of {sample.name}, so there "
+            "is nothing to tell apart. Bring rows of another class, or name another --target."
+        )
+    as_numbers = pl.Series(list(counts)).cast(pl.Float64, strict=False)
+    order = list(counts) if as_numbers.has_nulls() else as_numbers.to_list()
+    keys = tuple(key for _, key in sorted(zip(order, counts, strict=True)))
+    classes = tuple(spelled.get(key, key) for key in keys)
+    return Target(type_, keys, classes, tuple(counts[key] for key in keys))
+
+
+def amounts_of(type_: ColumnType, sample: Cells, typed: pl.Series) -> Target:
+    values = numbers(typed)
+    values = values[~np.isnan(values)]
+    if len(values) <= len(typed) / 2:
+        raise InputError(
+            f"{sample.name}, column {quoted(type_.name)} mostly holds no numbers, so it cannot be "
+            "the target of a regression. Give --task classification, or another --target."
+        )
+    if values.min() == values.max():
+        raise NothingToLearn(
+            f"{quoted(type_.name)} is {values[0] + 0.0:g} in every development row of "
+            f"{sample.name}, so there is nothing to learn. Bring other rows, or name another "
+            "--target."
+        )
+    return Target(type_)
+
+
+def loss_of(target: Target, options: Options, source: Source, rows: Side, held: Side) -> Loss:
+    """The loss that the options ask for.
+
+    A cost may name a class that only the hold-out has, and a range must hold there too. Checking
+    either reads held-out labels, but can only stop the run, never change the model.
+    """
+    type_, key = target.type, target.type.label_key
+    known = list(target.keys)
+
+    def labelled() -> Subset:
+        return source.subset(held.positions, others=rows.positions)
+
+    named = set(map(key, options.cost)) if isinstance(options.cost, dict) else set()
+    if target.keys and not named <= set(known):
+        chunks = labelled().map_merge(partial(_count, type_), [type_.name])
+        known += sorted({label for counts, _ in chunks for label in counts} & (named - set(known)))
+    loss = make_loss(
+        target.task,
+        known,
+        cost=options.cost,
+        tolerance=options.tolerance,
+        range=options.range,
+        key=key,
+    )
+    if loss.range is not None:
+        amounts = labelled().map_merge(partial(_amounts, type_), [type_.name])
+        check_range(np.concatenate(amounts), loss)
+    return loss
+
+
+def _count(type_: ColumnType, cells: Cells, _: Ints) -> list[tuple[Counter[str], dict[str, str]]]:
+    keys = convert(cells, {type_.name: type_}).frame.get_column(type_.name).drop_nulls()
+    counts = Counter(dict(keys.rename("key").value_counts().rows()))
+    return [(counts, spellings(cells, type_.name))]
+
+
+def _amounts(type_: ColumnType, cells: Cells, _: Ints) -> list[Array]:
+    return [numbers(convert(cells, {type_.name: type_}).frame.get_column(type_.name))]

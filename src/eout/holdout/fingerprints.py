@@ -1,0 +1,57 @@
+"""Telling whether a table holds rows that a model was trained on, in whatever form it is saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Array
+from eout.findings.duplicates import repeats_beyond_chance
+from eout.holdout.split import row_keys
+from eout.source.digest import cell_bits
+
+MOST_ROWS = 500
+MOST_COLUMNS = 64
+# Fresh rows from a somewhat different source may well repeat old ones a little more often.
+MARGIN = 3
+
+
+def row_prints(frame: pl.DataFrame, columns: Sequence[str]) -> Array:
+    """32 bits for each typed row. They are stored, so this must never change."""
+    mixed = np.zeros(frame.height, np.uint64)
+    for name in columns[:MOST_COLUMNS]:
+        column = frame.get_column(name)
+        # 7% and 0.07 may differ in their last bits.
+        column = column.cast(pl.Float32) + 0 if column.dtype.is_numeric() else column
+        mixed = row_keys(mixed ^ cell_bits(column), 0)
+    return mixed.astype("<u4")
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """The prints of some development rows. A fresh row can be expected to match one of them at
+    most about `twins` times in `trials`."""
+
+    prints: bytes
+    trials: int
+    twins: int
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, columns: Sequence[str]) -> Self:
+        prints = np.random.default_rng(0).permutation(row_prints(frame, columns))
+        first, rest = np.split(prints, [MOST_ROWS])
+        known = np.unique(first)
+        # Each of the first rows had, on average, half of them before it to repeat.
+        twins = len(first) - len(known) + int(np.isin(rest, known).sum())
+        return cls(known.tobytes(), len(first) // 2 + len(rest), twins)
+
+    def matches(self, frame: pl.DataFrame, columns: Sequence[str]) -> int:
+        """How many of these typed rows have a known print."""
+        known = np.frombuffer(self.prints, "<u4", len(self.prints) // 4)
+        return int(np.isin(row_prints(frame, columns), known).sum())
+
+    def too_many(self, matches: int, rows: int) -> bool:
+        """Whether fresh rows would not match so often."""
+        return repeats_beyond_chance(matches, rows, self.twins, self.trials, MARGIN)

@@ -1,0 +1,282 @@
+"""Tasks on a Dask cluster. Scheduling, transport and recovery from lost workers are all Dask's."""
+
+import asyncio
+import logging
+import os
+import pickle
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+from uuid import uuid4
+
+from eout.errors import InputError
+from eout.parallel.pools import Pool, ahead
+from eout.parallel.runner import Item, Outcome, Runner, Shared, one_blas_thread
+from eout.text import printable, quoted
+
+LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 3
+FIRST_WORKER_SECONDS = 30
+TASKS_AHEAD = 4  # for each thread of the cluster
+KEPT_PARCELS = 3
+# Workers hash rows for one another, and Polars' hashes change between its versions.
+SAME_EVERYWHERE = ("eout", "polars")
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
+)
+# A terminal sends it to the workers too, but it is for the client to stop them. Polars
+# comes first, since importing it sets a handler.
+_IGNORE_CTRL_C = "import polars, signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+_LOCAL_SETTINGS = {
+    "distributed.nanny.pre-spawn-environ": _ONE_THREAD,
+    # With no dashboard, nobody would see what the profiler and the monitors sample.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.disk": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
+
+
+@contextmanager
+def connected(scheduler: Any, workers: int) -> Iterator[Any]:
+    """A client for a client, an address or `local`. Only what is opened here is closed here."""
+    try:
+        import distributed
+    except ImportError:
+        message = "--scheduler needs Dask, the extra eout[dask]. Add it: pip install distributed"
+        raise InputError(message) from None
+    with ExitStack() as stack:
+        if isinstance(scheduler, distributed.Client):
+            client = scheduler
+        elif not isinstance(scheduler, str) or not scheduler.strip():
+            raise InputError(
+                "--scheduler takes an address such as tcp://host:8786, local, or in Python a Dask "
+                f"client, not {quoted(repr(scheduler))}."
+            )
+        else:
+            address = stack.enter_context(_local(workers)) if scheduler == "local" else scheduler
+            client = _client(address)
+            stack.callback(client.close)
+        _check(client)
+        yield client
+
+
+@contextmanager
+def _local(workers: int) -> Iterator[str]:
+    import dask.config
+    from distributed import LocalCluster
+
+    # A nanny hands settings to its worker through the environment of this process.
+    before = {name: os.environ.get(name) for name in (*_ONE_THREAD, "PYTHONHASHSEED")}
+    try:
+        with dask.config.set(_LOCAL_SETTINGS):
+            try:
+                cluster = LocalCluster(
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    processes=True,
+                    host=LOOPBACK,
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
+                    memory_limit=0,
+                    preload=[_IGNORE_CTRL_C],
+                    silence_logs=logging.CRITICAL,
+                )
+            except (OSError, RuntimeError) as error:
+                raise InputError(
+                    f"the local cluster did not start ({_cause(error)}). In a script, call eout "
+                    'under if __name__ == "__main__":, since each worker imports the script.'
+                ) from error
+            with cluster:
+                yield cluster.scheduler_address
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+
+
+def _client(address: str) -> Any:
+    from distributed import Client
+
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
+        raise InputError(
+            f"cannot reach a Dask scheduler at {quoted(address)} ({_cause(error)}). Check the "
+            "address, start one with `dask scheduler`, or give --scheduler local."
+        ) from None
+
+
+def _check(client: Any) -> None:
+    if client.status != "running" or client.asynchronous:
+        raise InputError("the Dask client is closed or asynchronous. Give an open, blocking one.")
+    try:
+        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"the Dask scheduler at {client.scheduler.address} has had no worker for "
+            f"{FIRST_WORKER_SECONDS} s. Start some with `dask worker ADDRESS`."
+        ) from None
+    for package in SAME_EVERYWHERE:
+        ours = version(package)
+        for worker, theirs in client.run(version, package, on_error="return").items():
+            # A worker that is going down gives an OSError, and will get no task.
+            if theirs != ours and not isinstance(theirs, OSError):
+                has = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
+                raise InputError(
+                    f"the Dask worker at {worker} has {has}. Install {package} {ours} on every "
+                    "worker."
+                )
+
+
+def _lost(cause: str) -> InputError:
+    return InputError(f"lost the Dask cluster in mid-run ({cause}). Check it, and run again.")
+
+
+def _cause(error: BaseException) -> str:
+    return printable(str(error).strip().partition("\n")[0][:120].rstrip(".")) or repr(error)
+
+
+@dataclass
+class Cluster:
+    """A `Pool` and a `Runner`. Once it is released and its client has closed, `pool` and `runner`
+    take its place, so that what a result computes on demand still works."""
+
+    client: Any
+    pool: Pool
+    runner: Runner
+    _released: bool = False
+    _parcels: list[tuple[object, Any]] = field(default_factory=list)
+
+    def stream(
+        self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
+    ) -> Iterator[Outcome]:
+        if self._is_over():
+            return self.pool.stream(work, shared, items)
+        return self._outcomes(work, shared, items, kept=False)
+
+    def map(
+        self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
+    ) -> list[Outcome]:
+        if self._is_over():
+            return self.runner.map(work, shared, items)
+        tasks = list(items)
+        return list(self._outcomes(work, shared, tasks, kept=True)) if tasks else []
+
+    def release(self) -> None:
+        """The run has ended, and the workers may forget what was shared with them."""
+        self._released = True
+        self._parcels.clear()
+
+    def _is_over(self) -> bool:
+        closed = bool(self.client.status != "running")
+        if closed and not self._released:
+            raise _lost("its scheduler is gone")
+        return closed
+
+    def _outcomes(
+        self, work: Callable[..., Outcome], shared: object, items: Iterable[Any], *, kept: bool
+    ) -> Iterator[Outcome]:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        try:
+            parcel = self._kept(shared) if kept else self._submit(_Parcel, _pickled(shared))
+            # Dask would look into tuples and lists for tasks of its own, but leaves bytes alone.
+            futures = (self._submit(_task, parcel, _pickled((work, item))) for item in items)
+            threads = max(sum(self.client.nthreads().values()), 1)
+            for future in list(futures) if kept else ahead(futures, TASKS_AHEAD * threads):
+                outcome = pickle.loads(future.result())
+                if isinstance(outcome, InputError):
+                    raise outcome
+                yield outcome
+        except KilledWorker:
+            raise InputError(
+                "one task died with several Dask workers in turn, most likely for lack of memory. "
+                "Give a smaller --memory, which makes smaller chunks, or larger workers."
+            ) from None
+        except (CancelledError, asyncio.CancelledError, ClosedClientError, OSError) as error:
+            raise _lost(_cause(error)) from error
+
+    def _kept(self, shared: object) -> Any:
+        """`shared` is sent once. It goes as a task, and not by `scatter`, because Dask can run a
+        task again when the worker that held its result dies."""
+        parcel = next((sent for known, sent in self._parcels if known is shared), None)
+        if parcel is None:
+            parcel = self._submit(_Parcel, _pickled(shared))
+        others = [pair for pair in self._parcels if pair[0] is not shared]
+        self._parcels = [(shared, parcel), *others][:KEPT_PARCELS]
+        return parcel
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        key = f"eout{function.__name__.lower()}-{uuid4().hex}"
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(function, *arguments, key=key)
+
+
+def _pickled(value: object) -> bytes:
+    from distributed.protocol.pickle import dumps
+
+    return bytes(dumps(value))
+
+
+@dataclass
+class _Parcel:
+    """What many tasks share. It travels as bytes, and is opened once on each worker."""
+
+    packed: bytes = field(repr=False)
+
+    @cached_property
+    def content(self) -> Any:
+        return pickle.loads(self.packed)
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return _Parcel, (self.packed,)
+
+    def __sizeof__(self) -> int:
+        return len(self.packed)
+
+
+class _OneBlasThread:
+    """BLAS has one limit for a whole process, so it stays until a worker's last task has ended.
+
+    threadpoolctl lets only the thread that set a limit lift it, so one thread does both.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._tasks, self._limit = threading.Lock(), 0, ExitStack()
+        self._owner = ThreadPoolExecutor(1)
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._tasks:
+                self._owner.submit(self._limit.enter_context, one_blas_thread()).result()
+            self._tasks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._tasks -= 1
+            if not self._tasks:
+                self._owner.submit(self._limit.close).result()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
+def _task(parcel: _Parcel, packed: bytes) -> bytes:
+    work, item = pickle.loads(packed)
+    try:
+        with _ONE_BLAS_THREAD:
+            return _pickled(work(parcel.content, item))
+    except InputError as error:
+        # Bad input is an answer, and no failure for the worker to log.
+        return _pickled(error)

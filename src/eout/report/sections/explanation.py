@@ -1,0 +1,57 @@
+"""The model in the user's own columns and units."""
+
+import polars as pl
+
+from eout.diagnose.reliance import reliance
+from eout.model.model import Model
+from eout.model.predictors import Linear
+from eout.report.blocks import Cell, Panel, Row, Table
+from eout.report.sections.tree_rules import rules_panel
+from eout.report.sections.weights import weights_panel
+from eout.report.units import cut
+from eout.text import counted, figure, percent, quoted
+
+SHOWN_COLUMNS = 15
+LISTED_COLUMNS = 200
+
+
+def explain(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
+    """`frame` holds typed development rows."""
+    if not model.features:
+        value = model.apply(frame.head(1)).values[0]
+        answer = quoted(model.classes[value]) if model.classes else figure(float(value), 4)
+        return Panel(sentence=f"It answers {answer} for every row.")
+    first = model.parts[0]
+    if len(model.parts) == 1 and isinstance(first.predictor, Linear):
+        return weights_panel(model, frame)
+    if model.learner in ("tree", "stump"):
+        return rules_panel(model, frame)
+    return _reliance_panel(model, frame, seed)
+
+
+def _reliance_panel(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
+    moves, tried = reliance(model, frame, seed)
+    name, most = next(iter(moves.items()))
+    word = percent if model.classes else figure
+    rows = [
+        Row([cut(column), Cell(word(round(move, 4) if model.classes else move), bar=share)])
+        for column, move in list(moves.items())[:LISTED_COLUMNS]
+        for share in [move / (most or 1)]
+    ]
+    moved = "probability" if model.classes else "prediction"
+    head = ["Column", f"Change in {moved}"]
+    tables = [Table(head, rows[:SHOWN_COLUMNS])]
+    if rest := rows[SHOWN_COLUMNS:]:
+        tables.append(Table(head, rest, folded=counted(len(rest), "more column")))
+    left_out = len(moves) - len(rows)
+    return Panel(
+        sentence=f"It is too large to write out, and relies most on {quoted(name)}.",
+        tables=tables,
+        note=(
+            f"The mean change in the model's {moved} when a column takes another row's value, "
+            f"over {tried:,} development rows. It shows what the model uses, not what causes the "
+            "target; columns that say the same thing share their effect."
+            + f" The other {left_out:,} columns matter less."
+            * bool(left_out)
+        ),
+    )

@@ -1,0 +1,86 @@
+"""A single tree as rules, one for each leaf."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from eout.features.inputs import Input, LevelInput, encode
+from eout.model.links import decide
+from eout.model.model import Model
+from eout.model.predictors import Trees
+from eout.report.blocks import Cell, Panel, Row, Table
+from eout.report.units import cut, value_of
+from eout.table.typed.types import ColumnType
+from eout.text import figure, percent, quoted
+
+DIGITS = 6
+
+
+@dataclass(frozen=True)
+class _Span:
+    """The values of one column of the matrix that are above `low` and at most `high`."""
+
+    low: float = -np.inf
+    high: float = np.inf
+
+
+def rules_panel(model: Model, frame: pl.DataFrame) -> Panel:
+    (part,) = model.parts
+    tree = part.predictor
+    assert isinstance(tree, Trees)
+    types = {column.name: column for column in model.schema.columns}
+    owners = [(entry, at) for entry in part.inputs for at in range(entry.width)]
+    ends = tree.leaves(encode(part.inputs, frame))[0]
+    shares = np.bincount(ends, minlength=len(tree.column)) / len(ends)
+    rows = []
+    for leaf, spans in sorted(_leaves(tree, 0, {}), key=lambda pair: -shares[pair[0]]):
+        conditions = [
+            _condition(*owners[j], types[owners[j][0].column], span, float(tree.centre[j]))
+            for j, span in spans.items()
+        ]
+        share = Cell(percent(float(shares[leaf])), bar=float(shares[leaf]))
+        rows.append(Row(["; and ".join(conditions), _answer(model, tree, leaf), share]))
+    return Panel(
+        sentence=f"Exactly one of these {len(rows)} rules fits any row, and gives its answer.",
+        tables=[Table(["If", "Answer", "Development rows"], rows, 2)],
+    )
+
+
+def _leaves(
+    tree: Trees, node: int, spans: dict[int, _Span]
+) -> Iterator[tuple[int, dict[int, _Span]]]:
+    column, threshold = int(tree.column[node]), float(tree.threshold[node])
+    if column < 0:
+        yield node, spans
+        return
+    span = spans.get(column, _Span())
+    yield from _leaves(tree, int(tree.left[node]), spans | {column: replace(span, high=threshold)})
+    yield from _leaves(tree, int(tree.right[node]), spans | {column: replace(span, low=threshold)})
+
+
+def _condition(entry: Input, at: int, column: ColumnType, span: _Span, centre: float) -> str:
+    """What it means for number `at` of an input's block to lie in a span."""
+    name, verb = cut(entry.column), "is" if span.high == np.inf else "is not"
+    if entry.missing and at == entry.width - 1:
+        return f"{name} {verb} missing"
+    if isinstance(entry, LevelInput):
+        level = quoted(entry.levels[at], 60) if at < len(entry.levels) else "a rare level"
+        return f"{name} {verb} {level}"
+    sides = [f"> {value_of(span.low, column, DIGITS)}"] if span.low > -np.inf else []
+    sides += [f"≤ {value_of(span.high, column, DIGITS)}"] if span.high < np.inf else []
+    missing = " (or missing)" * (entry.missing and span.low < centre <= span.high)
+    return f"{name} {' and '.join(sides)}{missing}"
+
+
+def _answer(model: Model, tree: Trees, leaf: int) -> Cell:
+    scores = tree.intercept + tree.value[leaf]
+    if not model.classes:
+        return Cell(figure(float(scores[0].clip(*model.range or (-np.inf, np.inf))), 4))
+    if not model.has_probabilities:
+        return Cell(cut(model.classes[int(scores.argmax())], 40))
+    code = int(decide(scores[None], model.class_costs)[0])
+    return Cell(
+        cut(model.classes[code], 40), f"right on {percent(float(scores[code]))} in training"
+    )

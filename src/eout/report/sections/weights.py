@@ -1,0 +1,212 @@
+"""An additive model, column by column, in the user's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Floats
+from eout.features.inputs import Input, LevelInput, NumberInput, encode, numbers
+from eout.model.model import Model
+from eout.model.predictors import Linear
+from eout.palette import PALETTE
+from eout.report.blocks import Cell, Chart, Panel, Row, Table
+from eout.report.svg.axes import Scale
+from eout.report.svg.charts import chart
+from eout.report.svg.plot import Series
+from eout.report.units import cut, signed, value_of
+from eout.table.typed.types import ColumnType
+from eout.text import counted, figure, percent, quoted
+
+SHOWN_COLUMNS = 20
+LISTED_COLUMNS = 200
+SHOWN_LEVELS = 12
+MOST_CURVES = 6
+CURVE_POINTS = 40
+MOST_OUTPUTS = len(PALETTE)
+CHECKED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Term:
+    """One column's part in the scores. `values` are a numeric column's own, where known, and
+    `influence` is the standard deviation of the part over the rows."""
+
+    entry: Input
+    column: ColumnType
+    predictor: Linear
+    values: Floats
+    influence: float
+
+    @property
+    def curved(self) -> bool:
+        if not isinstance(self.entry, NumberInput):
+            return False
+        return self.predictor.squares is not None or bool(self.entry.knots)
+
+    def adds(self, cells: pl.Series) -> Floats:
+        """(cells, outputs)."""
+        block = encode([self.entry], cells.to_frame(self.entry.column))
+        return self.predictor.scores(block) - self.predictor.intercept
+
+    def grid(self, points: int) -> Floats:
+        """Values at which to show a curve: a spline's knots, or else evenly spaced ones."""
+        assert isinstance(self.entry, NumberInput)
+        if self.entry.knots:
+            return np.array(self.entry.knots)
+        low, high = np.quantile(self.values, [0.01, 0.99])
+        return np.unique(np.linspace(low, high, points))
+
+    def lines(self) -> list[tuple[str, Floats]]:
+        """Each case in words, with what it adds to each score."""
+        entry = self.entry
+        if isinstance(entry, LevelInput):
+            cases = {cut(level, 60): level for level in entry.levels}
+            cases |= {counted(len(entry.rare), "rare level"): level for level in entry.rare[:1]}
+            adds = self.adds(pl.Series([*cases.values()], dtype=pl.String))
+            lines = list(zip(cases, adds, strict=True))
+            lines.sort(key=lambda line: -float(np.abs(line[1]).max()))
+        elif self.curved:
+            grid = self.grid(5)
+            names = [f"at {value_of(value, self.column)}" for value in grid]
+            lines = list(zip(names, self.adds(pl.Series(grid)), strict=True))
+        else:
+            unit = "day" if self.column.kind == "date" else self.column.unit or "unit"
+            side = "after" if self.column.kind == "date" else "above"
+            centre = value_of(float(self.predictor.centre[0]), self.column)
+            lines = [(f"per {unit} {side} {centre}", self.predictor.weights[0])]
+        if entry.missing:
+            kind = pl.String if isinstance(entry, LevelInput) else pl.Float64
+            # Part of a missing flag's weight falls on every row. It is in the starting score.
+            lines.append(("missing", self.adds(pl.Series([None], dtype=kind))[0] - self.offset))
+        return lines
+
+    @property
+    def offset(self) -> Floats:
+        """What a straight line's column adds at its centre."""
+        if self.curved or isinstance(self.entry, LevelInput):
+            return np.zeros_like(self.predictor.intercept)
+        return np.asarray(self.adds(pl.Series(self.predictor.centre[:1]))[0])
+
+
+def terms_of(model: Model, frame: pl.DataFrame) -> list[Term]:
+    """The most influential first."""
+    (part,) = model.parts
+    assert isinstance(part.predictor, Linear)
+    frame = frame.gather_every(-(-frame.height // CHECKED_ROWS))
+    X, types = encode(part.inputs, frame), {one.name: one for one in model.schema.columns}
+    terms, start = [], 0
+    for entry in part.inputs:
+        block = np.arange(start, start := start + entry.width)
+        own = part.predictor.take(block)
+        influence = float(own.scores(X[:, block]).std(axis=0).mean())
+        values: Floats = np.zeros(1)
+        if own.squares is not None and isinstance(entry, NumberInput):
+            values = numbers(frame.get_column(entry.column))
+            values = np.append(values[~np.isnan(values)], own.centre[0])
+        terms.append(Term(entry, types[entry.column], own, values, influence))
+    return sorted(terms, key=lambda term: -term.influence)
+
+
+def starting_scores(terms: list[Term]) -> Floats:
+    """The scores to which the lines of all terms add."""
+    offsets = [term.offset for term in terms if term.entry.missing]
+    return np.asarray(terms[0].predictor.intercept + np.sum(offsets, axis=0))
+
+
+def weights_panel(model: Model, frame: pl.DataFrame) -> Panel:
+    terms = terms_of(model, frame)
+    outputs = len(terms[0].predictor.intercept)
+    names = [cut(label, 30) for label in model.classes] if outputs > 1 else ["Adds"]
+    head = names if outputs <= MOST_OUTPUTS else ["Most for", "Most against"]
+
+    def figures(adds: Floats) -> list[Cell | str]:
+        if outputs <= MOST_OUTPUTS:
+            return [signed(float(one)) for one in adds]
+        return [Cell(signed(float(adds[k])), names[k]) for k in (adds.argmax(), adds.argmin())]
+
+    def rows(term: Term) -> list[Row]:
+        lines = term.lines()
+        shown = lines if len(lines) <= SHOWN_LEVELS + 1 else lines[:SHOWN_LEVELS]
+        share = term.influence / (terms[0].influence or 1)
+        first = cut(term.entry.column), Cell(figure(term.influence, 2), bar=share)
+        made = [
+            Row(["" if i else first[0], case, *figures(adds), "" if i else first[1]], joined=i > 0)
+            for i, (case, adds) in enumerate(shown)
+        ]
+        if len(shown) < len(lines):
+            more = Cell(f"{len(lines) - len(shown):,} more in model.json", tone="faint")
+            made.append(Row(["", more, *[""] * (len(head) + 1)], joined=True))
+        return made
+
+    def table(some: list[Term], first: list[Row], folded: str = "") -> Table:
+        body = [*first, *(row for term in some for row in rows(term))]
+        return Table(["Column", "Case", *head, "Influence"], body, 2, folded)
+
+    start = [Row(["Every row", "starts at", *figures(starting_scores(terms)), ""], marked=True)]
+    drawn = [term for term in terms if term.curved][:MOST_CURVES]
+    reach = [term.adds(pl.Series(term.grid(CURVE_POINTS))) for term in drawn]
+    # One scale for all curves shows which columns matter.
+    ends = [end for adds in reach for end in (adds.min(), adds.max())]
+    curves = [_curve(term, names, Scale.linear("", ends)) for term in drawn]
+    others = [term for term in terms[:LISTED_COLUMNS] if not any(term is one for one in drawn)]
+    shown = MOST_CURVES if drawn else SHOWN_COLUMNS
+    tables = [table(others[:shown], start)]
+    if drawn:
+        tables.append(table(drawn, [], "The curves in figures"))
+    if rest := others[shown:]:
+        tables.append(table(rest, [], counted(len(rest), "more column")))
+    notes = [
+        "Influence is how much a column's part varies over the development rows (its standard "
+        "deviation). A weight is an association, with the other columns held fixed, not a cause."
+    ]
+    if any(term.curved for term in terms):
+        spline = terms[0].predictor.squares is None
+        shape = "straight between them and flat beyond" if spline else "on a parabola"
+        notes += [f" Between and beyond the values shown, a curve goes {shape}."]
+    if outputs > MOST_OUTPUTS:
+        notes += [" With so many classes only the extremes are shown; model.json has every weight."]
+    if len(terms) > LISTED_COLUMNS:
+        notes += [f" The other {len(terms) - LISTED_COLUMNS:,} columns are in model.json."]
+    return Panel(sentence=_how_to_read(model), charts=curves, tables=tables, note="".join(notes))
+
+
+def _curve(term: Term, names: list[str], y: Scale) -> Chart:
+    grid = term.grid(CURVE_POINTS)
+    adds = term.adds(pl.Series(grid))
+    widest = np.sort(np.argsort(-np.ptp(adds, axis=0))[:MOST_OUTPUTS])
+    series = [
+        Series(grid, adds[:, k], colour, "marked" if len(grid) < 10 else "line", names[k] * several)
+        for k, colour in zip(widest, PALETTE, strict=False)
+        for several in [len(names) > 1]
+    ]
+    dated = term.column.kind == "date"
+    x = Scale.linear("", grid, (lambda day: value_of(day, term.column)) if dated else None)
+    ticks = list(x.ticks.items())
+    ticks = ticks[:: -(-sum(len(words) + 2 for _, words in ticks) // 28)]
+    name = cut(term.entry.column, 60)
+    about = f"What {name} adds to the score"
+    x = Scale("", x.low, x.high, dict(ticks))
+    return chart(series, x, y, about, name)
+
+
+def _how_to_read(model: Model) -> str:
+    (part,) = model.parts
+    adding = "Begin at the starting value, and add each column's part."
+    if not model.classes:
+        clipped = "" if model.range is None else ", kept within {:g} to {:g}".format(*model.range)
+        return f"{adding} The total is the predicted {quoted(model.target)}{clipped}."
+    costs = model.class_costs if model.has_probabilities else None
+    if len(model.classes) > 2:
+        weighed = ", after its probability is multiplied by its cost" if costs else ""
+        return f"{adding} Each class has a total, and the highest is the answer{weighed}."
+    no, yes = (quoted(label, 40) for label in model.classes)
+    if part.predictor.link == "sign":
+        return f"{adding} The answer is {yes} if the total is above 0, and otherwise {no}."
+    first, second = np.maximum(costs or (1, 1), 1e-300)
+    return (
+        f"{adding} The total is the log-odds of {yes}. The answer is {yes} if that is above "
+        f"{figure(float(np.log(first / second)))} (a probability of "
+        f"{percent(first / (first + second))}{', set by the costs' if costs else ''}), and "
+        f"otherwise {no}."
+    )

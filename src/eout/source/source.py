@@ -1,0 +1,104 @@
+"""A table as the workflow reads it: by passes over chosen rows, wherever those rows are."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from eout.arrays import Ints
+from eout.source.digest import column_sums, digest_of
+from eout.source.totals import detached
+from eout.stats.moments import Summary
+from eout.table.cells import Cells
+
+
+class Subset(Protocol):
+    """Some rows of a table, each with a tag."""
+
+    def map_merge(
+        self, summarise: Callable[[Cells, Ints], Summary], columns: Sequence[str] | None = None
+    ) -> Summary:
+        """`summarise(cells, tags)` of each chunk, merged with `+`. It may be sent to a worker."""
+        ...
+
+
+class Source(Protocol):
+    @property
+    def head(self) -> Cells:
+        """The table's first rows, or all: its name, its columns and how it was read."""
+        ...
+
+    @property
+    def cells_at_once(self) -> int | None:
+        """How many numbers a sample in memory may have; None if memory holds the whole table."""
+        ...
+
+    def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
+        """`summarise` of every chunk, merged in the order of the rows."""
+        ...
+
+    def subset(
+        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+    ) -> Subset:
+        """The rows at these distinct positions, and any `others`, whose tag is -1. Passes may give
+        them in any order."""
+        ...
+
+    def digest(self) -> str:
+        """The same for the same cells, whether they are in memory or streamed."""
+        ...
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A table in memory, which is one chunk."""
+
+    head: Cells
+    cells_at_once: None = None
+
+    def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
+        return summarise(self.head.select(columns))
+
+    def subset(
+        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+    ) -> Subset:
+        tags = np.zeros(len(positions), np.int8) if tags is None else tags
+        if others is not None:
+            positions = np.concatenate([positions, others])
+            tags = np.pad(tags, (0, len(others)), constant_values=-1)
+        return _Taken(self.head, positions, tags)
+
+    def digest(self) -> str:
+        return digest_of(self.head.columns, self.head.n_rows, column_sums(self.head.frame, 0))
+
+
+@dataclass(frozen=True)
+class _Taken:
+    cells: Cells
+    positions: Ints
+    tags: Ints
+
+    def map_merge(
+        self, summarise: Callable[[Cells, Ints], Summary], columns: Sequence[str] | None = None
+    ) -> Summary:
+        cells = self.cells if columns is None else self.cells.select(columns)
+        return summarise(cells.take(self.positions), self.tags)
+
+
+def gather(source: Source, positions: Ints, columns: Sequence[str] | None = None) -> Cells:
+    """The rows at `positions`, in that order, in memory."""
+    subset = source.subset(positions, np.arange(len(positions)))
+    if source.cells_at_once is None:
+        return subset.map_merge(_listed, columns)[0][0]
+    chunks = subset.map_merge(_detached, columns)
+    order = np.argsort(np.concatenate([tags for _, tags in chunks]))
+    return replace(Cells.concat([cells for cells, _ in chunks]).take(order), name=source.head.name)
+
+
+def _listed(cells: Cells, tags: Ints) -> list[tuple[Cells, Ints]]:
+    return [(cells, tags)]
+
+
+def _detached(cells: Cells, tags: Ints) -> list[tuple[Cells, Ints]]:
+    return [(detached(cells), tags)]

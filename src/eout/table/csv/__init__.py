@@ -1,0 +1,1 @@
+"""Delimited text: finding its dialect, reading it and writing it."""

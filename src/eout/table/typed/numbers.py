@@ -1,0 +1,62 @@
+"""Numbers as people write them: either decimal mark, thousands, signs, currencies, percent."""
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Floats
+from eout.table.labels import folded
+from eout.table.long_form import by_distinct
+
+_CURRENCY = r"(?:(?:us|r|nt|hk|a|c)?\p{Sc}|usd|eur|gbp|chf|jpy|cny|rmb|inr|元)"
+_UNIT = (
+    r"[\d)](?: ([\p{L}°][\p{L}°/]{0,11}[23]?)"
+    r"|(%|°[cf]?|[kmμ]?g|[kcmμn]m|ml|lbs?|oz|ft|ms|min|[km]?hz|kwh?|[kmg]b))$"
+)
+
+
+def parse_numbers(text: pl.Series, decimal: str, unit: str = "") -> Floats:
+    """The value of each cell, or NaN. A trailing `unit` is ignored, and `5%` is 0.05.
+
+    >>> parse_numbers(pl.Series(["1.234,5", "(3 €)", "12,5%", "1.5", None]), ",").tolist()
+    [1234.5, -3.0, 0.125, nan, nan]
+    """
+    plain = text
+    if decimal == ",":
+        plain = text.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
+    quick = plain.cast(pl.Float64, strict=False)
+    values = quick.to_numpy(writable=True)
+    if quick.null_count() > text.null_count():
+        # A plain number with the other decimal mark is no number, unless it could be thousands.
+        hopeless = text.str.contains(r"^-?[0-9]*[.,](?:[0-9]{0,2}|[0-9]{4,})$").fill_null(True)
+        rest = np.flatnonzero(quick.is_null().to_numpy() & ~hopeless.to_numpy())
+        dressed = by_distinct(text.gather(rest), lambda cells: _undress(cells, decimal, unit))
+        values[rest] = dressed.to_numpy()
+    return values
+
+
+def _undress(text: pl.Series, decimal: str, unit: str) -> pl.Series:
+    point, group = (r"\.", ",") if decimal == "." else (",", ".")
+    # Groups of two digits are the Indian lakh and crore.
+    whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
+    bare = (
+        pl.col("text")
+        .str.strip_suffix(unit)
+        .str.replace_all("[−–]", "-")
+        .str.replace(rf" ?{_CURRENCY} ?", "")
+        .str.strip_chars(" ")
+        .str.replace(r"^\(([^-+].*)\)$", "-${1}")
+        .str.replace(r"^([\d.,][\d., ]*)-$", "-${1}")
+        .str.replace(r" ?%$", "e-2")
+    )
+    digits = pl.col("bare").str.replace_all(f"[{group} '’]", "").str.replace(",", ".", literal=True)
+    valid = pl.col("bare").str.contains(
+        rf"^[-+]?(?:{whole}(?:{point}\d*)?(?:e[-+]?\d+)?|inf|infinity)$"
+    )
+    frame = pl.DataFrame({"text": folded(text)}).select(bare=bare)
+    return frame.select(pl.when(valid).then(digits.cast(pl.Float64, strict=False))).to_series()
+
+
+def units(keys: pl.Series) -> pl.Series:
+    """The unit or percent sign that follows a number in each folded cell, or null."""
+    found = keys.str.replace(" %", "%", literal=True).str.extract_groups(_UNIT).struct.unnest()
+    return found.select(pl.coalesce(pl.all())).to_series()

@@ -1,0 +1,1 @@
+"""The pictures of learning theory, drawn with matplotlib."""

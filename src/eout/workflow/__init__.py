@@ -1,1 +1,0 @@
-"""The only layer that sees both the development rows and the hold-out."""
