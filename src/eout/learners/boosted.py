@@ -98,4 +98,4 @@ def _for_all_classes(trees: Trees, present: Any, n_classes: int) -> Trees:
     return replace(trees, intercept=intercept, value=value)
 
 
-BOOSTED = Learner("boosted", fit, settings, readable=False, most_columns=600)
+BOOSTED = Learner("boosted", fit, settings, readable=False, most_columns=600, title="boosted trees")

@@ -74,4 +74,12 @@ def _solve(matrix: Floats, right: Floats) -> Floats:
     return np.asarray(cho_solve(factor, right, check_finite=False))
 
 
-KERNEL = Learner("kernel", fit, settings, readable=False, sharpening=True, most_columns=2500)
+KERNEL = Learner(
+    "kernel",
+    fit,
+    settings,
+    readable=False,
+    sharpening=True,
+    most_columns=2500,
+    title="kernel ridge",
+)

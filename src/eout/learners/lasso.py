@@ -39,5 +39,5 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
     return [linear(training, "identity", coef[None], mean) for coef in path]
 
 
-LASSO = Learner("lasso", fit, settings, classifies=False, streams=True)
-SPARSE_LOGISTIC = Learner("lasso", fit, settings, regresses=False)
+LASSO = Learner("lasso", fit, settings, classifies=False, streams=True, linear=True)
+SPARSE_LOGISTIC = Learner("lasso", fit, settings, regresses=False, linear=True)

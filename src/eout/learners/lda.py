@@ -64,5 +64,14 @@ def _discriminants(
 
 
 LDA = Learner(
-    "lda", fit, settings, start, regresses=False, merges=True, streams=True, most_columns=1000
+    "lda",
+    fit,
+    settings,
+    start,
+    regresses=False,
+    merges=True,
+    streams=True,
+    most_columns=1000,
+    title="linear discriminant",
+    linear=True,
 )

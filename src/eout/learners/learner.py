@@ -40,6 +40,8 @@ class Learner:
     streams: bool = False
     sharpening: bool = False
     most_columns: int | None = None
+    title: str = ""  # what reports call it, if not by its name
+    linear: bool = False  # its classifiers separate the classes by hyperplanes
 
 
 def linear(training: Training, link: Link, coef: Floats, intercept: Floats) -> Linear:

@@ -102,4 +102,13 @@ def start_screened(folds: Folds, criterion: Criterion, features: tuple[int, ...]
     return Screened(start(folds, criterion, features))
 
 
-LOGISTIC = Learner("logistic", fit, settings, start_screened, regresses=False, streams=True)
+LOGISTIC = Learner(
+    "logistic",
+    fit,
+    settings,
+    start_screened,
+    regresses=False,
+    streams=True,
+    title="logistic regression",
+    linear=True,
+)

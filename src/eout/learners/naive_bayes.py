@@ -128,4 +128,6 @@ def start(
     return Updated(folds, criterion, features, _Additive(look_up, priors, layout.columns(features)))
 
 
-NAIVE_BAYES = Learner("naive_bayes", fit, start=start, regresses=False, merges=True, streams=True)
+NAIVE_BAYES = Learner(
+    "naive_bayes", fit, start=start, regresses=False, merges=True, streams=True, title="naive Bayes"
+)

@@ -34,5 +34,12 @@ def fit_pocket(training: Training, settings: Sequence[Setting]) -> list[Predicto
     return [linear(training, "sign", run.coef, run.intercept)]
 
 
-PLA = Learner("pla", fit_pla, regresses=False, probabilities=False)
-POCKET = Learner("pocket", fit_pocket, regresses=False, probabilities=False)
+PLA = Learner("pla", fit_pla, regresses=False, probabilities=False, title="perceptron", linear=True)
+POCKET = Learner(
+    "pocket",
+    fit_pocket,
+    regresses=False,
+    probabilities=False,
+    title="pocket perceptron",
+    linear=True,
+)

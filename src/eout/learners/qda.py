@@ -32,4 +32,5 @@ QDA = Learner(
     streams=True,
     sharpening=True,
     most_columns=200,
+    title="quadratic discriminant",
 )

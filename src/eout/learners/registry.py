@@ -41,6 +41,19 @@ LEARNERS = (
 DEFAULT = ("logistic", "ridge", "spline", "qda", "kernel", "boosted", "forest")
 
 
+def named(name: str) -> Learner | None:
+    """The learner that a model's part names, or None for a user's own estimator."""
+    return next((one for one in LEARNERS if one.name == name), None)
+
+
+def title(name: str) -> str:
+    """What reports call a learner, or an average of several whose names are joined by `+`."""
+    titles = [(one.title if (one := named(part)) else "") or part for part in name.split("+")]
+    if len(titles) == 1:
+        return titles[0]
+    return f"average of {', '.join(titles[:-1])} and {titles[-1]}"
+
+
 def learners_for(models: Sequence[Any] | None, *, classes: bool) -> list[Learner]:
     """The learners that `--models` names; by default, those worth trying on any table."""
     task = "classification" if classes else "regression"

@@ -58,4 +58,13 @@ def _with_intercept(means: Floats, weights: Floats, right: Floats) -> tuple[Floa
     return weights, np.zeros(weights.shape[:-1]) + means[:, None, None, None]
 
 
-RIDGE = Learner("ridge", fit, settings, start, classifies=False, merges=True, streams=True)
+RIDGE = Learner(
+    "ridge",
+    fit,
+    settings,
+    start,
+    classifies=False,
+    merges=True,
+    streams=True,
+    title="ridge regression",
+)

@@ -28,4 +28,6 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
     return [tree]
 
 
-STUMP = Learner("stump", fit, regresses=False, probabilities=False)
+STUMP = Learner(
+    "stump", fit, regresses=False, probabilities=False, title="decision stump", linear=True
+)

@@ -166,5 +166,7 @@ def fit_tree(training: Training, settings: Sequence[Setting]) -> list[Predictor]
     return predictors
 
 
-FOREST = Learner("forest", fit_forest, readable=False, sharpening=True, most_columns=2500)
-TREE = Learner("tree", fit_tree, tree_settings)
+FOREST = Learner(
+    "forest", fit_forest, readable=False, sharpening=True, most_columns=2500, title="extra trees"
+)
+TREE = Learner("tree", fit_tree, tree_settings, title="decision tree")
