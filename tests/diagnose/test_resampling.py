@@ -3,7 +3,7 @@ import pytest
 
 from eout.diagnose.decomposition import decompose
 from eout.diagnose.forecast import Curves, with_range
-from eout.diagnose.resampling import Resampler, Trial
+from eout.diagnose.resampling import Replicate, Resampler
 
 
 def plain(n, groups=None):
@@ -41,7 +41,7 @@ def test_each_group_counts_once():
 def test_domingos_decomposition_of_a_small_case():
     # Row 0 is right 3 times in 4; row 1 once, with class 2 the consensus.
     votes = [[0, 2], [0, 2], [0, 1], [1, 0]]
-    trials = [Trial(9, 0.0, np.arange(2), np.array(vote)) for vote in votes]
+    trials = [Replicate(9, 0.0, np.arange(2), np.array(vote)) for vote in votes]
     parts = decompose(trials, np.array([0, 1]), 3, plain(2))
     assert (parts.error, parts.bias, parts.variance) == (0.5, 0.5, 0.375)
     assert (parts.harmful, parts.helpful) == (0.125, 0.125)

@@ -8,7 +8,7 @@ import numpy as np
 from eout.arrays import Array, Floats
 from eout.diagnose.forecast import Curves, with_range
 from eout.diagnose.measure import WORDS, Measure, Name, round_count, shown, worded
-from eout.diagnose.resampling import Resampler, Trial
+from eout.diagnose.resampling import Replicate, Resampler
 from eout.losses import non_negative
 
 FACTORS = (2, 4, 10)
@@ -109,7 +109,11 @@ class LearningCurve:
 
 
 def curve_of(
-    levels: Sequence[Sequence[Trial]], y: Array, measure: Measure, resampler: Resampler, rows: int
+    levels: Sequence[Sequence[Replicate]],
+    y: Array,
+    measure: Measure,
+    resampler: Resampler,
+    rows: int,
 ) -> LearningCurve:
     """The curve through trials of several sizes, a list for each, smallest first."""
     sizes: list[int] = []

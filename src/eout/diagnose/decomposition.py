@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from eout.arrays import Array, Floats, Ints
-from eout.diagnose.resampling import Resampler, Trial
+from eout.diagnose.resampling import Replicate, Resampler
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class BiasVariance:
 
 
 def decompose(
-    trials: Sequence[Trial], y: Array, n_classes: int, resampler: Resampler
+    trials: Sequence[Replicate], y: Array, n_classes: int, resampler: Resampler
 ) -> BiasVariance | None:
     """None if no row was validated by two models."""
     if not trials:

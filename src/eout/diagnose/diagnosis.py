@@ -16,10 +16,10 @@ from eout.diagnose.decomposition import BiasVariance, decompose
 from eout.diagnose.measure import Measure, shown
 from eout.diagnose.recipe import Recipe
 from eout.diagnose.recommendation import Circumstances, Recommendation, recommend
-from eout.diagnose.resampling import Resampler, Trial
+from eout.diagnose.resampling import Replicate, Resampler
 from eout.diagnose.stability import Stability, stability
 from eout.diagnose.sweeps import Sweep, Sweeper
-from eout.diagnose.trials import Plan, plan_for, run_trials
+from eout.diagnose.trials import CurvePlan, plan_for, run_trials
 from eout.losses import QUANTILE
 from eout.parallel.runner import Runner, one_blas_thread
 from eout.search.selection import searchable
@@ -199,27 +199,27 @@ class Diagnosis:
         return Resampler.in_time(cut, pool, n, groups, sample.seed)
 
     @cached_property
-    def _plan(self) -> Plan:
+    def _plan(self) -> CurvePlan:
         return plan_for(self._case.recipe, self._resampler.rows)
 
     @cached_property
-    def _trials(self) -> list[list[Trial]]:
+    def _trials(self) -> list[list[Replicate]]:
         case = self._case
         return _quietly(
             run_trials, case.recipe, case.measure, self._resampler, self._plan, self._runner
         )
 
     @cached_property
-    def _levels(self) -> list[list[Trial]]:
+    def _levels(self) -> list[list[Replicate]]:
         if self._plan.top is not None:
             return self._trials
         case, places = self._case, np.arange(len(self._resampler.pool))
         rows = len(case.recipe.problem.plain.sample.training_rows(0))
         predicted = case.recipe.decided(case.outputs[places])
-        return [*self._trials, [Trial(rows, case.training_error, places, predicted)]]
+        return [*self._trials, [Replicate(rows, case.training_error, places, predicted)]]
 
     @property
-    def _top(self) -> list[Trial]:
+    def _top(self) -> list[Replicate]:
         return [trial for trial in self._levels[-1] if len(trial.places)]
 
     @cached_property

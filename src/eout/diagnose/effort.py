@@ -7,7 +7,7 @@ on every machine. One unit is roughly one small ridge fit.
 import math
 from collections.abc import Callable
 
-from eout.diagnose.recipe import SEARCH_FOLDS, Member, Recipe, Rule, Searched, count_of
+from eout.diagnose.recipe import SEARCH_FOLDS, FeatureRule, Member, Recipe, Searched, count_of
 from eout.learners.learner import Learner, Setting
 from eout.search.entries import Top
 
@@ -40,7 +40,7 @@ def fit_work(
     return 3 + cells * outputs * 3e-5 + weights**2 * (2 * rows + weights) * 2e-7
 
 
-def choice_work(recipe: Recipe, rule: Rule, rows: float) -> float:
+def choice_work(recipe: Recipe, rule: FeatureRule, rows: float) -> float:
     """Picking features by a rule, once."""
     problem = recipe.problem
     if isinstance(rule, Top):

@@ -37,10 +37,10 @@ class Searched:
     ranking: tuple[int, ...]
 
 
-Rule = tuple[int, ...] | Top | Searched
+FeatureRule = tuple[int, ...] | Top | Searched
 
 
-def count_of(rule: Rule) -> int:
+def count_of(rule: FeatureRule) -> int:
     if isinstance(rule, Top):
         return rule.count
     return len(rule.features if isinstance(rule, Searched) else rule)
@@ -51,7 +51,7 @@ class Member:
     """One of the learners that the model averages."""
 
     learner: Learner
-    rule: Rule
+    rule: FeatureRule
     setting: Setting
     sharpness: float
 
@@ -72,7 +72,7 @@ class Recipe:
     def y(self) -> Array:
         return self.problem.plain.sample.rows.sample.y
 
-    def features(self, rule: Rule, rows: Ints, *, search: bool) -> tuple[int, ...]:
+    def features(self, rule: FeatureRule, rows: Ints, *, search: bool) -> tuple[int, ...]:
         """The features that a rule picks on these rows. Unless told to `search` again, a search's
         result stands, and whatever is measured is conditional on it."""
         if isinstance(rule, Top):

@@ -28,7 +28,7 @@ class Draw:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Replicate:
     """One model: its number of training `rows`, its mean loss on them, and what it `predicted`
     at these `places` of the pool, perhaps with the `outputs` behind that."""
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from eout.arrays import Ints
-from eout.diagnose import effort as budget
+from eout.diagnose import effort
 from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
 from eout.diagnose.resampling import Resampler
 from eout.model.predictors import Linear, Trees
@@ -59,16 +59,16 @@ def stability(
     rule = member.rule
 
     def work(rows: float) -> float:
-        fit = budget.member_work(recipe, member, rows) * (member.learner.name in SPARSE)
-        return fit + budget.choice_work(recipe, rule, rows)
+        fit = effort.member_work(recipe, member, rows) * (member.learner.name in SPARSE)
+        return fit + effort.choice_work(recipe, rule, rows)
 
-    share = budget.affordable_share(work, 0.5, resampler.rows, budget.STABILITY / FEWEST_ROUNDS)
-    each, most = work(share * resampler.rows), budget.STABILITY * budget.OVERDRAFT
+    share = effort.affordable_share(work, 0.5, resampler.rows, effort.STABILITY / FEWEST_ROUNDS)
+    each, most = work(share * resampler.rows), effort.STABILITY * effort.OVERDRAFT
     if each * FEWEST_ROUNDS > most:
         return None
     wide = recipe.problem.n_features > resampler.rows
-    least = budget.times(each, most, FEWEST_ROUNDS, WIDE_ROUNDS) if wide else FEWEST_ROUNDS
-    rounds = budget.times(each, budget.STABILITY, least, MOST_ROUNDS) // 2 * 2
+    least = effort.times(each, most, FEWEST_ROUNDS, WIDE_ROUNDS) if wide else FEWEST_ROUNDS
+    rounds = effort.times(each, effort.STABILITY, least, MOST_ROUNDS) // 2 * 2
     samples = [draw.training for draw in resampler.draws(share, rounds, 2)]
     picks = [one for one in runner.map(_attempt, (recipe, member), samples) if one is not None]
     procedure: Procedure = rule.ranker if isinstance(rule, Top) else "learner"

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from eout.arrays import Floats, Ints
-from eout.diagnose import effort as budget
+from eout.diagnose import effort
 from eout.diagnose.measure import Measure, Name, shown
 from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
 from eout.diagnose.resampling import Draw, Resampler
@@ -72,7 +72,7 @@ class Sweeper:
 
         def work(rows: float) -> float:
             count = count_of(member.rule)
-            return fits * budget.fit_work(self.recipe, member.learner, path[-1], count, rows)
+            return fits * effort.fit_work(self.recipe, member.learner, path[-1], count, rows)
 
         models = partial(_along_path, member, self.search, path)
         values = [setting[name] for setting in path]
@@ -86,9 +86,9 @@ class Sweeper:
             return None
         fewest = max(len(problem.keep), 1)
         most = max(min(problem.n_features, 4 * max(chosen, 5), MOST_FEATURES), chosen)
-        one = partial(budget.fit_work, recipe, learner, member.setting)
-        rows = min(self.resampler.rows, budget.FEWEST_CUT_ROWS)
-        points = budget.times(one(most, rows), budget.SWEEP, 3, 8)
+        one = partial(effort.fit_work, recipe, learner, member.setting)
+        rows = min(self.resampler.rows, effort.FEWEST_CUT_ROWS)
+        points = effort.times(one(most, rows), effort.SWEEP, 3, 8)
         counts = sorted({chosen, *np.geomspace(fewest, most, points).round().astype(int).tolist()})
         order: Order = "correlation" if learner.readable else "importance"
         if not isinstance(member.rule, tuple):
@@ -114,13 +114,13 @@ class Sweeper:
         conditional = isinstance(member.rule, Searched) and not self.search
 
         def work(rows: float) -> float:
-            return fitting(rows) + budget.choice_work(recipe, member.rule, rows) * (not conditional)
+            return fitting(rows) + effort.choice_work(recipe, member.rule, rows) * (not conditional)
 
-        share = budget.affordable_share(work, SHARE, resampler.rows, budget.SWEEP)
+        share = effort.affordable_share(work, SHARE, resampler.rows, effort.SWEEP)
         each = work(share * resampler.rows)
         # One draw of a small table validates too few rows for a smooth line. Four cover all.
-        least = 4 if resampler.rows < 200 or (resampler.rows < 2000 and each <= budget.SWEEP) else 1
-        count = budget.times(each, budget.SWEEP, least, MOST_DRAWS)
+        least = 4 if resampler.rows < 200 or (resampler.rows < 2000 and each <= effort.SWEEP) else 1
+        count = effort.times(each, effort.SWEEP, least, MOST_DRAWS)
         draws = [draw for draw in resampler.draws(share, count, 1) if len(draw.places)]
         results = self.runner.map(_attempt, (recipe, self.measure, models), draws)
         done = [(draw, losses) for draw, losses in zip(draws, results, strict=True) if losses]

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from eout.diagnose import effort as budget
+from eout.diagnose import effort
 from eout.diagnose.curve import FEWEST_ROWS
 from eout.diagnose.measure import Measure
 from eout.diagnose.recipe import Recipe, attempt
-from eout.diagnose.resampling import Draw, Resampler, Trial
+from eout.diagnose.resampling import Draw, Replicate, Resampler
 from eout.parallel.runner import Runner
 from eout.search.selection import searchable
 
@@ -23,7 +23,7 @@ FEW_ROWS_OVERDRAFT = 5
 
 
 @dataclass(frozen=True)
-class Plan:
+class CurvePlan:
     """Models on `half` of the rows (or a smaller share, to save work), on half and a quarter of
     that, and perhaps on a `top` share. If `search` is set, each repeats the feature search.
     A `lean` plan does without the smallest size."""
@@ -45,36 +45,36 @@ class Plan:
         return levels if self.top is None else [*levels, (self.top, TOP_FOLDS)]
 
 
-def plan_for(recipe: Recipe, rows: int) -> Plan:
+def plan_for(recipe: Recipe, rows: int) -> CurvePlan:
     """The fullest plan within the budget, for this many rows that can train."""
 
-    def work(plan: Plan, rows: float = rows) -> float:
-        one = partial(budget.trial_work, recipe, plan.search)
+    def work(plan: CurvePlan, rows: float = rows) -> float:
+        one = partial(effort.trial_work, recipe, plan.search)
         return sum(one(share * rows) * (1 if share == 1 else n) for share, n in plan.levels())
 
     top = 1.0 if recipe.timed else TOP_SHARE
     # Among many features and few rows, a search finds much that is there by chance, and a curve
     # that took its result as given would be far too low.
-    allowed = budget.CURVE * (1.5 if searchable(recipe.problem) else budget.OVERDRAFT)
-    search = recipe.searched and work(Plan(0.5, 1, top, True)) <= allowed
-    cheap = work(Plan(0.5, 1, top, False)) <= budget.CURVE / 2
+    allowed = effort.CURVE * (1.5 if searchable(recipe.problem) else effort.OVERDRAFT)
+    search = recipe.searched and work(CurvePlan(0.5, 1, top, True)) <= allowed
+    cheap = work(CurvePlan(0.5, 1, top, False)) <= effort.CURVE / 2
     own_top = top if search or cheap or recipe.timed or rows < FEW_ROWS else None
     half = 0.5
     if not search:
-        least = Plan(1.0, 1, None, False)
-        half = budget.affordable_share(partial(work, least), half, rows, budget.CURVE)
+        least = CurvePlan(1.0, 1, None, False)
+        half = effort.affordable_share(partial(work, least), half, rows, effort.CURVE)
     own_point = own_top or len(recipe.problem.plain.sample.training_rows(0)) > 1.2 * half * rows
-    if own_point and rows >= FEW_ROWS and work(Plan(half, 1, None, search)) > 2 * budget.CURVE:
-        return Plan(half, 1, own_top, search, lean=True)
-    plans = [Plan(half, repeats, own_top, search) for repeats in range(1, MOST_REPEATS + 1)]
+    if own_point and rows >= FEW_ROWS and work(CurvePlan(half, 1, None, search)) > 2 * effort.CURVE:
+        return CurvePlan(half, 1, own_top, search, lean=True)
+    plans = [CurvePlan(half, repeats, own_top, search) for repeats in range(1, MOST_REPEATS + 1)]
     # Few rows give noisy models, and whoever has few most wants to know what more would bring.
-    most = budget.CURVE * (FEW_ROWS_OVERDRAFT if rows < FEW_ROWS / 2 else 1)
+    most = effort.CURVE * (FEW_ROWS_OVERDRAFT if rows < FEW_ROWS / 2 else 1)
     return [plans[0], *(plan for plan in plans if work(plan) <= most)][-1]
 
 
 def run_trials(
-    recipe: Recipe, measure: Measure, resampler: Resampler, plan: Plan, runner: Runner
-) -> list[list[Trial]]:
+    recipe: Recipe, measure: Measure, resampler: Resampler, plan: CurvePlan, runner: Runner
+) -> list[list[Replicate]]:
     """The trials of each of the plan's levels."""
     levels = [
         resampler.draws(share, count) if share * resampler.rows >= FEWEST_ROWS / 2 else []
@@ -86,14 +86,14 @@ def run_trials(
     return [list(filter(None, [done.pop() for _ in level])) for level in levels]
 
 
-def _attempt(shared: tuple[Recipe, Measure, bool], draw: Draw) -> Trial | None:
+def _attempt(shared: tuple[Recipe, Measure, bool], draw: Draw) -> Replicate | None:
     return attempt(_trial, *shared, draw)
 
 
-def _trial(recipe: Recipe, measure: Measure, search: bool, draw: Draw) -> Trial:
+def _trial(recipe: Recipe, measure: Measure, search: bool, draw: Draw) -> Replicate:
     cheap = all(member.learner.readable for member in recipe.members)
     checked = draw.checked(max(CHECKED_ROWS, len(draw.validation) * cheap))
     rows = np.concatenate([checked, draw.validation])
     own, outputs = np.split(recipe.predict(draw.training, rows, search=search), [len(checked)])
     training = float(measure.per_row(recipe.y[checked], recipe.decided(own)).mean())
-    return Trial(len(draw.training), training, draw.places, recipe.decided(outputs), outputs)
+    return Replicate(len(draw.training), training, draw.places, recipe.decided(outputs), outputs)

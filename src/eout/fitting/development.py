@@ -16,7 +16,7 @@ from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
 from eout.losses import Loss
 from eout.model.model import Model, Part
-from eout.model.storage import sealed
+from eout.model.storage import as_saved
 from eout.parallel.runner import Runner
 from eout.results import Finding
 from eout.search.choice import Choice, choose, train
@@ -139,4 +139,4 @@ def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Mode
         loss.range,
         job.options.groups,
     )
-    return sealed(model)
+    return as_saved(model)

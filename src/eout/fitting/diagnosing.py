@@ -4,7 +4,7 @@ import numpy as np
 
 from eout.diagnose.diagnosis import Case, Diagnosis
 from eout.diagnose.measure import Measure
-from eout.diagnose.recipe import Member, Recipe, Rule, Searched
+from eout.diagnose.recipe import FeatureRule, Member, Recipe, Searched
 from eout.fitting.development import Development, Job
 from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
@@ -54,7 +54,7 @@ def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: i
     return Diagnosis(case, job.runner)
 
 
-def _rule(job: Job, development: Development, entry: Entry, learners: list[Learner]) -> Rule:
+def _rule(job: Job, development: Development, entry: Entry, learners: list[Learner]) -> FeatureRule:
     """How an entry came by its features."""
     features, n = entry.features, development.problem.n_features
     if isinstance(features, Top) or len(features) == n:

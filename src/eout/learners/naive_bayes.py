@@ -15,7 +15,7 @@ from eout.learners.class_statistics import ClassColumns, tally
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting
 from eout.learners.state import State
-from eout.learners.updated import NO_COLUMNS, Candidates, Updated
+from eout.learners.updated import NO_COLUMNS, Updated, Variants
 from eout.model.predictors import Linear, Predictor
 from eout.solvers.naive_bayes import (
     expanded,
@@ -67,14 +67,14 @@ class _Additive:
     priors: Floats
     columns: Ints
 
-    def current(self) -> Candidates:
+    def current(self) -> Variants:
         return self.adding(NO_COLUMNS)
 
-    def adding(self, blocks: Ints) -> Candidates:
+    def adding(self, blocks: Ints) -> Variants:
         every = np.hstack([np.tile(self.columns, (len(blocks), 1)), blocks])
         return self._candidates(every, np.ones(every.shape), blocks)
 
-    def removing(self, positions: Ints) -> Candidates:
+    def removing(self, positions: Ints) -> Variants:
         every = np.tile(self.columns, (len(positions), 1))
         kept = np.ones(every.shape)
         np.put_along_axis(kept, positions, 0, axis=1)
@@ -86,11 +86,11 @@ class _Additive:
     def removed(self, positions: Ints) -> Self:
         return replace(self, columns=np.delete(self.columns, positions))
 
-    def _candidates(self, every: Ints, kept: Floats, own: Ints) -> Candidates:
+    def _candidates(self, every: Ints, kept: Floats, own: Ints) -> Variants:
         """`every` is (candidate, column), and `kept` is 0 for those of them that are removed."""
         terms = self.terms(every, kept) * kept
         constant, slope, curve = _contrast(terms.swapaxes(-2, -3))[:, :, None]
-        return Candidates(self.columns, own, slope, self.priors + constant.sum(axis=-1), curve)
+        return Variants(self.columns, own, slope, self.priors + constant.sum(axis=-1), curve)
 
 
 def _fixed(terms: Floats, every: Ints, kept: Floats) -> Floats:

@@ -17,7 +17,7 @@ from eout.arrays import Array, Bools, Floats, Ints
 from eout.errors import InputError
 from eout.features.folds import Folds
 from eout.features.stacks import TrainingStack
-from eout.learners.updated import NO_COLUMNS, Candidates
+from eout.learners.updated import NO_COLUMNS, Variants
 from eout.solvers.logistic import logistic_path
 from eout.stats.sweep import Cut, Joined, inverse_root, times
 
@@ -52,13 +52,13 @@ class NewtonFits:
     def _outputs(self) -> int:
         return int(self.theta.shape[1]) // (len(self.columns) + 1)
 
-    def current(self) -> Candidates:
+    def current(self) -> Variants:
         return self._candidates(self.theta[:, None], NO_COLUMNS)
 
-    def adding(self, blocks: Ints) -> Candidates:
+    def adding(self, blocks: Ints) -> Variants:
         return self._candidates(self._solve(blocks, adding=True), blocks)
 
-    def removing(self, positions: Ints) -> Candidates:
+    def removing(self, positions: Ints) -> Variants:
         none = np.empty((len(positions), 0), int)
         return self._candidates(self._solve(positions, adding=False), none)
 
@@ -80,9 +80,9 @@ class NewtonFits:
         flat = (positions[..., None] + 1) * self._outputs + np.arange(self._outputs)
         return flat.reshape(*positions.shape[:-1], -1)
 
-    def _candidates(self, theta: Floats, own: Ints) -> Candidates:
+    def _candidates(self, theta: Floats, own: Ints) -> Variants:
         table = theta.reshape(len(theta), 1, len(own), -1, self._outputs).mT
-        return Candidates(self.columns, own, table[..., 1:], table[..., 0])
+        return Variants(self.columns, own, table[..., 1:], table[..., 0])
 
     def _solve(self, changes: Ints, *, adding: bool) -> Floats:
         """(fold, candidate, parameters)."""

@@ -9,11 +9,11 @@ import numpy as np
 
 from eout.arrays import Floats, Ints
 from eout.features.folds import Folds
-from eout.learners.updated import NO_COLUMNS, Candidates
+from eout.learners.updated import NO_COLUMNS, Variants
 from eout.stats.sweep import Cut, Joined, inverse_root, root_without
 
 
-class Gram(Protocol):
+class FoldGram(Protocol):
     """A symmetric matrix for each fold, of which a search needs only a few rows."""
 
     def rows(self, columns: Ints) -> Floats:
@@ -64,7 +64,7 @@ class RowGram:
         return np.concatenate(products) - square(self.less.mT[:, blocks.ravel()])
 
 
-def scatter_of(folds: Folds, less: Floats | None = None) -> Gram:
+def scatter_of(folds: Folds, less: Floats | None = None) -> FoldGram:
     """The scatter of each fold's standardised training rows, minus `less' less`."""
     if not folds.dense:
         return RowGram(folds, np.zeros((len(folds), 0, folds.width)) if less is None else less)
@@ -79,7 +79,7 @@ class Swept:
     `finish(solutions, right sides)` turns them into weights and intercepts.
     """
 
-    gram: Gram
+    gram: FoldGram
     penalty: Floats  # (fold or 1, path, all columns)
     right: Floats  # (fold, outputs, all columns)
     finish: Callable[[Floats, Floats], tuple[Floats, Floats]]
@@ -94,17 +94,17 @@ class Swept:
         matrix = matrix + self.penalty[..., columns, None] * np.eye(len(columns))
         return self._with(columns, inverse_root(matrix))
 
-    def current(self) -> Candidates:
+    def current(self) -> Variants:
         right = self._right(NO_COLUMNS)
         root = self.root[:, :, None]
         return self._candidates(right @ root.mT @ root, right, NO_COLUMNS)
 
-    def adding(self, blocks: Ints) -> Candidates:
+    def adding(self, blocks: Ints) -> Variants:
         right, joined = self._right(blocks), self._joined(blocks)
         self._tried[:] = [(blocks, joined)]
         return self._candidates(joined.solve(right), right, blocks)
 
-    def removing(self, positions: Ints) -> Candidates:
+    def removing(self, positions: Ints) -> Variants:
         none = np.empty((len(positions), 0), int)
         right = self._right(NO_COLUMNS)
         return self._candidates(Cut.of(self.root, positions).solve(right), right, none)
@@ -140,5 +140,5 @@ class Swept:
         every[:, : len(self.columns)], every[:, len(self.columns) :] = self.columns, own
         return self.right[:, None].take(every, axis=-1).swapaxes(2, 3)
 
-    def _candidates(self, solutions: Floats, right: Floats, own: Ints) -> Candidates:
-        return Candidates(self.columns, own, *self.finish(solutions, right))
+    def _candidates(self, solutions: Floats, right: Floats, own: Ints) -> Variants:
+        return Variants(self.columns, own, *self.finish(solutions, right))

@@ -23,7 +23,7 @@ BATCH_CELLS = 2**18
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Variants:
     """Fitted models that share s columns and have b more each, on standardised rows.
 
     `weights` and `squares` are (fold, path, candidate, output, s + b); `intercept` lacks the last
@@ -46,15 +46,15 @@ class Fits(Protocol):
     @property
     def columns(self) -> Ints: ...
 
-    def current(self) -> Candidates:
+    def current(self) -> Variants:
         """The fits themselves, as one candidate."""
         ...
 
-    def adding(self, blocks: Ints) -> Candidates:
+    def adding(self, blocks: Ints) -> Variants:
         """The fits with each row of `blocks` added to the columns."""
         ...
 
-    def removing(self, positions: Ints) -> Candidates:
+    def removing(self, positions: Ints) -> Variants:
         """The fits without each row of `positions`, which count along the columns."""
         ...
 
@@ -114,7 +114,7 @@ class Updated:
         ends = accumulate([len(blocks[j]) for j in self.features], initial=0)
         return dict(zip(self.features, ends, strict=False))
 
-    def _score(self, candidates: Candidates) -> Floats:
+    def _score(self, candidates: Variants) -> Floats:
         """(candidate, path)."""
         if self.criterion.loss is squared_error and self.folds.dense:
             totals = _squared_errors(candidates, self.folds.validation_moments)
@@ -124,7 +124,7 @@ class Updated:
         return self.criterion.combine(totals).T
 
 
-def _squared_errors(candidates: Candidates, validation: Moments) -> Floats:
+def _squared_errors(candidates: Variants, validation: Moments) -> Floats:
     """Each fold's total, from the moments of its validation rows alone.
 
     A residual is `v . [columns, target] + intercept` with `v = [weights, -1]`, so its squares sum
@@ -148,7 +148,7 @@ def _squared_errors(candidates: Candidates, validation: Moments) -> Floats:
     return np.asarray(np.maximum(totals, 0) + validation.weight[:, None, None] * bias**2)
 
 
-def _losses(candidates: Candidates, loss: FoldLoss, rows: Stacked) -> Floats:
+def _losses(candidates: Variants, loss: FoldLoss, rows: Stacked) -> Floats:
     """Each fold's total, from its rows: a few folds and candidates at a time, for the cache."""
     folds, path, count, outputs = candidates.intercept.shape
     n, s = rows.y.shape[1], len(candidates.shared)
@@ -178,7 +178,7 @@ def _losses(candidates: Candidates, loss: FoldLoss, rows: Stacked) -> Floats:
     return totals
 
 
-def _spread(candidates: Candidates, terms: list[Floats], width: int) -> Floats:
+def _spread(candidates: Variants, terms: list[Floats], width: int) -> Floats:
     """The weights on all columns, most of them zero. On a narrow table one product with those is
     quicker than gathering each candidate's own columns."""
     count, s = len(candidates.own), len(candidates.shared)

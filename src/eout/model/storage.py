@@ -58,7 +58,7 @@ def storable(model: Model) -> bool:
     return all(type(part.predictor) in KINDS.values() for part in model.parts)
 
 
-def sealed(model: Model) -> Model:
+def as_saved(model: Model) -> Model:
     """The model as it will load from its file, with that file's digest.
 
     Certifying this one leaves no room for the saved model to differ from the certified one.

@@ -9,7 +9,7 @@ import polars as pl
 
 from eout.arrays import Floats
 from eout.export.sql.dialects import Dialect
-from eout.export.sql.layout import SOURCE, Step, among, case, identifier
+from eout.export.sql.layout import SOURCE, Subquery, among, case, identifier
 from eout.features.inputs import LevelInput, NumberInput, numbers
 from eout.model.model import Model
 from eout.model.predictors import Linear, Trees
@@ -55,7 +55,7 @@ def used_columns(model: Model) -> list[ColumnType]:
     return [column for column in model.schema.columns if column.name in used]
 
 
-def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> list[Step]:
+def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> list[Subquery]:
     """Steps whose last has a column for each feature, under the feature's name."""
     flags = _possible_flags(model)
     tidy, inputs, respelled = {}, {}, {}
@@ -73,11 +73,11 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
         else:
             tidy[name], respelled[name] = sql.tidy_number(cell), _undressed(name, column, sql)
             inputs[name] = _number(name, column, sql, flag=column.name in flags)
-    steps = [Step("cells", "The row's cells, trimmed and in lower case.", tidy)]
+    steps = [Subquery("cells", "The row's cells, trimmed and in lower case.", tidy)]
     for turn in range(max(map(len, respelled.values()), default=0)):
         changed = {name: items[turn] for name, items in respelled.items() if turn < len(items)}
         purpose = "Capitals beyond A to Z, full-width characters, units and decimal commas."
-        steps.append(Step(f"respelled_{turn + 1}", purpose, {x: x for x in tidy} | changed))
+        steps.append(Subquery(f"respelled_{turn + 1}", purpose, {x: x for x in tidy} | changed))
     purpose = "A number is NULL where its cell is missing or holds no number."
     if any(column.kind == "date" for column in used_columns(model)):
         purpose += " A date counts days since 1970."
@@ -86,7 +86,7 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
             f" A category is a level that training saw, {RARE} (seen too seldom to stand alone),"
             f" {MISSING} or {UNSEEN}."
         )
-    return [*steps, Step("inputs", purpose, inputs)]
+    return [*steps, Subquery("inputs", purpose, inputs)]
 
 
 def _possible_flags(model: Model) -> set[str]:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from eout.export.sql.dialects import Dialect
-from eout.export.sql.layout import Step, case, indented, total
+from eout.export.sql.layout import Subquery, case, indented, total
 from eout.model.links import LEAST_PROBABILITY
 from eout.model.model import Model, Part
 from eout.text import listed, quoted
@@ -18,7 +18,7 @@ VANISHING_EXPONENT = -745.0
 # A smaller cost times a small probability could underflow.
 SMALLEST_COST = 1e-9
 
-Answer = tuple[list[Step], str, list[str]]
+Answer = tuple[list[Subquery], str, list[str]]
 """Steps, and expressions of the last: the prediction, and each class's probability, if any."""
 
 
@@ -30,7 +30,7 @@ def constant_answer(model: Model, sql: Dialect) -> Answer:
     columns = {f"p_{k}": sql.double(share) for k, share in enumerate(shares)}
     prediction = _labels(model, sql)[value] if model.classes else sql.double(value)
     purpose = "The model uses no column, so every row gets the same answer."
-    step = Step("everyone", purpose, {"prediction": prediction} | columns)
+    step = Subquery("everyone", purpose, {"prediction": prediction} | columns)
     return [step], "prediction", list(columns)
 
 
@@ -48,7 +48,7 @@ def answer(model: Model, scores: Sequence[Sequence[str]], sql: Dialect) -> Answe
         for name, item in zip(own_names, own, strict=True)
     }
     meanings = [_meaning(model, *pair) for pair in zip(model.parts, prefixes, strict=True)]
-    steps = [Step("scores", " ".join(meanings), columns)]
+    steps = [Subquery("scores", " ".join(meanings), columns)]
     if not model.classes:
         mean = _mean([own[0] for own in names], sql)
         return steps, sql.clipped(mean, *model.range) if model.range else mean, []
@@ -86,7 +86,7 @@ def class_key(model: Model) -> str:
 
 def _probability_steps(
     model: Model, prefixes: Sequence[str], names: Sequence[Sequence[str]], sql: Dialect
-) -> list[Step]:
+) -> list[Subquery]:
     tops: dict[str, str] = {}
     weights: dict[str, str] = {}
     sums: dict[str, str] = {}
@@ -106,12 +106,12 @@ def _probability_steps(
         shares.append([f"{weight} / {prefix}total" for weight in own_weights])
     scores = {name: name for own in names for name in own}
     means = {f"p_{k}": _mean(own, sql) for k, own in enumerate(zip(*shares, strict=True))}
-    steps = [Step("tops", "The highest score.", scores | tops)] if tops else []
-    steps.append(Step("weights", "Numbers in proportion to the probabilities.", weights))
+    steps = [Subquery("tops", "The highest score.", scores | tops)] if tops else []
+    steps.append(Subquery("weights", "Numbers in proportion to the probabilities.", weights))
     if sums:
-        steps.append(Step("totals", "Their sum.", {name: name for name in weights} | sums))
+        steps.append(Subquery("totals", "Their sum.", {name: name for name in weights} | sums))
     purpose = "Each class's probability" + (", as the mean of the parts." if prefixes[0] else ".")
-    return [*steps, Step("probabilities", purpose, means)]
+    return [*steps, Subquery("probabilities", purpose, means)]
 
 
 def _is_logistic(part: Part, scores: Sequence[str]) -> bool:

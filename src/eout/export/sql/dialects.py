@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from eout.export.sql.layout import SOURCE, Step, chunks, indented, select
+from eout.export.sql.layout import SOURCE, Subquery, chunks, indented, select
 
 # A tab, line breaks, the no-break and ideographic spaces, and two invisible marks.
 _ODD_SPACES = (9, 10, 13, 160, 12288, 8203, 65279)
@@ -107,11 +107,11 @@ class Dialect(ABC):
         """Tidy ISO text as days since 1970 in UTC, or else NULL."""
 
     @abstractmethod
-    def query(self, table: str, steps: Sequence[Step], outputs: Mapping[str, str]) -> str:
+    def query(self, table: str, steps: Sequence[Subquery], outputs: Mapping[str, str]) -> str:
         """The table's rows beside `outputs`, which are expressions of the last step's columns."""
 
 
-def _for_one_row(steps: Sequence[Step], answer: Sequence[str]) -> str:
+def _for_one_row(steps: Sequence[Subquery], answer: Sequence[str]) -> str:
     """The steps as a subquery of the current row.
 
     Each is materialised, or a planner would paste every score into every probability.
@@ -119,7 +119,7 @@ def _for_one_row(steps: Sequence[Step], answer: Sequence[str]) -> str:
     return _with(steps, "AS MATERIALIZED") + select(answer, steps[-1].name)
 
 
-def _with(steps: Sequence[Step], keyword: str, table: str | None = None) -> str:
+def _with(steps: Sequence[Subquery], keyword: str, table: str | None = None) -> str:
     carried = [SOURCE] if table else []
     blocks = []
     for step, before in zip(steps, [table, *(step.name for step in steps)], strict=False):
@@ -187,7 +187,7 @@ class SQLite(Dialect):
             f"  THEN round((julianday(upper({item})) - 2440587.5) * 864e5) / 864e5 END"
         )
 
-    def query(self, table: str, steps: Sequence[Step], outputs: Mapping[str, str]) -> str:
+    def query(self, table: str, steps: Sequence[Subquery], outputs: Mapping[str, str]) -> str:
         if len(outputs) == 1:
             ((name, item),) = outputs.items()
             inner = indented(_for_one_row(steps, [item]))
@@ -242,7 +242,7 @@ class PostgreSQL(Dialect):
             "END)::float8 / 864e8"
         )
 
-    def query(self, table: str, steps: Sequence[Step], outputs: Mapping[str, str]) -> str:
+    def query(self, table: str, steps: Sequence[Subquery], outputs: Mapping[str, str]) -> str:
         # The names come last, where a line break in one is not indented.
         places = [f"output_{index}" for index in range(len(outputs))]
         inner = indented(
@@ -284,7 +284,7 @@ class DuckDB(Dialect):
             "END / 864e8"
         )
 
-    def query(self, table: str, steps: Sequence[Step], outputs: Mapping[str, str]) -> str:
+    def query(self, table: str, steps: Sequence[Subquery], outputs: Mapping[str, str]) -> str:
         # A lateral join would lose the order of the rows, so each travels along as a struct.
         named = [f"{indented(item).lstrip()} AS {name}" for name, item in outputs.items()]
         return (

@@ -18,7 +18,7 @@ _NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
 
 
 @dataclass(frozen=True)
-class Step:
+class Subquery:
     """One part of a WITH clause: `columns` maps names to expressions of the step before."""
 
     name: str
