@@ -15,7 +15,6 @@ import pytest
 import eout
 from eout.fitting import profile
 from eout.parallel import cluster
-from eout.parallel.pools import ThreadPool
 from eout.parallel.runner import SERIAL
 from eout.source.parts import Part
 
@@ -127,7 +126,7 @@ def test_a_task_has_one_blas_thread_and_the_worker_gets_its_own_back(client):
         getattr(library, "clear_controlling_thread", int)()
 
     client.run(allow, 2)
-    assert cluster.Cluster(client, ThreadPool(1), SERIAL).map(threads, None, "ab") == [{1}, {1}]
+    assert cluster.Cluster(client, SERIAL).map(threads, None, "ab") == [{1}, {1}]
     assert list(client.run(threads).values()) == [{2}, {2}]
     client.run(allow, 1)
 

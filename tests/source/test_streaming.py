@@ -14,11 +14,12 @@ import pytest
 import eout
 from eout.fitting import division as splitting
 from eout.fitting import examination, profile
-from eout.holdout.split import row_keys
+from eout.keys import row_keys
 from eout.search import ranking
 from eout.source.memory import Budget, available_memory
 from eout.source.opening import opened
 from eout.source.parts import Part, find_parts
+from eout.source.resources import Resources
 from eout.source.streamed import Streamed
 from eout.table.options import ReadOptions
 
@@ -245,7 +246,7 @@ def test_findings_count_the_whole_table():
 
 
 def digest(path, memory=None):
-    with opened(path, ReadOptions(), 1, memory, None) as (source, _):
+    with opened(path, ReadOptions(), Resources(1, memory)) as (source, _):
         return source.digest()
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from eout.model.model import Model, Predictions
 from eout.model.unseen import Unseen, unseen_findings
-from eout.parallel.runner import Outcome
+from eout.parallel.runner import Output
 from eout.results import Finding
 from eout.source.streamed import Streamed
 from eout.source.totals import Strays, detached, stray_totals
@@ -54,8 +54,8 @@ class Application:
         self._unseen: list[Unseen] = []
 
     def chunks(
-        self, finish: Callable[[Applied], Outcome], also: Sequence[str] = ()
-    ) -> Iterator[Outcome]:
+        self, finish: Callable[[Applied], Output], also: Sequence[str] = ()
+    ) -> Iterator[Output]:
         """`finish` of each chunk, in order. Its cells have the columns `also`."""
         columns = list(dict.fromkeys([*self._reading.found.values(), *also]))
         work = partial(_apply, self._reading, finish)
@@ -95,8 +95,8 @@ def _spread(cells: Cells) -> Cells:
 
 
 def _apply(
-    reading: _Reading, finish: Callable[[Applied], Outcome], cells: Cells
-) -> tuple[list[Strays], Unseen, Outcome]:
+    reading: _Reading, finish: Callable[[Applied], Output], cells: Cells
+) -> tuple[list[Strays], Unseen, Output]:
     named = renamed(cells, reading.found)
     typed = convert(named, reading.types)
     predictions = reading.model.apply(typed.frame)

@@ -10,7 +10,7 @@ import polars as pl
 
 from eout.applying.application import Application, Applied
 from eout.model.model import Model, Predictions
-from eout.parallel.runner import Outcome
+from eout.parallel.runner import Output
 from eout.results import Finding
 from eout.source.source import Loaded
 from eout.source.streamed import Streamed
@@ -60,11 +60,11 @@ def write_parquet(model: Model, source: Loaded | Streamed, out: Path) -> list[Fi
 def _chunks(
     model: Model,
     source: Loaded | Streamed,
-    finish: Callable[[pl.DataFrame], Outcome],
+    finish: Callable[[pl.DataFrame], Output],
     findings: list[Finding],
     *,
     spelled: bool,
-) -> Iterator[Outcome]:
+) -> Iterator[Output]:
     """`finish` of each chunk's predictions. After the last, `findings` has what was noticed."""
     if isinstance(source, Loaded):
         frame, found = predict_table(model, source.head, source.head.options, spelled=spelled)
@@ -79,9 +79,9 @@ def _chunks(
 def _finished(
     model: Model,
     spelled: bool,
-    finish: Callable[[pl.DataFrame], Outcome],
+    finish: Callable[[pl.DataFrame], Output],
     chunk: Applied,
-) -> Outcome:
+) -> Output:
     return finish(_frame(model, spelled, chunk.predictions))
 
 

@@ -55,7 +55,8 @@ def command(
     from eout.cli.destination import check_destination
     from eout.files import replacing
     from eout.model.storage import load
-    from eout.source.opening import opened_for
+    from eout.source.opening import opened
+    from eout.source.resources import Resources
 
     saved = load(model)
     suffix = Path(out or "").suffix.lower()
@@ -63,7 +64,7 @@ def command(
         check_destination(out, "predictions.csv", model, table)
     if suffix in OTHER_FORMATS:
         raise InputError(f"predict cannot write {suffix} files. End --out in .csv or .parquet.")
-    with opened_for(saved.schema, table, reading, jobs, memory, scheduler) as source:
+    with opened(table, reading, Resources(jobs, memory, scheduler), saved.schema) as (source, _):
         if out is None:
             findings = write_csv(saved, source, sys.stdout.buffer)
         elif suffix in (".parquet", ".pq"):

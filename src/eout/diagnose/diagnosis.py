@@ -21,7 +21,8 @@ from eout.diagnose.stability import Stability, stability
 from eout.diagnose.sweeps import Sweep, Sweeper
 from eout.diagnose.trials import CurvePlan, plan_for, run_trials
 from eout.losses import QUANTILE
-from eout.parallel.runner import Runner, one_blas_thread
+from eout.parallel.blas import one_blas_thread
+from eout.parallel.runner import Runner
 from eout.search.selection import searchable
 from eout.text import figure
 

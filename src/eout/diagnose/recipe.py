@@ -17,7 +17,7 @@ from eout.learners.refit import fit, refit
 from eout.learners.state import begin
 from eout.model.links import decide, outputs, sharpened
 from eout.model.predictors import Predictor
-from eout.parallel.runner import Outcome
+from eout.parallel.runner import Output
 from eout.search.entries import Top
 from eout.search.problem import Problem
 from eout.search.ranking import rank
@@ -176,7 +176,7 @@ def _alone(sample: Folds, rows: Ints, features: tuple[int, ...]) -> Folds:
     return replace(sample, rows=batch, layout=sample.layout.take(features), scheme=Dealt(range(1)))
 
 
-def attempt(work: Callable[..., Outcome], *arguments: Any) -> Outcome | None:
+def attempt(work: Callable[..., Output], *arguments: Any) -> Output | None:
     """None where a learner refuses its rows, as a few drawn by chance can make it do."""
     try:
         return work(*arguments)

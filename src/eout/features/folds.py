@@ -13,7 +13,7 @@ from eout.features.rows import Batch, Rows
 from eout.features.scaling import Scaling
 from eout.features.schemes import Dealt, Scheme
 from eout.features.stacks import Stacked, TrainingStack
-from eout.parallel.runner import Outcome, thread_map
+from eout.parallel.runner import Output, thread_map
 from eout.stats.moments import Moments, Summary, merge_others
 
 MOST_DENSE_COLUMNS = 1000
@@ -156,7 +156,7 @@ class Folds:
             stacks.append((folds, stack))
         return stacks
 
-    def over_training(self, work: Callable[[slice, TrainingStack], Outcome]) -> list[Outcome]:
+    def over_training(self, work: Callable[[slice, TrainingStack], Output]) -> list[Output]:
         """`work` on each of the training stacks, on `jobs` threads."""
         jobs = self.jobs if self.long else 1
         return thread_map(lambda pair: work(*pair), self.training_stacks, jobs)

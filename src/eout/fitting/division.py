@@ -10,14 +10,8 @@ from eout.errors import InputError
 from eout.features.inputs import numbers
 from eout.findings.target import missing_target
 from eout.fitting.options import Options
-from eout.holdout.split import (
-    group_keys,
-    group_names,
-    holdout_size,
-    missing_group,
-    row_keys,
-    split_rows,
-)
+from eout.holdout.split import group_keys, group_names, holdout_size, missing_group, split_rows
+from eout.keys import row_keys
 from eout.results import Finding
 from eout.source.source import Source
 from eout.table.cells import Cells

@@ -24,12 +24,12 @@ from eout.holdout.wording import is_share
 from eout.learners.trees import few_rows_a_class_allowed
 from eout.losses import Loss
 from eout.model.model import Task
-from eout.parallel.runner import one_blas_thread
+from eout.parallel.blas import one_blas_thread
 from eout.results import Assessment, Estimate, Finding
 from eout.search.problem import Progress, silent
 from eout.search.selection import Select
-from eout.source.memory import parse_memory
 from eout.source.opening import opened
+from eout.source.resources import Resources
 from eout.table.cells import Cells
 from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
 from eout.text import quoted
@@ -119,7 +119,7 @@ def fit(
         unlabeled=unlabeled,
         max_error=max_error,
         jobs=jobs,
-        memory=parse_memory(memory),
+        memory=Resources(memory=memory).memory_bytes,
         scheduler=scheduler,
         reading=reading,
     )
@@ -130,7 +130,7 @@ def fit(
     with (
         one_blas_thread(),
         few_rows_a_class_allowed(),
-        opened(table, reading, jobs, options.memory, scheduler) as (source, runner),
+        opened(table, reading, Resources(jobs, memory, scheduler)) as (source, runner),
     ):
         options = _resolved(options, source.head)
         job = Job(source, options, runner, _holds_words(table, source.head, options.target))

@@ -20,7 +20,7 @@ from eout.learners.trees import few_rows_a_class_allowed
 from eout.losses import Loss
 from eout.model.model import Model, Task
 from eout.model.storage import FILE_NAME, dumps
-from eout.parallel.runner import one_blas_thread
+from eout.parallel.blas import one_blas_thread
 from eout.results import Assessment, Certificate, Estimate, Finding
 from eout.search.choice import Standing
 from eout.search.problem import Progress, silent

@@ -9,7 +9,7 @@ import polars as pl
 
 from eout.arrays import Array
 from eout.findings.duplicates import repeats_beyond_chance
-from eout.holdout.split import row_keys
+from eout.keys import row_keys
 from eout.source.digest import cell_bits
 
 MOST_ROWS = 500

@@ -8,7 +8,7 @@ import numpy as np
 from eout.arrays import Floats
 from eout.bounds.betting import mean_upper, mean_upper_in_any_order
 from eout.bounds.binomial import binomial_lower, quantile_lower, quantile_upper, stepped_limit
-from eout.holdout.split import row_keys
+from eout.keys import row_keys
 from eout.losses import QUANTILE, Loss
 
 

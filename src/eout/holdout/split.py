@@ -1,24 +1,19 @@
 """The one split into development rows and hold-out. It reads keys and times, never a label."""
 
-import hashlib
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
+from eout.keys import Keys, key_digest
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import as_text, canonical_series
 from eout.text import counted, quoted
-
-Keys = NDArray[np.uint64]
-
-BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -27,26 +22,6 @@ class Split:
 
     development: Ints
     holdout: Ints
-
-
-def _digest(text: str, seed: int) -> bytes:
-    return hashlib.blake2b(f"{seed}:{text}".encode(), digest_size=8).digest()
-
-
-def row_keys(positions: Array, seed: int) -> Keys:
-    """A key for each row: the output of SplitMix64 at its position. No two rows share one."""
-    start = np.frombuffer(_digest("", seed), dtype="<u8")[0]
-    keys = np.array(positions, dtype=np.uint64)
-    for first in range(0, len(keys), BLOCK):
-        z = keys[first : first + BLOCK]
-        z *= np.uint64(0x9E3779B97F4A7C15)
-        z += start
-        z ^= z >> np.uint64(30)
-        z *= np.uint64(0xBF58476D1CE4E5B9)
-        z ^= z >> np.uint64(27)
-        z *= np.uint64(0x94D049BB133111EB)
-        z ^= z >> np.uint64(31)
-    return keys
 
 
 def group_names(cells: Cells, column: str) -> pl.Series:
@@ -73,7 +48,7 @@ def group_keys(values: pl.Series, seed: int) -> Keys:
     if names.is_empty():
         return np.empty(0, dtype=np.uint64)
     distinct = names.unique()
-    digests = b"".join(_digest(name, seed) for name in canonical_series(distinct))
+    digests = b"".join(key_digest(name, seed) for name in canonical_series(distinct))
     keys = np.frombuffer(digests, dtype="<u8")
     return names.replace_strict(distinct, keys).to_numpy().astype(np.uint64, copy=False)
 

@@ -16,8 +16,8 @@ from typing import Any
 from uuid import uuid4
 
 from eout.errors import InputError
-from eout.parallel.pools import Pool, ahead
-from eout.parallel.runner import Item, Outcome, Runner, Shared, one_blas_thread
+from eout.parallel.blas import one_blas_thread
+from eout.parallel.runner import Item, Output, Runner, Shared, ahead
 from eout.text import printable, quoted
 
 LOOPBACK = "127.0.0.1"
@@ -30,8 +30,8 @@ SAME_EVERYWHERE = ("eout", "polars")
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
 )
-# A terminal sends it to the workers too, but it is for the client to stop them. Polars
-# comes first, since importing it sets a handler.
+# A terminal sends Ctrl-C to the workers too, but the client must be the one to stop them.
+# Polars is imported first, because importing it installs a signal handler.
 _IGNORE_CTRL_C = "import polars, signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 _LOCAL_SETTINGS = {
     "distributed.nanny.pre-spawn-environ": _ONE_THREAD,
@@ -46,7 +46,7 @@ _LOCAL_SETTINGS = {
 
 @contextmanager
 def connected(scheduler: Any, workers: int) -> Iterator[Any]:
-    """A client for a client, an address or `local`. Only what is opened here is closed here."""
+    """A Dask client, given a client, an address or `local`. A caller's client is left open."""
     try:
         import distributed
     except ImportError:
@@ -147,29 +147,28 @@ def _cause(error: BaseException) -> str:
 
 @dataclass
 class Cluster:
-    """A `Pool` and a `Runner`. Once it is released and its client has closed, `pool` and `runner`
-    take its place, so that what a result computes on demand still works."""
+    """A `Runner` on Dask. After it is released and its client has closed, tasks run on `fallback`,
+    so that a result can still compute its diagnosis on demand."""
 
     client: Any
-    pool: Pool
-    runner: Runner
+    fallback: Runner
     _released: bool = False
     _parcels: list[tuple[object, Any]] = field(default_factory=list)
 
     def stream(
-        self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
-    ) -> Iterator[Outcome]:
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
+    ) -> Iterator[Output]:
         if self._is_over():
-            return self.pool.stream(work, shared, items)
-        return self._outcomes(work, shared, items, kept=False)
+            return self.fallback.stream(work, shared, items)
+        return self._outputs(work, shared, items, kept=False)
 
     def map(
-        self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
-    ) -> list[Outcome]:
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
+    ) -> list[Output]:
         if self._is_over():
-            return self.runner.map(work, shared, items)
+            return self.fallback.map(work, shared, items)
         tasks = list(items)
-        return list(self._outcomes(work, shared, tasks, kept=True)) if tasks else []
+        return list(self._outputs(work, shared, tasks, kept=True)) if tasks else []
 
     def release(self) -> None:
         """The run has ended, and the workers may forget what was shared with them."""
@@ -182,9 +181,9 @@ class Cluster:
             raise _lost("its scheduler is gone")
         return closed
 
-    def _outcomes(
-        self, work: Callable[..., Outcome], shared: object, items: Iterable[Any], *, kept: bool
-    ) -> Iterator[Outcome]:
+    def _outputs(
+        self, work: Callable[..., Output], shared: object, items: Iterable[Any], *, kept: bool
+    ) -> Iterator[Output]:
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
 
@@ -194,10 +193,10 @@ class Cluster:
             futures = (self._submit(_task, parcel, _pickled((work, item))) for item in items)
             threads = max(sum(self.client.nthreads().values()), 1)
             for future in list(futures) if kept else ahead(futures, TASKS_AHEAD * threads):
-                outcome = pickle.loads(future.result())
-                if isinstance(outcome, InputError):
-                    raise outcome
-                yield outcome
+                output = pickle.loads(future.result())
+                if isinstance(output, InputError):
+                    raise output
+                yield output
         except KilledWorker:
             raise InputError(
                 "one task died with several Dask workers in turn, most likely for lack of memory. "
@@ -278,5 +277,5 @@ def _task(parcel: _Parcel, packed: bytes) -> bytes:
         with _ONE_BLAS_THREAD:
             return _pickled(work(parcel.content, item))
     except InputError as error:
-        # Bad input is an answer, and no failure for the worker to log.
+        # The error is returned, not raised, so that the worker does not log it as a crash.
         return _pickled(error)

@@ -1,59 +1,88 @@
-"""Independent work on several cores, with one BLAS thread a task so that results never vary."""
+"""The `Runner` protocol, and its implementation on threads."""
 
+import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-
-
-def thread_map(work: Callable[[Item], Outcome], items: Iterable[Item], jobs: int) -> list[Outcome]:
-    """`work` on each item, in order, on up to `jobs` threads."""
-    if jobs <= 1:
-        return [work(item) for item in items]
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        return list(pool.map(work, items))
-    finally:
-        # After Ctrl-C or an error, tasks that have not begun never do.
-        pool.shutdown(cancel_futures=True)
+Output = TypeVar("Output")
 
 
 class Runner(Protocol):
-    """Somewhere to run independent tasks: this process, or a cluster."""
+    """A place to run independent tasks: this thread, several threads or a Dask cluster.
+
+    Both methods give `work(shared, item)` for each item, in order. `shared` may be large, and
+    the items should be small.
+    """
 
     def map(
-        self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
-    ) -> list[Outcome]:
-        """`work(shared, item)` for each item, in order. `shared` may be large; items are small."""
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
+    ) -> list[Output]:
+        """Start every task at once, and return when all have ended."""
+        ...
+
+    def stream(
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
+    ) -> Iterator[Output]:
+        """Stay only a few tasks ahead of the caller, so that large results do not pile up."""
         ...
 
 
 @dataclass(frozen=True)
 class Threads:
-    """Runs tasks in this process."""
+    """A `Runner` in this process."""
 
     jobs: int = 1
 
     def map(
-        self, work: Callable[[Shared, Item], Outcome], shared: Shared, items: Iterable[Item]
-    ) -> list[Outcome]:
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
+    ) -> list[Output]:
         return thread_map(partial(work, shared), items, self.jobs)
+
+    def stream(
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
+    ) -> Iterator[Output]:
+        return _on_threads(partial(work, shared), items, self.jobs, 2 * self.jobs)
 
 
 SERIAL = Threads()
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Keep BLAS from starting threads of its own, which would fight the tasks for the cores."""
-    import scipy.special  # noqa: F401  (it loads SciPy's own BLAS, which only then can be limited)
-    from threadpoolctl import threadpool_limits
+def thread_map(work: Callable[[Item], Output], items: Iterable[Item], jobs: int) -> list[Output]:
+    """`work` on each item, in order, on up to `jobs` threads."""
+    return list(_on_threads(work, items, jobs, sys.maxsize))
 
-    with threadpool_limits(1, user_api="blas"):
-        yield
+
+def _on_threads(
+    work: Callable[[Item], Output], items: Iterable[Item], jobs: int, lead: int
+) -> Iterator[Output]:
+    if jobs <= 1:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for future in ahead((pool.submit(work, item) for item in items), lead):
+            yield future.result()
+    finally:
+        # After Ctrl-C or an error, tasks that have not started are dropped.
+        pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
+    """The same items, each given only once `count` more have been drawn.
+
+    >>> list(ahead(range(4), 2))
+    [0, 1, 2, 3]
+    """
+    drawn: deque[Item] = deque()
+    for item in items:
+        drawn.append(item)
+        if len(drawn) > count:
+            yield drawn.popleft()
+    while drawn:
+        yield drawn.popleft()

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from eout.holdout.split import Keys, row_keys
+from eout.keys import Keys, row_keys
 from eout.table.labels import as_text
 from eout.table.long_form import by_distinct
 from eout.table.missing import MISSING

@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from eout.errors import InputError
-
 # Python and the libraries, before any row is read.
 BASE_BYTES = 250_000_000
 # Working on rows takes about so many times the size of their cells.
@@ -20,7 +18,6 @@ SAMPLE_ROWS = 100_000
 # No budget cuts the sample below this, so a narrow table has the same sample under all budgets.
 FEWEST_SAMPLE_CELLS = 2**22
 ASSUMED_BYTES = 4_000_000_000
-_UNITS = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 
 @dataclass(frozen=True)
@@ -76,20 +73,3 @@ def available_memory(root: Path = Path("/")) -> int:
     with suppress(AttributeError, OSError, ValueError):
         found.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     return min((size for size in found if size > 0), default=ASSUMED_BYTES)
-
-
-def parse_memory(given: str | int | None) -> int | None:
-    """
-    >>> parse_memory("1.5GB"), parse_memory("512 MiB")
-    (1500000000, 536870912)
-    """
-    if given is None:
-        return None
-    found = re.fullmatch(r"(\d{1,18}(?:\.\d*)?) *(?:([kmgt])(i?))?b?", str(given).strip().lower())
-    size = 0.0
-    if found:
-        unit = found[2] or ""
-        size = float(found[1]) * (1024 ** list(_UNITS).index(unit) if found[3] else _UNITS[unit])
-    if size < 1000:
-        raise InputError(f"--memory takes a size such as 500MB or 2GB, not {given!r}.")
-    return int(size)

@@ -12,9 +12,8 @@ import polars as pl
 
 from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
-from eout.holdout.split import Keys
-from eout.parallel.pools import Pool
-from eout.parallel.runner import Outcome
+from eout.keys import Keys
+from eout.parallel.runner import Output, Runner
 from eout.results import Finding
 from eout.source.digest import column_sums, digest_of
 from eout.source.parts import Part, Parts, changed
@@ -54,18 +53,18 @@ class Streamed:
     over a subset reads every column of every part, and so gives the digest as well."""
 
     def __init__(
-        self, parts: Parts, pool: Pool, cells_at_once: int, notes: tuple[Finding, ...]
+        self, parts: Parts, runner: Runner, cells_at_once: int, notes: tuple[Finding, ...]
     ) -> None:
         self.head, self.cells_at_once = parts.head, cells_at_once
-        self._parts, self._pool, self._notes = parts, pool, notes
+        self._parts, self._runner, self._notes = parts, runner, notes
         self._paths = dict.fromkeys(part.path for part in parts.parts)
         self._stamps = self._current_stamps()
         self._starts: list[int] = []
         self._sums: Keys | None = None
 
     def chunks(
-        self, work: Callable[[Cells], Outcome], columns: Sequence[str], every: int = 1
-    ) -> Iterator[Outcome]:
+        self, work: Callable[[Cells], Output], columns: Sequence[str], every: int = 1
+    ) -> Iterator[Output]:
         """`work` on each part in the order of the rows, or only on `every` so many."""
         sizes, findings = [], list(self._notes)
         parts = self._parts.parts[::every]
@@ -124,12 +123,12 @@ class Streamed:
         self._sums = total
 
     def _stream(
-        self, work: Callable[[Any, Any], Outcome], shared: object, items: Iterable[Any]
-    ) -> Iterator[Outcome]:
+        self, work: Callable[[Any, Any], Output], shared: object, items: Iterable[Any]
+    ) -> Iterator[Output]:
         for path, stamp in self._current_stamps().items():
             if stamp != self._stamps[path]:
                 raise changed(path)
-        return self._pool.stream(work, shared, items)
+        return self._runner.stream(work, shared, items)
 
     def _current_stamps(self) -> dict[str, tuple[int, int]]:
         try:
@@ -162,8 +161,8 @@ class _Picked:
 
 
 def _whole(
-    job: tuple[Callable[[Cells], Outcome], Sequence[str]], part: Part
-) -> tuple[int, tuple[Finding, ...], Outcome]:
+    job: tuple[Callable[[Cells], Output], Sequence[str]], part: Part
+) -> tuple[int, tuple[Finding, ...], Output]:
     work, columns = job
     # With no column at all, a part could not say how many rows it has.
     cells = part.read(columns or part.names[:1])
