@@ -87,6 +87,8 @@ def command(
     from eout.certifying.answers import LossOptions, answers_in_columns
     from eout.certifying.certification import certify_all
     from eout.certifying.saved_model import answers_of_saved, whole_columns
+    from eout.source.opening import opened
+    from eout.source.resources import Resources
 
     check_confidence(confidence)
     options = LossOptions(task, parse_costs(cost), tolerance, range)
@@ -94,11 +96,12 @@ def command(
         raise InputError("give either --pred COL for predictions, or --model for a saved model.")
     if model is not None:
         from eout.model.storage import load
-    from eout.source.opening import opened
-    from eout.source.resources import Resources
 
         saved = load(model)
-        with opened(table, reading, Resources(jobs, memory, scheduler), saved.schema) as (source, _):
+        with opened(table, reading, Resources(jobs, memory, scheduler), saved.schema) as (
+            source,
+            _,
+        ):
             answers = answers_of_saved(model, saved, source, target, groups, options)
     elif target is None:
         raise InputError("give --target COL, the column of true values.")
