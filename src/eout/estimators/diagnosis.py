@@ -13,7 +13,7 @@ from eout.arrays import Array, Ints
 from eout.diagnose.curve import FEWEST_ROWS, LearningCurve, curve_of
 from eout.diagnose.decomposition import BiasVariance, decompose
 from eout.diagnose.measure import Measure
-from eout.diagnose.resampling import Draw, Resampler, Trial
+from eout.diagnose.resampling import Draw, Resampler, Replicate
 from eout.errors import InputError
 from eout.estimators.held_out import held_out
 from eout.estimators.probabilities import best_codes
@@ -141,7 +141,7 @@ class _Study:
     def measure(self) -> Measure:
         return Measure(Loss("squared_error" if self.classes is None else "zero_one"))
 
-    def trials(self, levels: list[list[Draw]]) -> list[list[Trial]]:
+    def trials(self, levels: list[list[Draw]]) -> list[list[Replicate]]:
         """Leaves out the draws that the estimator refuses, unless it refuses all the largest."""
         draws = [draw for level in levels for draw in level]
         splits = [(d.training, np.append(d.checked(CHECKED_ROWS), d.validation)) for d in draws]
@@ -170,12 +170,12 @@ class _Study:
             return predicted.astype(float)
         return np.searchsorted(self.classes, predicted)
 
-    def _trial(self, draw: Draw, answers: Array | ValueError) -> Trial | None:
+    def _trial(self, draw: Draw, answers: Array | ValueError) -> Replicate | None:
         if isinstance(answers, ValueError):
             return None
         checked = draw.checked(CHECKED_ROWS)
         training = float(self.measure.per_row(self.y[checked], answers[: len(checked)]).mean())
-        return Trial(len(draw.training), training, draw.places, answers[len(checked) :])
+        return Replicate(len(draw.training), training, draw.places, answers[len(checked) :])
 
 
 def _column(name: str, values: Any, n: int) -> Array:
