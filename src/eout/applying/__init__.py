@@ -1,1 +1,1 @@
-"""Applying a saved model to the rows of a source: `eout predict`."""
+"""Applying a model to the rows of a source, for `fit`, `predict` and `certify`."""

@@ -1,104 +1,99 @@
-"""A saved model applied to a streamed table, with the answers that it would give in memory."""
+"""The one way in which a model meets rows: `apply`, on one chunk at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-import numpy as np
 import polars as pl
 
+from eout.arrays import Bools
 from eout.model.model import Model, Predictions
-from eout.model.unseen import Unseen, unseen_findings
 from eout.parallel.runner import Output
 from eout.results import Finding
-from eout.source.streamed import Streamed
-from eout.source.totals import Strays, detached, stray_totals
+from eout.source.source import Source
 from eout.table.cells import Cells
 from eout.table.reading import renamed
-from eout.table.schema import Schema, locate_columns, read_with_schema, restyled_types
-from eout.table.typed.types import ColumnType, convert
-
-# How numbers and dates are written is judged once, on so many rows from each of so many parts.
-WITNESS_ROWS, WITNESS_PARTS = 2500, 8
+from eout.table.schema import locate_columns, restyled_types
+from eout.table.typed.notices import StrayCells
+from eout.table.typed.types import ColumnType, Parsed, guess_findings, parse_cells
+from eout.tallies import Tally, worded_by_column
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """The table's column for each of the model's, and how to read it."""
+class Binding:
+    """How a model reads the table of this name.
+
+    `types` has the model's features and any other columns to parse. `columns` gives the table's
+    own name for each of them.
+    """
 
     model: Model
-    found: dict[str, str]
-    types: dict[str, ColumnType]
+    table: str
+    columns: Mapping[str, str]
+    types: Mapping[str, ColumnType]
 
 
 @dataclass(frozen=True)
 class Applied:
-    """A chunk as it was read, the model's columns of it as typed, and the answers."""
+    """A chunk as read and as parsed, with the predictions and stray cells of its chosen rows."""
 
     cells: Cells
-    typed: pl.DataFrame
+    parsed: Parsed
     predictions: Predictions
+    strays: Sequence[StrayCells]
+
+
+def apply(binding: Binding, cells: Cells, chosen: Bools | None = None) -> Applied:
+    """Parse a chunk, and predict its `chosen` rows (by default all)."""
+    parsed = parse_cells(renamed(cells, binding.columns), binding.types)
+    frame, features = parsed.frame, set(binding.model.features)
+    if chosen is not None:
+        used = [column.filter(chosen) for column in frame if column.name in features]
+        frame = pl.DataFrame(used or None, height=int(chosen.sum()))
+    strays = parsed.tallies(binding.table, features, chosen)
+    return Applied(cells, parsed, binding.model.apply(frame), strays)
 
 
 class Application:
-    """`findings` are complete once `chunks` has been gone through."""
+    """One pass of a model over every row of a new table, whose columns it finds by its schema."""
 
-    def __init__(self, source: Streamed, model: Model) -> None:
-        schema, self._source = model.schema, source
-        found = columns_of(source.head, schema, model.features)
-        cells = _witness(source, schema, found)
-        self._reading = _Reading(model, found, restyled_types(cells, schema.columns, found))
-        said = read_with_schema(replace(cells, findings=()), schema).findings
-        self._notes = [finding for finding in said if finding.code != "stray_cells"]
-        self._strays: list[Strays] = []
-        self._unseen: list[Unseen] = []
+    def __init__(self, source: Source, model: Model) -> None:
+        head, trained = source.head, model.schema.columns
+        found, notes = locate_columns(head, model.schema, model.features)
+        # How numbers and dates are written is judged once, so that all chunks are read alike.
+        parsed = (found[one.name] for one in trained if one.kind in ("number", "date"))
+        as_text = any(head.frame.get_column(name).dtype == pl.String for name in parsed)
+        types, units = restyled_types(source.spread() if as_text else head, trained, found)
+        self._source, self._binding = source, Binding(model, head.name, found, types)
+        self._notes = [*notes, *units]
+        self._strays, self._tallies = list[StrayCells](), list[Tally[Any]]()
 
     def chunks(
         self, finish: Callable[[Applied], Output], also: Sequence[str] = ()
     ) -> Iterator[Output]:
-        """`finish` of each chunk, in order. Its cells have the columns `also`."""
-        columns = list(dict.fromkeys([*self._reading.found.values(), *also]))
-        work = partial(_apply, self._reading, finish)
-        for strays, unseen, outcome in self._source.chunks(work, columns):
+        """`finish` of each chunk, in order. The chunk's cells include the columns in `also`."""
+        columns = list(dict.fromkeys([*self._binding.columns.values(), *also]))
+        work = partial(_finished, self._binding, finish)
+        for strays, tallies, output in self._source.chunks(work, columns):
             self._strays += strays
-            self._unseen.append(unseen)
-            yield outcome
+            self._tallies += tallies
+            yield output
 
     def findings(self) -> list[Finding]:
-        head, reading = self._source.head, self._reading
+        """All that the pass noticed. It is complete after the last chunk."""
+        types = self._binding.types
         return [
-            *head.findings,
+            *self._source.head.findings,
             *self._notes,
-            *stray_totals(self._strays, reading.types, head),
-            *unseen_findings(reading.model.features, self._unseen),
+            *worded_by_column(self._strays, types),
+            *guess_findings(types),
+            *worded_by_column(self._tallies, types),
         ]
 
 
-def columns_of(head: Cells, schema: Schema, names: Sequence[str]) -> dict[str, str]:
-    """The table's column for each of these names from a model's training table."""
-    return locate_columns(head, schema, names)[0]
-
-
-def _witness(source: Streamed, schema: Schema, found: dict[str, str]) -> Cells:
-    """Rows from all over the table if any numbers or dates come as text, and else its head."""
-    head = source.head
-    written = (found[one.name] for one in schema.columns if one.kind in ("number", "date"))
-    if all(head.frame.schema[name] != pl.String for name in written):
-        return head
-    chunks = source.chunks(_spread, head.columns, every=-(-source.n_parts // WITNESS_PARTS))
-    return replace(Cells.concat(list(chunks)), name=head.name)
-
-
-def _spread(cells: Cells) -> Cells:
-    size = min(cells.n_rows, WITNESS_ROWS)
-    return detached(cells.take(np.sort(np.random.default_rng(0).choice(cells.n_rows, size, False))))
-
-
-def _apply(
-    reading: _Reading, finish: Callable[[Applied], Output], cells: Cells
-) -> tuple[list[Strays], Unseen, Output]:
-    named = renamed(cells, reading.found)
-    typed = convert(named, reading.types)
-    predictions = reading.model.apply(typed.frame)
-    outcome = finish(Applied(cells, typed.frame, predictions))
-    return Strays.of(named, reading.types, typed), predictions.unseen, outcome
+def _finished(
+    binding: Binding, finish: Callable[[Applied], Output], cells: Cells
+) -> tuple[Sequence[StrayCells], Sequence[Tally[Any]], Output]:
+    applied = apply(binding, cells)
+    return applied.strays, applied.predictions.tallies, finish(applied)

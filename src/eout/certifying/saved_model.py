@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.applying.application import Application, Applied, columns_of
+from eout.applying.application import Application, Applied
 from eout.arrays import Array
 from eout.certifying.answers import Answers, LossOptions, completed
 from eout.errors import InputError
@@ -16,33 +16,20 @@ from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.looks import Origin, origin_of
 from eout.model.model import Model
 from eout.results import Finding
-from eout.source.source import Loaded
-from eout.source.streamed import Streamed
-from eout.source.totals import detached
+from eout.source.source import Source, kept
 from eout.table.cells import Cells
 from eout.table.labels import canonical_series, codes_of
 from eout.table.names import match_names
-from eout.table.schema import Schema, read_with_schema
+from eout.table.schema import Schema, locate_columns, read_with_schema
 from eout.text import counted, listed, quoted
 
 NAME = "model"
 
 
-def whole_columns(source: Loaded | Streamed, names: Sequence[str]) -> Cells:
-    """Every row of the columns that a user means by these names."""
-    if isinstance(source, Loaded):
-        return source.head
-    columns = set(map(source.head.column, names))
-    # In the order of the table, so that `last` keeps its meaning.
-    ordered = [name for name in source.head.columns if name in columns]
-    cells = Cells.concat(list(source.chunks(_lean, ordered)))
-    return replace(cells, name=source.head.name, findings=source.head.findings)
-
-
 def answers_of_saved(
     path: str,
     model: Model,
-    source: Loaded | Streamed,
+    source: Source,
     target: str | None,
     groups: str | None,
     options: LossOptions,
@@ -54,7 +41,9 @@ def answers_of_saved(
         options = LossOptions(model.task, model.costs, model.tolerance, model.range)
     head = source.head
     if target is None:
-        target = columns_of(head, model.schema, [*model.features, model.target])[model.target]
+        target = locate_columns(head, model.schema, [*model.features, model.target])[0][
+            model.target
+        ]
     if groups is None and model.groups is not None:
         groups = match_names([model.groups], head.columns).get(model.groups)
         if groups is None:
@@ -83,7 +72,7 @@ def answers_of_saved(
     return completed(answers, cells, target, groups)
 
 
-def _check_fresh(origin: Origin, source: Loaded | Streamed, rows: int, matches: int) -> None:
+def _check_fresh(origin: Origin, source: Source, rows: int, matches: int) -> None:
     name = source.head.name
     if rows == origin.rows and source.digest() == origin.data_digest:
         raise InputError(
@@ -99,37 +88,29 @@ def _check_fresh(origin: Origin, source: Loaded | Streamed, rows: int, matches: 
 
 
 def _predicted(
-    model: Model, source: Loaded | Streamed, kept: Sequence[str], prints: Fingerprints | None
+    model: Model, source: Source, columns: Sequence[str], prints: Fingerprints | None
 ) -> tuple[Array, Cells, int, list[Finding]]:
-    """Every row's prediction, its cells in the `kept` columns, how many rows match the `prints`,
-    and what was noticed."""
-    if isinstance(source, Loaded):
-        typed = read_with_schema(source.head, model.schema)
-        predictions = model.apply(typed.frame)
-        matches = prints.matches(typed.frame, model.features) if prints else 0
-        return predictions.values, source.head, matches, [*typed.findings, *predictions.findings]
-    application, finish = Application(source, model), partial(_kept, kept, prints, model.features)
-    values, chunks, counts = zip(*application.chunks(finish, kept), strict=True)
-    cells = replace(Cells.concat(chunks), name=source.head.name)
-    return np.concatenate(values), cells, sum(counts), application.findings()
+    """Every row's prediction, its cells in `columns`, the number of rows that match `prints`, and
+    the findings."""
+    application, finish = (
+        Application(source, model),
+        partial(_kept, columns, prints, model.features),
+    )
+    values, chunks, counts = zip(*application.chunks(finish, columns), strict=True)
+    return np.concatenate(values), source.joined(chunks), sum(counts), application.findings()
 
 
 def _kept(
     columns: Sequence[str], prints: Fingerprints | None, features: Sequence[str], chunk: Applied
 ) -> tuple[Array, Cells, int]:
-    matches = prints.matches(chunk.typed, features) if prints else 0
-    return chunk.predictions.values, _lean(chunk.cells.select(columns)), matches
-
-
-def _lean(cells: Cells) -> Cells:
-    narrow = cells.lines.max(initial=0) < 2**31
-    return replace(detached(cells), lines=cells.lines.astype(np.int32) if narrow else cells.lines)
+    matches = prints.matches(chunk.parsed.frame, features) if prints else 0
+    return chunk.predictions.values, kept(chunk.cells.select(columns)), matches
 
 
 def _read_target(cells: Cells, name: str, model: Model) -> tuple[pl.Series, tuple[Finding, ...]]:
     """A column of another name, read as the model's target was."""
     schema = Schema((), msgspec.structs.replace(model.schema.target, name=name))
-    typed = read_with_schema(replace(cells, findings=()), schema, with_target=True)
+    typed = read_with_schema(replace(cells, notes=()), schema, with_target=True)
     return typed.frame[name], typed.findings
 
 

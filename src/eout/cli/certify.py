@@ -86,9 +86,10 @@ def command(
     """
     from eout.certifying.answers import LossOptions, answers_in_columns
     from eout.certifying.certification import certify_all
-    from eout.certifying.saved_model import answers_of_saved, whole_columns
+    from eout.certifying.saved_model import answers_of_saved
     from eout.source.opening import opened
     from eout.source.resources import Resources
+    from eout.source.source import whole_columns
 
     check_confidence(confidence)
     options = LossOptions(task, parse_costs(cost), tolerance, range)

@@ -3,24 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from eout.applying.application import Binding, apply
 from eout.arrays import Array, Bools, Ints
 from eout.features.inputs import numbers
 from eout.findings.duplicates import row_hashes
 from eout.fitting.development import Development, Job
 from eout.fitting.division import Side
 from eout.holdout.split import group_names
-from eout.model.model import Model
-from eout.model.unseen import Unseen, unseen_findings
 from eout.results import Finding
 from eout.source.source import Source
-from eout.source.totals import Strays, stray_totals
 from eout.table.cells import Cells
 from eout.table.labels import codes_of
-from eout.table.typed.types import ColumnType, convert
+from eout.tallies import Tally, worded_by_column
 from eout.text import counted, listed, quoted
 
 
@@ -28,9 +27,9 @@ from eout.text import counted, listed, quoted
 class Examined:
     """The `rows` whose target could be read, in their order, with class codes or numbers.
 
-    `keys` and `classes` go on past the model's own with the labels that it never saw. `twins` marks
-    rows that also stand among the development rows, and `other_strays` counts the cells that did
-    not fit in all of those.
+    `keys` and `classes` are the model's, followed by any labels that it never saw. `twins` marks
+    the rows that duplicate a development row. `other_strays` reports the stray cells in all
+    development rows.
     """
 
     rows: Side
@@ -57,15 +56,15 @@ class Examined:
 class _Chunk:
     tested: pl.DataFrame  # order, truth, prediction, hash and any group
     others: Array  # the hashes of the rows that are not tested, sorted
-    strays: list[Strays]
-    other_strays: list[Strays]
-    unseen: Unseen
+    strays: Sequence[Tally[Any]]
+    tallies: Sequence[Tally[Any]]  # those of the predictions
+    other_strays: Sequence[Tally[Any]]
 
 
 def examine(job: Job, development: Development, rows: Side, others: Ints | None = None) -> Examined:
-    """One pass, as a rule. It also looks for twins of `rows` among the rows at `others`."""
+    """Predict `rows`, and find which duplicate a row at `others`. It usually takes one pass."""
     if _features_suffice(job.source, development):
-        # Twins are twins in the model's features too, so where those show none, there are none.
+        # Duplicate rows agree on the model's features, so if no rows agree there, none exist.
         examined = _pass(job, development, rows, others, development.model.features)
         if not examined.twins.any():
             return examined
@@ -73,7 +72,7 @@ def examine(job: Job, development: Development, rows: Side, others: Ints | None 
 
 
 def _features_suffice(source: Source, development: Development) -> bool:
-    """Whether the other columns are dear to read, and will most likely show nothing."""
+    """Whether the unused columns are costly to read, and unlikely to change any finding."""
     model, seen, head = development.model, development.profile, source.head
     unread = set(seen.usable).difference(model.features)
     if source.cells_at_once is None or head.form.get("format") != "Parquet" or not unread:
@@ -94,11 +93,11 @@ def _pass(
     types = {name: seen.types[name] for name in (*compared, model.target)}
     subset = job.source.subset(rows.positions, order, others)
     columns = [*types, *([groups] if groups else [])]
-    chunks = subset.map_merge(partial(_examine, model, types, groups), columns)
-    head = job.source.head
-    findings = stray_totals([one for chunk in chunks for one in chunk.strays], types, head)
-    findings += unseen_findings(model.features, [chunk.unseen for chunk in chunks])
-    other_strays = stray_totals([one for c in chunks for one in c.other_strays], types, head)
+    binding = Binding(model, job.source.head.name, {name: name for name in types}, types)
+    chunks = subset.map_merge(partial(_examine, binding, groups), columns)
+    findings = worded_by_column((one for chunk in chunks for one in chunk.strays), types)
+    findings += worded_by_column((one for chunk in chunks for one in chunk.tallies), model.features)
+    other_strays = worded_by_column((one for chunk in chunks for one in chunk.other_strays), types)
     tested = pl.concat([chunk.tested for chunk in chunks])
     twins = _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks))
     del chunks
@@ -148,27 +147,22 @@ def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
     return found[known.searchsorted(hashes)] if found.any() else found
 
 
-def _examine(
-    model: Model, types: dict[str, ColumnType], groups: str | None, cells: Cells, tags: Ints
-) -> list[_Chunk]:
-    held, typed = tags >= 0, convert(cells, types)
-    hashes = row_hashes(typed.frame, list(types))
-    frame = pl.DataFrame(list(map(typed.frame.get_column, [*model.features, model.target])))
-    frame = frame.filter(pl.Series(held))
-    predictions = model.apply(frame)
+def _examine(binding: Binding, groups: str | None, cells: Cells, tags: Ints) -> list[_Chunk]:
+    held = tags >= 0
+    applied = apply(binding, cells, held)
+    parsed = applied.parsed
+    hashes = row_hashes(parsed.frame, list(binding.types))
     columns = {
         "order": tags[held],
-        "truth": frame.get_column(model.target),
-        "prediction": predictions.values,
+        "truth": parsed.frame.get_column(binding.model.target).filter(held),
+        "prediction": applied.predictions.values,
         "hash": hashes[held],
     }
     if groups is not None:
         columns["group"] = group_names(cells.select([groups]).take(np.flatnonzero(held)), groups)
-    chunk = _Chunk(
-        pl.DataFrame(columns),
-        np.sort(hashes[~held]),
-        Strays.of(cells, {name: types[name] for name in model.features}, typed, held),
-        Strays.of(cells, types, typed, ~held),
-        predictions.unseen,
+    tallies = (
+        applied.strays,
+        applied.predictions.tallies,
+        parsed.tallies(binding.table, among=~held),
     )
-    return [chunk]
+    return [_Chunk(pl.DataFrame(columns), np.sort(hashes[~held]), *tallies)]

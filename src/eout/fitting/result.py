@@ -25,6 +25,7 @@ from eout.results import Assessment, Certificate, Estimate, Finding
 from eout.search.choice import Standing
 from eout.search.problem import Progress, silent
 from eout.table.csv.writer import to_csv
+from eout.tallies import worded
 
 if TYPE_CHECKING:
     from eout.diagnose.diagnosis import Diagnosis
@@ -177,7 +178,8 @@ class Result:
         options, table = self._workings.job.options, None
         notes: list[Finding] = []
         if examined is not None:
-            table, notes = to_csv(examined.table())
+            table, formulas = to_csv(examined.table())
+            notes = worded(formulas)
         tested = None if examined is None else self.model.digest
         look = Look(self.provenance.data_digest, tested, split_name(options))
         looks = earlier_looks(out, look, self.provenance.command, table)

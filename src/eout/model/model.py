@@ -1,7 +1,7 @@
 """A trained model: all that prediction needs, and nothing that can change."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -14,10 +14,10 @@ from eout.errors import InputError
 from eout.features.inputs import Input, encode
 from eout.model.links import decide, outputs, sharpened
 from eout.model.predictors import Predictor
-from eout.model.unseen import Unseen, unseen_findings, unseen_levels
-from eout.results import Finding
+from eout.model.unseen import unseen_levels
 from eout.table.options import ReadOptions, TableSource
 from eout.table.schema import Schema, read_with_schema
+from eout.tallies import Tally, worded_by_column
 from eout.text import counted, quoted
 
 Task = Literal["classification", "regression"]
@@ -47,9 +47,7 @@ class Predictions:
 
     values: Array
     probabilities: Floats | None
-    findings: tuple[Finding, ...]
-    # The figures behind the findings, which add up over the chunks of a table.
-    unseen: Unseen
+    tallies: Sequence[Tally[Any]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,7 +130,7 @@ class Model:
     def _told(self, table: TableSource, reading: dict[str, Any]) -> Predictions:
         typed = read_with_schema(table, self.schema, ReadOptions(**reading))
         predictions = self.apply(typed.frame)
-        for finding in (*typed.findings, *predictions.findings):
+        for finding in (*typed.findings, *worded_by_column(predictions.tallies, self.features)):
             warnings.warn(finding.message, UserWarning, stacklevel=3)
         return predictions
 
@@ -148,10 +146,9 @@ class Model:
                     mean[first : first + ROWS_AT_ONCE] += part.outputs(rows, n_classes)
         mean /= len(self.parts)
         unseen = unseen_levels((entry for part in self.parts for entry in part.inputs), frame)
-        findings = tuple(unseen_findings(self.features, [unseen]))
         if not n_classes:
             values = mean[:, 0] if self.range is None else mean[:, 0].clip(*self.range)
-            return Predictions(values, None, findings, unseen)
+            return Predictions(values, None, unseen)
         mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
         probabilities = mean if self.has_probabilities else None
-        return Predictions(decide(mean, self.class_costs), probabilities, findings, unseen)
+        return Predictions(decide(mean, self.class_costs), probabilities, unseen)

@@ -11,7 +11,7 @@ from eout.results import Finding
 from eout.source.memory import CHUNKS_AT_ONCE, SAMPLE_ROWS, Budget
 from eout.source.parts import Part, Parts, find_parts
 from eout.source.resources import Resources
-from eout.source.source import Loaded
+from eout.source.source import Loaded, Source
 from eout.source.streamed import Streamed
 from eout.table.options import ReadOptions, TableSource
 from eout.table.reading import read_cells
@@ -24,7 +24,7 @@ MOST_GROWTH = 100
 @contextmanager
 def opened(
     table: TableSource, reading: ReadOptions, resources: Resources, schema: Schema | None = None
-) -> Iterator[tuple[Loaded | Streamed, Runner]]:
+) -> Iterator[tuple[Source, Runner]]:
     """The table as a source, and the runner for tasks such as fitting models to it.
 
     A table that fits in the memory budget is loaded, and a cluster runs the tasks. A larger one is
@@ -49,7 +49,7 @@ def opened(
 
         if parts is None or largest is None or len(parts.parts) == 1:
             tasks, cells = runner(jobs), read_cells(table, reading, expected)
-            yield Loaded(replace(cells, findings=(*cells.findings, *notes))), tasks
+            yield Loaded(replace(cells, notes=(*cells.notes, *notes))), tasks
         else:
             readers = runner(budget.threads(jobs, largest.memory))
             sample = min(budget.sample_cells, SAMPLE_ROWS * len(parts.head.columns))

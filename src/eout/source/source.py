@@ -1,14 +1,14 @@
-"""A table as the workflow reads it: by passes over chosen rows, wherever those rows are."""
+"""The `Source` protocol: a table that is read in passes, whether it is in memory or in files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from eout.arrays import Ints
+from eout.parallel.runner import Output
 from eout.source.digest import column_sums, digest_of
-from eout.source.totals import detached
 from eout.stats.moments import Summary
 from eout.table.cells import Cells
 
@@ -34,6 +34,18 @@ class Source(Protocol):
         """How many numbers a sample in memory may have; None if memory holds the whole table."""
         ...
 
+    def chunks(self, work: Callable[[Cells], Output], columns: Sequence[str]) -> Iterator[Output]:
+        """`work` on these columns of each chunk, in row order. It may be sent to a worker."""
+        ...
+
+    def joined(self, chunks: Sequence[Cells]) -> Cells:
+        """The table in memory, given the `kept` cells of every chunk. It may have more columns."""
+        ...
+
+    def spread(self) -> Cells:
+        """Rows from all over the table, which show how its numbers and dates are written."""
+        ...
+
     def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
         """`summarise` of every chunk, merged in the order of the rows."""
         ...
@@ -56,6 +68,15 @@ class Loaded:
 
     head: Cells
     cells_at_once: None = None
+
+    def chunks(self, work: Callable[[Cells], Output], columns: Sequence[str]) -> Iterator[Output]:
+        yield work(self.head.select(columns))
+
+    def joined(self, chunks: Sequence[Cells]) -> Cells:
+        return self.head
+
+    def spread(self) -> Cells:
+        return self.head
 
     def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
         return summarise(self.head.select(columns))
@@ -96,9 +117,23 @@ def gather(source: Source, positions: Ints, columns: Sequence[str] | None = None
     return replace(Cells.concat([cells for cells, _ in chunks]).take(order), name=source.head.name)
 
 
+def whole_columns(source: Source, names: Sequence[str]) -> Cells:
+    """Every row of at least the columns that a user means by these names."""
+    columns = set(map(source.head.column, names))
+    # In the order of the table, so that `last` keeps its meaning.
+    ordered = [name for name in source.head.columns if name in columns]
+    return source.joined(list(source.chunks(kept, ordered)))
+
+
+def kept(cells: Cells) -> Cells:
+    """A chunk's cells in little memory, to keep after the chunk is gone."""
+    narrow = cells.lines.max(initial=0) < 2**31
+    return replace(cells.detached(), lines=cells.lines.astype(np.int32) if narrow else cells.lines)
+
+
 def _listed(cells: Cells, tags: Ints) -> list[tuple[Cells, Ints]]:
     return [(cells, tags)]
 
 
 def _detached(cells: Cells, tags: Ints) -> list[tuple[Cells, Ints]]:
-    return [(detached(cells), tags)]
+    return [(cells.detached(), tags)]

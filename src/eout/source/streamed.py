@@ -17,10 +17,12 @@ from eout.parallel.runner import Output, Runner
 from eout.results import Finding
 from eout.source.digest import column_sums, digest_of
 from eout.source.parts import Part, Parts, changed
-from eout.source.totals import summed
 from eout.stats.moments import Summary
 from eout.table.cells import Cells
+from eout.tallies import Note
 
+# `spread` takes up to this many rows from each of this many parts.
+SPREAD_ROWS, SPREAD_PARTS = 2500, 8
 _TAGGED, _UNTAGGED = 1, 2
 
 
@@ -62,23 +64,24 @@ class Streamed:
         self._starts: list[int] = []
         self._sums: Keys | None = None
 
-    def chunks(
-        self, work: Callable[[Cells], Output], columns: Sequence[str], every: int = 1
-    ) -> Iterator[Output]:
-        """`work` on each part in the order of the rows, or only on `every` so many."""
-        sizes, findings = [], list(self._notes)
-        parts = self._parts.parts[::every]
-        for rows, notes, outcome in self._stream(_whole, (work, columns), parts):
+    def chunks(self, work: Callable[[Cells], Output], columns: Sequence[str]) -> Iterator[Output]:
+        sizes, notes = [], list[Note](self._notes)
+        for rows, more, output in self._stream(_whole, (work, columns), self._parts.parts):
             sizes.append(rows)
-            findings += notes
-            yield outcome
-        if every == 1 and not self._starts:
+            notes += more
+            yield output
+        if not self._starts:
             self._starts = np.cumsum([0, *sizes]).tolist()
-            self.head = replace(self.head, findings=summed(dict.fromkeys(findings)))
+            self.head = replace(self.head, notes=tuple(dict.fromkeys(notes)))
 
-    @property
-    def n_parts(self) -> int:
-        return len(self._parts.parts)
+    def joined(self, chunks: Sequence[Cells]) -> Cells:
+        return replace(Cells.concat(chunks), name=self.head.name, notes=self.head.notes)
+
+    def spread(self) -> Cells:
+        parts = self._parts.parts
+        some = parts[:: -(-len(parts) // SPREAD_PARTS)]
+        outputs = self._stream(_whole, (_some_rows, self.head.columns), some)
+        return self.joined([cells for *_, cells in outputs])
 
     def scan(self, summarise: Callable[[Cells], Summary], columns: Sequence[str]) -> Summary:
         return reduce(operator.add, self.chunks(summarise, columns))
@@ -109,14 +112,14 @@ class Streamed:
         return digest_of(self.head.columns, self._starts[-1], self._sums)
 
     def summaries(self, job: "_Job", picks: Sequence[_Pick]) -> Iterator[Any]:
-        """The job's summary of each pick that has rows; of an empty one if none has."""
+        """The job's summary of each pick that has rows, or of one empty pick if none has any."""
         filled = [pick for pick in picks if pick.tagged.size] or picks[:1]
         if self._sums is not None:
             yield from (summary for _, summary in self._stream(_picked, job, filled))
             return
         wanted, total = set(map(id, filled)), np.zeros(len(self.head.columns), np.uint64)
-        outcomes = self._stream(_picked, replace(job, sums=True), picks)
-        for pick, (sums, summary) in zip(picks, outcomes, strict=True):
+        outputs = self._stream(_picked, replace(job, sums=True), picks)
+        for pick, (sums, summary) in zip(picks, outputs, strict=True):
             total += sums
             if id(pick) in wanted:
                 yield summary
@@ -162,15 +165,20 @@ class _Picked:
 
 def _whole(
     job: tuple[Callable[[Cells], Output], Sequence[str]], part: Part
-) -> tuple[int, tuple[Finding, ...], Output]:
+) -> tuple[int, tuple[Note, ...], Output]:
     work, columns = job
     # With no column at all, a part could not say how many rows it has.
     cells = part.read(columns or part.names[:1])
-    return cells.n_rows, cells.findings, work(replace(cells, findings=()))
+    return cells.n_rows, cells.notes, work(replace(cells, notes=()))
+
+
+def _some_rows(cells: Cells) -> Cells:
+    rows = np.random.default_rng(0).choice(cells.n_rows, min(cells.n_rows, SPREAD_ROWS), False)
+    return cells.take(np.sort(rows)).detached()
 
 
 def _picked(job: _Job, pick: _Pick) -> tuple[Keys, Any]:
-    cells = replace(pick.part.read(None if job.sums else job.columns), findings=())
+    cells = replace(pick.part.read(None if job.sums else job.columns), notes=())
     if cells.n_rows != pick.chosen.size:
         raise changed(pick.part.name)
     sums = column_sums(cells.frame, pick.first) if job.sums else np.empty(0, np.uint64)
@@ -184,7 +192,7 @@ def _picked(job: _Job, pick: _Pick) -> tuple[Keys, Any]:
 
 
 def _in_row_order(positions: Ints, tags: Ints, kinds: Ints) -> Ints:
-    """The tags by position, in the narrowest type. Many are quicker to scatter than to sort."""
+    """The tags in row order, in the narrowest dtype. With many rows, scattering beats sorting."""
     dtype = np.min_scalar_type(min(int(tags.min(initial=0)), -int(tags.max(initial=0))) - 1)
     if len(positions) < len(kinds) / 4:
         return np.asarray(tags[positions.argsort()], dtype)

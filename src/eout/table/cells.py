@@ -14,19 +14,21 @@ from eout.table.labels import as_text, canonical, canonical_series
 from eout.table.missing import MISSING, word_rules
 from eout.table.names import match_names
 from eout.table.options import ReadOptions
+from eout.tallies import Note, worded
 from eout.text import did_you_mean, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Columns are String, Float64, Int64 or Datetime; the last three where text says no more."""
+    """Columns are String, or else Float64, Int64 or Datetime where that loses nothing."""
 
     name: str
     frame: pl.DataFrame
     lines: Ints
     """Where each row stands in its file, counted from 1."""
     has_header: bool = True
-    findings: tuple[Finding, ...] = ()
+    notes: tuple[Note, ...] = ()
+    """What was guessed or skipped in reading. `findings` puts these into words."""
     options: ReadOptions = field(default_factory=ReadOptions)
     form: dict[str, str] = field(default_factory=dict)
     """How the file was read: its `format`, and any `encoding`, `separator` and `sheet`."""
@@ -46,6 +48,10 @@ class Cells:
         return len(self.lines)
 
     @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(worded(self.notes))
+
+    @property
     def categorical(self) -> set[str]:
         """The columns that the user calls categories."""
         return set(match_names(self.options.categorical, self.columns).values())
@@ -61,6 +67,11 @@ class Cells:
         """These columns, in this order."""
         columns = [self.frame.get_column(name) for name in dict.fromkeys(names)]
         return replace(self, frame=pl.DataFrame(columns))
+
+    def detached(self) -> "Cells":
+        """A copy to keep, whose text no longer holds on to the memory of the chunk it came from."""
+        texts = [column + "" for column in self.frame.get_columns() if column.dtype == pl.String]
+        return replace(self, frame=self.frame.with_columns(texts)) if texts else self
 
     def column(self, name: str) -> str:
         """The column that a user means by a header, in any case and spacing, or by `last`."""
@@ -134,7 +145,7 @@ class Cells:
             parts[0],
             frame=pl.concat(frames, rechunk=True),
             lines=np.concatenate([part.lines for part in parts]),
-            findings=tuple(dict.fromkeys(found for part in parts for found in part.findings)),
+            notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
             files=tuple(files) if len(files) > 1 else (),
             origins=np.concatenate(origins) if len(files) > 1 else None,
         )

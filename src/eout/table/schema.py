@@ -17,7 +17,8 @@ from eout.table.trimming import blank
 from eout.table.typed.clues import Evidence
 from eout.table.typed.dates import order_unknown
 from eout.table.typed.inference import Styles
-from eout.table.typed.types import ColumnType, Typed, convert, evidence_of
+from eout.table.typed.types import ColumnType, Typed, evidence_of, guess_findings, parse_cells
+from eout.tallies import worded
 from eout.text import did_you_mean, listed, quoted
 
 
@@ -59,26 +60,28 @@ def read_with_schema(
         source if isinstance(source, Cells) else read_cells(source, options, expected_by(schema))
     )
     found, notes = locate_columns(cells, schema, [type_.name for type_ in wanted])
-    types = restyled_types(cells, wanted, found)
-    for trained in wanted:
-        notes += _check_style(trained, types[trained.name], cells)
-    typed = convert(renamed(cells, found), types)
-    # How the model's own table was read has been said before.
-    news = [f for f in typed.findings if f.code not in ("unit_in_cells", "level_like_missing")]
-    return Typed(typed.frame, (*cells.findings, *notes, *news))
+    types, warnings = restyled_types(cells, wanted, found)
+    parsed = parse_cells(renamed(cells, found), types)
+    strays = worded(parsed.tallies(cells.name))
+    findings = (*cells.findings, *notes, *warnings, *strays, *guess_findings(types))
+    return Typed(parsed.frame, findings)
 
 
 def restyled_types(
     cells: Cells, trained: Sequence[ColumnType], found: Mapping[str, str]
-) -> dict[str, ColumnType]:
-    """The `trained` types as these cells write them. `found` is each one's column there."""
+) -> tuple[dict[str, ColumnType], list[Finding]]:
+    """The `trained` types as these cells write them, and a finding for each unit that changed.
+
+    `found` maps each trained name to its column in `cells`.
+    """
     # Other columns may show the file's decimal mark; a hundred of them are enough.
     evidence = evidence_of(cells.select([*found.values(), *cells.columns[:100]]))
     styles = Styles(cells, evidence)
-    return {
+    types = {
         one.name: _restyled(one, found[one.name], cells, styles, evidence.get(found[one.name]))
         for one in trained
     }
+    return types, [note for one in trained for note in _check_style(one, types[one.name], cells)]
 
 
 def expected_by(schema: Schema) -> Expected:

@@ -1,17 +1,35 @@
-"""Rows and columns of a file or a sheet that are no part of its table."""
+"""Finding the rows and columns of a file or a sheet that are not data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Bools, Ints
-from eout.results import Finding
 from eout.table.layout import is_value
+from eout.tallies import Tally
 from eout.text import counted, quoted
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|[合总總][计計]|итого):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class SkippedRows(Tally[int]):
+    """Rows of one file that were left out for one reason. The examples are line numbers."""
+
+    code = "skipped_rows"
+    file: str
+    reason: str
+
+    @property
+    def subject(self) -> Hashable:
+        return self.file, self.reason
+
+    def message(self) -> str:
+        where = f"line {self.examples[0]}" + (" is the first" if self.count > 1 else "")
+        return f"Skipped {counted(self.count, 'row')} of {self.file} ({where}): {self.reason}."
 
 
 def blank(column: pl.Series) -> Bools:
@@ -22,7 +40,7 @@ def blank(column: pl.Series) -> Bools:
 
 
 def used_columns(frame: pl.DataFrame, header: Sequence[str] | None, least: int = 1) -> list[int]:
-    """All but the empty columns with no name; without a header, only those at the end go."""
+    """The columns that have a name or a value. With no header, only trailing ones are dropped."""
     if header is not None:
         return [i for i, name in enumerate(header) if name or not blank(frame.to_series(i)).all()]
     width = frame.width
@@ -33,20 +51,18 @@ def used_columns(frame: pl.DataFrame, header: Sequence[str] | None, least: int =
 
 def data_rows(
     frame: pl.DataFrame, lines: Ints, header: Sequence[str] | None, name: str, *, last: bool = True
-) -> tuple[Bools, list[Finding]]:
+) -> tuple[Bools, list[SkippedRows]]:
     """Which rows are data: not empty, a comment, the header again, or (if `last`) a total."""
     keep = np.ones(frame.height, bool)
-    findings = []
+    skipped = []
 
-    def skip(rows: Ints, what: str) -> None:
+    def skip(rows: Ints, reason: str) -> None:
         keep[rows] = False
         if len(rows):
-            where = f"line {lines[rows[0]]}" + (" is the first" if len(rows) > 1 else "")
-            message = f"Skipped {counted(len(rows), 'row')} of {name} ({where}): {what}."
-            findings.append(Finding("skipped_rows", None, message))
+            skipped.append(SkippedRows(None, len(rows), (int(lines[rows[0]]),), name, reason))
 
     if frame.is_empty():
-        return keep, findings
+        return keep, skipped
     empty = _rows_where(frame, [""] * frame.width)
     # In a table of one column, an empty row is a missing value.
     if frame.width > 1:
@@ -66,7 +82,7 @@ def data_rows(
         row = np.flatnonzero(keep)[-1:]
         if label := _total_label(frame, int(row[0])):
             skip(row, f"{quoted(label)} is a total, not an example")
-    return keep, findings
+    return keep, skipped
 
 
 def _rows_where(frame: pl.DataFrame, cells: Sequence[str]) -> Ints:

@@ -10,12 +10,12 @@ def cells_of(content):
 
 @pytest.mark.parametrize("cell", ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "＝1", "-x"])
 def test_a_formula_is_neutralised_in_cells_and_in_the_header(cell):
-    content, findings = to_csv(pl.DataFrame({cell: [cell, "plain", None]}))
+    content, tallies = to_csv(pl.DataFrame({cell: [cell, "plain", None]}))
     assert cells_of(content) == ["'" + cell, "'" + cell, "plain", None]
-    assert [finding.message[:7] for finding in findings] == ["2 cells"]
+    assert [(tally.count, tally.examples) for tally in tallies] == [(2, (cell,))]
 
 
 def test_numbers_and_bare_signs_stay():
     labels = ["<=50K", ">50K", "-1", "+1", "-1.5e-3", "-.5", "+", "-", "a=b"]
-    content, findings = to_csv(pl.DataFrame({"y": labels, "p": [-0.5] * len(labels)}))
-    assert (cells_of(content)[1:], findings) == (labels, [])
+    content, tallies = to_csv(pl.DataFrame({"y": labels, "p": [-0.5] * len(labels)}))
+    assert (cells_of(content)[1:], tallies) == (labels, [])

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -11,7 +11,6 @@ import polars as pl
 
 from eout.arrays import Ints
 from eout.errors import InputError
-from eout.results import Finding
 from eout.table.csv.dialect import Dialect, line_offset, long_cells, records, spaces_to_tabs
 from eout.table.labels import EXACT_BELOW
 from eout.table.layout import Row
@@ -20,6 +19,7 @@ from eout.table.missing import MISSING
 from eout.table.names import numbered_names
 from eout.table.options import SEPARATORS, SPACES
 from eout.table.size_checks import MAX_CELL_LENGTH
+from eout.tallies import Tally
 from eout.text import counted, quoted
 
 BATCH_CELLS = 500_000
@@ -30,12 +30,31 @@ _FLOAT = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
+class SkippedLines(Tally[tuple[int, str]]):
+    """A file's comments and footnotes. Each example is a line number and that line's text."""
+
+    code = "skipped_rows"
+    file: str
+
+    @property
+    def subject(self) -> Hashable:
+        return self.file
+
+    def message(self) -> str:
+        line, text = self.examples[0]
+        return (
+            f"Skipped {counted(self.count, 'line')} of comments or notes in {self.file}, "
+            f"starting with line {line}: {quoted(text, 40)}."
+        )
+
+
+@dataclass(frozen=True)
 class Body:
     """Data rows under numbered names, and the line of each."""
 
     frame: pl.DataFrame
     lines: Ints
-    findings: tuple[Finding, ...] = ()
+    skipped: tuple[SkippedLines, ...] = ()
 
 
 def read_body(
@@ -139,14 +158,16 @@ class _Text:
             while batch := list(islice(rows, max(200, BATCH_CELLS // self.width))):
                 frames.append(pl.DataFrame([row.cells for row in batch], schema, orient="row"))
                 lines += [row.line for row in batch]
-        findings = []
-        if notes:
-            message = (
-                f"Skipped {counted(len(notes), 'line')} of comments or notes in {self.name}, "
-                f"starting with line {notes[0].line}: {quoted(' '.join(notes[0].cells), 40)}."
+        skipped = (
+            (
+                SkippedLines(
+                    None, len(notes), ((notes[0].line, " ".join(notes[0].cells)),), self.name
+                ),
             )
-            findings.append(Finding("skipped_rows", None, message))
-        return Body(pl.concat(frames, rechunk=True), np.array(lines, np.int64), tuple(findings))
+            if notes
+            else ()
+        )
+        return Body(pl.concat(frames, rechunk=True), np.array(lines, np.int64), skipped)
 
     def _fitted(self, dialect: Dialect, notes: list[Row]) -> Iterator[Row]:
         """The data rows, each of the table's width. Other lines that do no harm go to `notes`."""

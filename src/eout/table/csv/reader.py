@@ -13,6 +13,7 @@ from eout.table.names import distinct_names, numbered_names
 from eout.table.options import ReadOptions
 from eout.table.trimming import data_rows, used_columns
 from eout.table.typed.notices import about_columns
+from eout.tallies import Note
 
 
 def delimited_cells(
@@ -68,5 +69,5 @@ def body_cells(
     renamed = about_columns(
         "repeated_name", repeats, "The header repeats names; the copies are {}."
     )
-    found = (*findings, *body.findings, *skipped, *renamed)
+    found: tuple[Note, ...] = (*findings, *body.skipped, *skipped, *renamed)
     return Cells(name, frame, lines, header is not None, found, options, form)

@@ -76,7 +76,7 @@ def bytes_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
         case _:
             cells = delimited_cells(text, name, options, expected)
     form = cells.form | {"encoding": encoding}
-    return replace(cells, form=form, findings=(*findings, *cells.findings))
+    return replace(cells, form=form, notes=(*findings, *cells.notes))
 
 
 def text_format(text: bytes, options: ReadOptions) -> str:

@@ -1,21 +1,19 @@
-"""Findings about how cells were turned into values, kept few however wide the table is."""
+"""Findings about columns, limited to a few however wide the table is."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
-
-import numpy as np
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from eout.arrays import Ints
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import as_text
+from eout.tallies import Tally
 from eout.text import counted, listed, quoted
 
-if TYPE_CHECKING:
-    from eout.table.typed.types import ColumnType
-
+SHOWN_STRAYS = 5
 MOST_ALIKE = 5
-"""So many columns get a finding each; the rest share one."""
+"""This many columns get a finding each, and the rest share one."""
 
 
 def per_column(code: str, messages: Mapping[str, str], rest: str) -> list[Finding]:
@@ -37,73 +35,46 @@ def about_columns(code: str, names: Sequence[str], message: str) -> list[Finding
     return [Finding(code, names[0] if len(names) == 1 else None, message.replace("{}", shown, 1))]
 
 
-def stray_findings(
-    cells: Cells, types: Mapping[str, "ColumnType"], strays: Mapping[str, Ints]
-) -> list[Finding]:
-    """Name the cells that did not fit their column, with their lines."""
-    messages = dict.fromkeys((name for name in types if name in strays), "")
-    for name in list(messages)[: MOST_ALIKE + 1]:
-        rows = strays[name]
-        first = rows[cells.lines[rows].argsort(kind="stable")[:5]]
-        texts = as_text(cells.frame.get_column(name).gather(first)).unique(maintain_order=True)
-        messages[name] = (
-            f"{quoted(name)} holds {types[name].kind}s, but for {counted(len(rows), 'cell')} "
-            f"({cells.places(rows, 5)}: {', '.join(quoted(text, 30) for text in texts)}), "
-            "read as missing. Correct the file, or name a word for no value with --missing."
+@dataclass(frozen=True)
+class StrayCells(Tally[tuple[int, str, str]]):
+    """Cells that did not fit their column. Each example is a line, its place in words, and text."""
+
+    code = "stray_cells"
+    kind: str
+    line_word: str
+
+    def message(self) -> str:
+        first = sorted(self.examples, key=lambda example: example[0])[:SHOWN_STRAYS]
+        places = ", ".join(place for _, place, _ in first)
+        if self.count > len(first):
+            places += f" and {self.count - len(first):,} more"
+        texts = ", ".join(quoted(text, 30) for text in dict.fromkeys(text for *_, text in first))
+        return (
+            f"{quoted(self.column)} holds {self.kind}s, but for {counted(self.count, 'cell')} "
+            f"({self.line_word}{'s' * (self.count > 1)} {places}: {texts}), read as missing. "
+            "Correct the file, or name a word for no value with --missing."
         )
-    return per_column("stray_cells", messages, "have cells that do not fit, read as missing.")
+
+    @classmethod
+    def findings(cls, totals: Sequence[Self]) -> list[Finding]:
+        messages = {str(total.column): total.message() for total in totals}
+        return per_column(cls.code, messages, "have cells that do not fit, read as missing.")
 
 
-def type_findings(cells: Cells, types: Mapping[str, "ColumnType"]) -> list[Finding]:
-    """Say where a column could have been read in another way."""
-    findings = []
-    guessed = [type_ for type_ in types.values() if type_.guessed]
-    for decimal, other, word in ((".", ",", "comma"), (",", ".", "point")):
-        findings += about_columns(
-            "ambiguous_number",
-            [t.name for t in guessed if t.kind == "number" and t.decimal == decimal],
-            f"In {{}}, no cell shows which mark is the decimal one; a {word} was taken to mark "
-            f"thousands. If it marks decimals, give --decimal {other}",
-        )
-    for order, other, word in (("dmy", "mdy", "day"), ("mdy", "dmy", "month")):
-        findings += about_columns(
-            "ambiguous_date",
-            [t.name for t in guessed if t.kind == "date" and t.order == order],
-            f"In {{}}, no cell shows whether the day or the month comes first; the {word} was "
-            f"taken to. If that is wrong, give --date-order {other}.",
-        )
-    findings += about_columns(
-        "unit_in_cells",
-        [t.name for t in types.values() if t.unit == "%"],
-        "Percentages in {} are read as fractions: 5% is 0.05.",
-    )
-    united = [t for t in types.values() if t.unit not in ("", "%")]
-    rare = {t.name: message for t in united if (message := _rare_unit(cells, t))}
-    findings += per_column("unit_in_cells", rare, "have a unit in a few cells, which is ignored.")
-    findings += about_columns(
-        "unit_in_cells",
-        [t.name for t in united if t.name not in rare],
-        "The numbers in {} are read without the unit that follows them. "
-        "If they are categories, give --categorical.",
-    )
-    categorical = cells.categorical
-    return findings + about_columns(
-        "level_like_missing",
-        [t.name for t in types.values() if t.levels and t.name not in categorical],
-        '"NA" is read as a level of {}, where it stands among other short codes. '
-        "If it means no value, give --missing NA.",
-    )
-
-
-def _rare_unit(cells: Cells, type_: "ColumnType") -> str | None:
-    """A message if few cells have the column's unit, since the others may then have another."""
-    text = as_text(cells.frame.get_column(type_.name))
-    marked = text.str.to_lowercase().str.contains(type_.unit, literal=True)
-    rows = marked.arg_true().to_numpy().astype(np.int64)
-    if not 0 < len(rows) < text.count() / 10:
-        return None
-    return (
-        f"{quoted(type_.name)} has a unit in only {counted(len(rows), 'cell')} "
-        f"({cells.places(rows)}: {quoted(text[int(rows[0])], 30)}), read as a plain number. "
-        "Check that the other cells are on the same scale."
-    )
+def stray_cells(
+    cells: Cells, strays: Iterable[tuple[str, str, Ints]], table: str
+) -> list[StrayCells]:
+    """Tally `strays`, each a column's name, kind and rows. `cells` may be one file of `table`."""
+    tallies: list[StrayCells] = []
+    for name, kind, rows in strays:
+        examples = []
+        # Later columns share one finding, which shows no examples.
+        if len(tallies) <= MOST_ALIKE:
+            first = rows[cells.lines[rows].argsort(kind="stable")[:SHOWN_STRAYS]]
+            texts = as_text(cells.frame.get_column(name).gather(first))
+            for row, text in zip(first, texts, strict=True):
+                file = cells.name if cells.origins is None else cells.files[cells.origins[row]]
+                line = int(cells.lines[row])
+                examples.append((line, f"{line}" if file == table else f"{line} of {file}", text))
+        tallies.append(StrayCells(name, len(rows), tuple(examples), kind, cells.line_word))
+    return tallies

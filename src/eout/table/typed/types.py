@@ -1,6 +1,6 @@
 """The type of each column, learned from some rows and then applied to any."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.arrays import Array, Bools, Floats
+from eout.arrays import Array, Bools, Floats, Ints
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import FALSE_KEYS, TRUE_KEYS, as_text, canonical, canonical_series
@@ -18,8 +18,10 @@ from eout.table.options import DateOrder
 from eout.table.typed.clues import Evidence, gather_evidence
 from eout.table.typed.dates import DATETIME, dates_from_numbers, parse_dates
 from eout.table.typed.inference import Styles, kind_of, level_rules
-from eout.table.typed.notices import stray_findings, type_findings
+from eout.table.typed.notices import StrayCells, about_columns, per_column, stray_cells
 from eout.table.typed.numbers import parse_numbers
+from eout.tallies import worded
+from eout.text import counted, quoted
 
 Kind = Literal["number", "category", "date", "text"]
 
@@ -103,7 +105,36 @@ def infer_types(cells: Cells, kinds: Mapping[str, str] | None = None) -> dict[st
     return types
 
 
+@dataclass(frozen=True)
+class Parsed:
+    """`cells` as a typed `frame`. `strays` holds each column's rows that did not fit its type."""
+
+    cells: Cells
+    types: Mapping[str, ColumnType]
+    frame: pl.DataFrame
+    strays: Mapping[str, Ints]
+
+    def tallies(
+        self, table: str, columns: Container[str] | None = None, among: Bools | None = None
+    ) -> list[StrayCells]:
+        """The strays in these columns and rows (by default all) of a chunk of `table`."""
+        found = []
+        for name, type_ in self.types.items():
+            if name in self.strays and (columns is None or name in columns):
+                rows = self.strays[name]
+                if len(rows := rows if among is None else rows[among[rows]]):
+                    found.append((name, type_.kind, rows))
+        return stray_cells(self.cells, found, table)
+
+
 def convert(cells: Cells, types: Mapping[str, ColumnType]) -> Typed:
+    """`parse_cells` for a whole table, with findings about how it was read."""
+    parsed = parse_cells(cells, types)
+    strays = worded(parsed.tallies(cells.name))
+    return Typed(parsed.frame, (*strays, *guess_findings(types), *_reading_findings(cells, types)))
+
+
+def parse_cells(cells: Cells, types: Mapping[str, ColumnType]) -> Parsed:
     """The columns named in `types`, parsed. A cell that does not fit its type is missing."""
     alike: dict[tuple[ColumnType, pl.DataType], list[pl.Series]] = {}
     for name, type_ in types.items():
@@ -117,14 +148,13 @@ def convert(cells: Cells, types: Mapping[str, ColumnType]) -> Typed:
             if stray is not None and stray.any():
                 strays[column.name] = np.flatnonzero(stray)
     frame = pl.DataFrame([parsed[name] for name in types] or None, height=cells.n_rows)
-    findings = stray_findings(cells, types, strays) + type_findings(cells, types)
-    return Typed(frame, tuple(findings))
+    return Parsed(cells, types, frame, strays)
 
 
 def _parse(
     columns: Sequence[pl.Series], type_: ColumnType
 ) -> Iterator[tuple[pl.Series, Bools | None]]:
-    """Each of these like columns, parsed, and which of its cells did not fit."""
+    """Parse columns of one type and dtype. Each comes with a mask of its stray cells."""
     if type_.kind == "number" and columns[0].dtype.is_numeric():
         codes = type_.missing_numbers
         for column in columns:
@@ -176,7 +206,7 @@ def _dates(cells: pl.Series, type_: ColumnType) -> tuple[pl.Series, Bools]:
 
 
 def _strays(text: pl.Series, unread: Bools, type_: ColumnType) -> Bools:
-    """Which unread cells are no way of writing "missing"."""
+    """Which unread cells are not one of the words for a missing value."""
     rows = np.flatnonzero(unread)
     stray = np.zeros(len(text), bool)
     if len(rows) > text.null_count():
@@ -187,3 +217,63 @@ def _strays(text: pl.Series, unread: Bools, type_: ColumnType) -> Bools:
 
 def _levels(cells: pl.Series, type_: ColumnType) -> pl.Series:
     return canonical_series(cells).replace(type_.synonyms | dict.fromkeys(type_.missing_keys))
+
+
+def guess_findings(types: Mapping[str, ColumnType]) -> list[Finding]:
+    """Name the columns whose decimal mark or date order had to be guessed."""
+    findings = []
+    guessed = [type_ for type_ in types.values() if type_.guessed]
+    for decimal, other, word in ((".", ",", "comma"), (",", ".", "point")):
+        findings += about_columns(
+            "ambiguous_number",
+            [t.name for t in guessed if t.kind == "number" and t.decimal == decimal],
+            f"In {{}}, no cell shows which mark is the decimal one; a {word} was taken to mark "
+            f"thousands. If it marks decimals, give --decimal {other}",
+        )
+    for order, other, word in (("dmy", "mdy", "day"), ("mdy", "dmy", "month")):
+        findings += about_columns(
+            "ambiguous_date",
+            [t.name for t in guessed if t.kind == "date" and t.order == order],
+            f"In {{}}, no cell shows whether the day or the month comes first; the {word} was "
+            f"taken to. If that is wrong, give --date-order {other}.",
+        )
+    return findings
+
+
+def _reading_findings(cells: Cells, types: Mapping[str, ColumnType]) -> list[Finding]:
+    """Name the columns whose units were dropped, or where "NA" was kept as a level."""
+    findings = about_columns(
+        "unit_in_cells",
+        [t.name for t in types.values() if t.unit == "%"],
+        "Percentages in {} are read as fractions: 5% is 0.05.",
+    )
+    united = [t for t in types.values() if t.unit not in ("", "%")]
+    rare = {t.name: message for t in united if (message := _rare_unit(cells, t))}
+    findings += per_column("unit_in_cells", rare, "have a unit in a few cells, which is ignored.")
+    findings += about_columns(
+        "unit_in_cells",
+        [t.name for t in united if t.name not in rare],
+        "The numbers in {} are read without the unit that follows them. "
+        "If they are categories, give --categorical.",
+    )
+    categorical = cells.categorical
+    return findings + about_columns(
+        "level_like_missing",
+        [t.name for t in types.values() if t.levels and t.name not in categorical],
+        '"NA" is read as a level of {}, where it stands among other short codes. '
+        "If it means no value, give --missing NA.",
+    )
+
+
+def _rare_unit(cells: Cells, type_: ColumnType) -> str | None:
+    """A message if few cells have the column's unit, since the others may then have another."""
+    text = as_text(cells.frame.get_column(type_.name))
+    marked = text.str.to_lowercase().str.contains(type_.unit, literal=True)
+    rows = marked.arg_true().to_numpy().astype(np.int64)
+    if not 0 < len(rows) < text.count() / 10:
+        return None
+    return (
+        f"{quoted(type_.name)} has a unit in only {counted(len(rows), 'cell')} "
+        f"({cells.places(rows)}: {quoted(text[int(rows[0])], 30)}), read as a plain number. "
+        "Check that the other cells are on the same scale."
+    )
