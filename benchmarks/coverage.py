@@ -15,18 +15,24 @@ import polars as pl
 from scipy import stats
 
 import eout
-from eout.holdout.assessment import assess, class_rates
+from eout.holdout.assessment import assess
 from eout.holdout.certificate import issue_certificate
 from eout.holdout.comparison import compare
+from eout.holdout.details import details
 from eout.holdout.disagreement import certify_refit
-from eout.holdout.draws import Draws
-from eout.losses import Loss
+from eout.measures.cost import Cost
+from eout.measures.error_quantile import ErrorQuantile
+from eout.measures.error_rate import ErrorRate
+from eout.measures.options import ClaimOptions
+from eout.measures.outcomes import Outcomes
+from eout.measures.squared_error import SquaredError
+from eout.measures.tolerance import BeyondTolerance
 
 CONFIDENCE = 0.95
 DELTA = 0.05
 # A valid method is called invalid this rarely, so a study of 40 cases seldom cries wolf.
 SIGNIFICANCE = 0.001
-ZERO_ONE = Loss("zero_one")
+ZERO_ONE = ErrorRate()
 
 
 @dataclass(frozen=True)
@@ -58,11 +64,23 @@ def measure(case, draws, seed=0):
     return Coverage(draws, int(failures), truths.mean(), (limits - truths).mean())
 
 
+def cost_loss(*costs):
+    """The loss under which the classes, in the order of their codes, have these costs."""
+    keys = [str(code) for code in range(len(costs))]
+    return Cost.of(dict(zip(keys, costs, strict=True)), keys)
+
+
+def having(losses, loss, groups=None):
+    """Outcomes whose rows have these losses or, in regression, these errors."""
+    losses = np.asarray(losses, dtype=float)
+    if not loss.classifies:
+        return Outcomes.of(np.zeros(len(losses)), losses, groups)
+    truth = (losses[:, None] == (loss.costs.values if loss.costs else [1])).argmax(axis=1)
+    return Outcomes.of(truth, np.where(losses > 0, -1, truth), groups)
+
+
 def limit(losses, loss=ZERO_ONE, groups=None, models=1):
-    draws = Draws.of(len(losses), groups)
-    return issue_certificate(
-        np.asarray(losses, dtype=float), loss, draws, confidence=CONFIDENCE, models=models
-    ).upper
+    return issue_certificate(having(losses, loss, groups), loss, CONFIDENCE, models=models).upper
 
 
 def errors(rng, n, rate):
@@ -78,8 +96,8 @@ def each_class(rng):
     rates = np.array([0.05, 0.2, 0.5])
     truth = rng.choice(3, size=300, p=[0.8, 0.17, 0.03])
     predicted = (truth + (rng.random(300) < rates[truth])) % 3
-    found = class_rates(truth, predicted, "abc", Draws.of(300, None), DELTA)
-    return [rate.upper for rate in found], rates
+    found = details(Outcomes.of(truth, predicted, labels=tuple("abc")), ZERO_ONE, CONFIDENCE)
+    return [rate.upper for rate in found.class_rates], rates
 
 
 def costs(rng, n, chances, normal=False):
@@ -88,7 +106,7 @@ def costs(rng, n, chances, normal=False):
     truth = sum(cost * chance for cost, chance in chances.items())
     if normal:
         return losses.mean() + stats.norm.isf(DELTA) * losses.std() / n**0.5, truth
-    return limit(losses, Loss("cost", costs=tuple(map(float, chances)))), truth
+    return limit(losses, cost_loss(*chances)), truth
 
 
 def unequal_groups(rng, n):
@@ -102,7 +120,7 @@ def unequal_groups(rng, n):
 
 def grouped(rng, n, cost=1.0):
     wrong, groups, truth = unequal_groups(rng, n)
-    loss = ZERO_ONE if cost == 1 else Loss("cost", costs=(1.0, cost))
+    loss = ZERO_ONE if cost == 1 else cost_loss(1.0, cost)
     price = np.where(rng.random(len(wrong)) < 0.05, cost, 1.0)
     return limit(wrong * price, loss, groups), truth * (0.95 + 0.05 * cost)
 
@@ -120,32 +138,32 @@ def quantile(rng, n, group_size=1):
     sizes = rng.integers(1, group_size + 1, size=n)
     groups = np.repeat(np.arange(n), sizes)
     error = 0.8 * rng.standard_cauchy(n)[groups] + 0.2 * rng.standard_cauchy(len(groups))
-    loss = Loss("absolute_error_quantile")
+    loss = ErrorQuantile()
     return limit(np.abs(error), loss, groups if group_size > 1 else None), np.tan(0.45 * np.pi)
 
 
 def second_visits(rng, n=179):
     """Only the second row of a group errs, so a pick of rows that favours first ones is fooled."""
     error = np.c_[np.zeros(n), rng.random(n)].ravel()
-    return limit(error, Loss("absolute_error_quantile"), np.arange(2 * n) // 2), 0.8
+    return limit(error, ErrorQuantile(), np.arange(2 * n) // 2), 0.8
 
 
 def tolerance(rng):
-    loss = Loss("tolerance", tolerance=3.0)
-    return limit(loss.per_row(np.zeros(200), rng.standard_t(2, 200)), loss), 2 * stats.t.sf(3, 2)
+    loss = BeyondTolerance(3.0)
+    return limit(rng.standard_t(2, 200), loss), 2 * stats.t.sf(3, 2)
 
 
 def squared(rng, n, gross):
     """Errors uniform up to 1 in a range of 10, but for a share `gross` that miss by all of it."""
-    loss = Loss("squared_error", range=(0.0, 10.0))
+    loss = SquaredError(0.0, 10.0)
     predicted = np.where(rng.random(n) < gross, 1e6, rng.random(n))
-    return limit(loss.per_row(np.zeros(n), predicted), loss), (1 - gross) / 3 + 100 * gross
+    return limit(predicted, loss), (1 - gross) / 3 + 100 * gross
 
 
 def refit(rng):
     """The worst refit: wherever it departs from the first model, it turns right into wrong."""
     wrong, departs = (rng.random(300) < 0.1).astype(int), rng.random(1000) < 0.03
-    found = certify_refit(np.zeros(300, int), wrong, departs, ZERO_ONE, confidence=CONFIDENCE)
+    found = certify_refit(having(wrong, ZERO_ONE), having(departs, ZERO_ONE), ZERO_ONE, CONFIDENCE)
     return found.upper, 0.13
 
 
@@ -156,14 +174,15 @@ def verdict_on_noise(rng, loss, chances=None):
         baseline = 0
     else:
         truth, predicted, baseline = rng.lognormal(size=60), rng.normal(1.65, 0.05, size=60), 3.0
-    found = assess(truth, predicted, loss, confidence=CONFIDENCE, seed=0, baseline=baseline)
+    outcomes = Outcomes.of(truth, predicted, labels=tuple("abc"[: len(chances or ())]))
+    found = assess(outcomes, loss, ClaimOptions(), constant=baseline)
     return -1 if found.verdict == "learned" else np.nan, 0
 
 
 def told_apart(losses, loss, groups=None):
     """Fails if any of these equally good models is called better than another."""
-    named = {str(i): np.asarray(one, dtype=float) for i, one in enumerate(losses)}
-    pairs = compare(named, loss, Draws.of(len(losses[0]), groups), DELTA)
+    named = {str(i): having(one, loss, groups) for i, one in enumerate(losses)}
+    pairs = compare(named, loss, CONFIDENCE)
     return -1 if any(pair.better for pair in pairs) else np.nan, 0
 
 
@@ -174,7 +193,7 @@ def equal_models(rng):
 def equal_costs(rng):
     """One model makes many cheap mistakes, and the other a few dear ones."""
     cheap, dear = rng.random(300) < 0.2, 20 * (rng.random(300) < 0.01)
-    return told_apart([cheap, dear], Loss("cost", costs=(1.0, 20.0)))
+    return told_apart([cheap, dear], cost_loss(1.0, 20.0))
 
 
 def equal_in_groups(rng, n=21):
@@ -262,16 +281,16 @@ CASES = [
     case(
         "Noise: costs 5 to 1",
         verdict_on_noise,
-        loss=Loss("cost", costs=(1.0, 5.0)),
+        loss=cost_loss(1.0, 5.0),
         chances=[5 / 6, 1 / 6],
     ),
     case(
         "Noise: 3 classes, 3 costs",
         verdict_on_noise,
-        loss=Loss("cost", costs=(1.0, 2.0, 4.0)),
+        loss=cost_loss(1.0, 2.0, 4.0),
         chances=[4 / 7, 2 / 7, 1 / 7],
     ),
-    case("Noise: skewed target", verdict_on_noise, loss=Loss("absolute_error_quantile")),
+    case("Noise: skewed target", verdict_on_noise, loss=ErrorQuantile()),
     case("Equal models: 5, on 300 rows", equal_models),
     case("Equal models: costs 20 to 1", equal_costs),
     case("Equal models: 21 groups, each better on one row", equal_in_groups),

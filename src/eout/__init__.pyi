@@ -1,5 +1,5 @@
 from . import theory as theory
-from .certifying.certification import certify as certify
+from .certifying.arrays import certify as certify
 from .errors import InputError as InputError
 from .estimators.diagnosis import bias_variance as bias_variance
 from .estimators.diagnosis import learning_curve as learning_curve

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Task = Literal["classification", "regression"]
+Verdict = Literal["learned", "no_evidence", "untested"]
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -79,18 +82,24 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Assessment:
-    """All that the hold-out says about one model. `rmse` and `r2` are estimates."""
+class Details:
+    """What test rows say about one model besides its limit. `rmse` and `r2` are estimates."""
 
-    certificate: Certificate | None
-    estimate: Estimate | None
-    verdict: Literal["learned", "no_evidence", "untested"]
-    verdict_reason: str
-    baseline: Baseline
+    summary: str
     class_rates: tuple[ClassRate, ...]
     rmse: float | None
     r2: float | None
-    summary: str
+
+
+@dataclass(frozen=True)
+class Assessment(Details):
+    """All that the hold-out says about the model that `fit` chose."""
+
+    certificate: Certificate | None
+    estimate: Estimate | None
+    verdict: Verdict
+    verdict_reason: str
+    baseline: Baseline
     advice: str | None
 
 
@@ -107,3 +116,38 @@ class Comparison:
     better: str | None
     method: str
     statement: str
+
+
+@dataclass(frozen=True)
+class Certification:
+    """Certificates that all hold at once. `best` has the least observed loss, maybe by luck."""
+
+    task: str
+    certificates: dict[str, Certificate]
+    best: str
+    comparisons: tuple[Comparison, ...]
+    details: dict[str, Details]
+    advice: str | None
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """Rows `read`, less those with no target, are `development` or `holdout` rows. The last two
+    fields count groups, where there are any."""
+
+    read: int
+    development: int
+    holdout: int
+    development_groups: int | None = None
+    holdout_groups: int | None = None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`command` gives the same result on a table with the same `data_digest`."""
+
+    command: str
+    seed: int
+    data_digest: str
+    versions: dict[str, str]

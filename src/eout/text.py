@@ -106,3 +106,12 @@ def percent(share: float, *, up: bool = False) -> str:
     """
     value = float(f"{100 * share:.14g}")
     return figure(value, 2 if abs(value) < 10 else 3, up=up) + "%"
+
+
+def exact_percent(share: float) -> str:
+    """A share that the user chose, such as a confidence, with none of its digits lost.
+
+    >>> exact_percent(0.95), exact_percent(0.99999)
+    ('95%', '99.999%')
+    """
+    return f"{100 * share:.15g}%"

@@ -6,33 +6,39 @@ import pytest
 from scipy import stats
 from sklearn.metrics import r2_score, root_mean_squared_error
 
+from benchmarks.coverage import cost_loss, having
 from eout import InputError
 from eout.holdout.assessment import assess
 from eout.holdout.certificate import issue_certificate
 from eout.holdout.disagreement import certify_refit
-from eout.holdout.draws import Draws
 from eout.holdout.estimates import estimate
-from eout.holdout.gate import gate
-from eout.losses import Loss
+from eout.holdout.gate import check_max_error, gate
+from eout.measures.error_quantile import ErrorQuantile
+from eout.measures.error_rate import ErrorRate
+from eout.measures.options import ClaimOptions
+from eout.measures.outcomes import Outcomes
+from eout.measures.squared_error import SquaredError
+from eout.measures.tolerance import BeyondTolerance
 from eout.results import Assessment
 
-ZERO_ONE = Loss("zero_one")
-COST = Loss("cost", costs=(1.0, 5.0))
-QUANTILE = Loss("absolute_error_quantile")
+ZERO_ONE = ErrorRate()
+COST = cost_loss(1.0, 5.0)
+QUANTILE = ErrorQuantile()
 LOSSES = [
     ZERO_ONE,
     COST,
     QUANTILE,
-    Loss("tolerance", tolerance=0.15),
-    Loss("squared_error", range=(0.0, 1.0)),
+    BeyondTolerance(0.15),
+    SquaredError(0.0, 1.0),
 ]
-each_loss = pytest.mark.parametrize("loss", LOSSES, ids=lambda loss: loss.kind)
+each_loss = pytest.mark.parametrize("loss", LOSSES, ids=lambda loss: loss.name)
 
 
-def judged(truth, predicted, loss=ZERO_ONE, **options):
-    constant = 0 if loss.classifies else 0.5
-    usual = {"confidence": 0.95, "seed": 0, "classes": ["no", "yes"], "baseline": constant}
-    return assess(truth, predicted, loss, **usual | options)
+def judged(truth, predicted, loss=ZERO_ONE, group_keys=None, classes=("no", "yes"), **options):
+    claims = {name: options.pop(name) for name in ("confidence", "max_error") if name in options}
+    outcomes = Outcomes.of(truth, predicted, group_keys, classes if loss.classifies else ())
+    usual = {"constant": 0 if loss.classifies else 0.5}
+    return assess(outcomes, loss, ClaimOptions(**claims), **usual | options)
 
 
 def confusion(counts):
@@ -91,7 +97,7 @@ def test_five_rows_get_the_true_wide_limit_and_the_rows_that_a_useful_one_needs(
 
 
 def test_a_costly_class_that_the_hold_out_lacks_is_still_paid_for():
-    found = judged(*confusion([[100, 0], [0, 0]]), Loss("cost", costs=(1.0, 1000.0)))
+    found = judged(*confusion([[100, 0], [0, 0]]), cost_loss(1.0, 1000.0))
     assert found.certificate.upper == pytest.approx(1000 * exact_limit(0, 100, 0.025))
     assert (found.class_rates[1].observed, found.class_rates[1].upper) == (None, 1)
 
@@ -102,7 +108,7 @@ def test_unseen_labels_and_missing_predictions_are_wrong():
 
 
 def test_the_verdict_needs_a_win_over_every_constant_not_just_the_baseline():
-    found = judged(*confusion([[0, 10], [0, 200]]), baseline=0)
+    found = judged(*confusion([[0, 10], [0, 200]]), constant=0)
     assert found.verdict == "no_evidence"
     assert '"yes" (p = 1)' in found.verdict_reason
 
@@ -110,7 +116,7 @@ def test_the_verdict_needs_a_win_over_every_constant_not_just_the_baseline():
 def test_with_costs_a_model_that_errs_more_often_can_be_the_one_that_learned():
     rows = confusion([[700, 200], [10, 90]])
     assert judged(*rows).verdict == "no_evidence"
-    assert judged(*rows, Loss("cost", costs=(1.0, 9.0))).verdict == "learned"
+    assert judged(*rows, cost_loss(1.0, 9.0)).verdict == "learned"
 
 
 def test_the_verdict_with_two_costs_is_the_exact_binomial_test():
@@ -126,7 +132,7 @@ def test_the_verdict_with_two_costs_is_the_exact_binomial_test():
 )
 def test_three_classes_with_unequal_or_zero_costs_are_judged(costs, verdict):
     rows = confusion([[80, 10, 10], [10, 80, 10], [5, 5, 90]])
-    assert judged(*rows, Loss("cost", costs=costs), classes=list("abc")).verdict == verdict
+    assert judged(*rows, cost_loss(*costs), classes=list("abc")).verdict == verdict
 
 
 def test_well_ranked_but_far_off_predictions_have_not_learned():
@@ -141,7 +147,7 @@ def test_well_ranked_but_far_off_predictions_have_not_learned():
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
 def test_the_targets_unit_does_not_change_the_verdict(unit):
     truth, predicted = sample(QUANTILE, 200, np.random.default_rng(0))
-    found = judged(truth * unit, predicted * unit, QUANTILE, baseline=unit / 2)
+    found = judged(truth * unit, predicted * unit, QUANTILE, constant=unit / 2)
     assert (found.verdict, found.r2) == ("learned", pytest.approx(r2_score(truth, predicted)))
 
 
@@ -171,9 +177,9 @@ def test_the_advised_rows_usually_reach_the_target(loss, grouped):
     def reaches(n):
         rows = rng.integers(200 if grouped else 400, size=n)
         rows = (2 * rows[:, None] + [0, 1]).ravel() if grouped else rows
-        draws = Draws.of(len(rows), np.arange(2 * n) // 2 if grouped else None)
-        losses = loss.per_row(truth[rows], predicted[rows])
-        return issue_certificate(losses, loss, draws, confidence=0.95).upper <= target
+        groups = np.arange(2 * n) // 2 if grouped else None
+        outcomes = Outcomes.of(truth[rows], predicted[rows], groups)
+        return issue_certificate(outcomes, loss, 0.95).upper <= target
 
     assert np.mean([reaches(needed) for _ in range(40)]) >= 0.7
     assert np.mean([reaches(needed // 4) for _ in range(40)]) < 0.7
@@ -190,7 +196,7 @@ def test_one_error_in_five_rows_does_not_show_that_a_gate_is_out_of_reach():
 @each_loss
 def test_an_estimate_surrounds_its_value_and_says_what_it_is(loss):
     rows = sample(loss, 500, np.random.default_rng(0))
-    found = estimate(*rows, loss, confidence=0.95, method="nested_cross_validation")
+    found = estimate(Outcomes.of(*rows), loss, 0.95, "nested_cross_validation")
     assert 0 < found.lower < found.value < found.upper
     assert "not a certificate" in found.statement
     if loss is ZERO_ONE:
@@ -203,21 +209,17 @@ def test_a_refit_pays_the_largest_cost_for_each_disagreement():
     extra = exact_limit(20, 1000, 0.025)
     for loss, largest in ((ZERO_ONE, 1), (COST, 5)):
         first = judged(*rows, loss, confidence=0.975).certificate
-        refit = certify_refit(*rows, differs, loss, confidence=0.95)
+        refit = certify_refit(Outcomes.of(*rows), having(differs, ZERO_ONE), loss, 0.95)
         assert refit.upper == pytest.approx(first.upper + largest * extra)
         assert (refit.unlabeled, refit.disagreement) == (1000, 0.02)
-        assert certify_refit(*rows, differs[:0], loss, confidence=0.95).upper == largest
+        assert certify_refit(Outcomes.of(*rows), having([], ZERO_ONE), loss, 0.95).upper == largest
 
 
 def test_a_refit_with_groups_counts_fresh_groups():
     rows, differs = confusion([[90, 10], [4, 96]]), np.arange(1000) < 20
-    options = {"confidence": 0.95, "group_keys": np.arange(200) // 2}
-    refit = certify_refit(*rows, differs, COST, fresh_group_keys=np.arange(1000) // 20, **options)
+    held = Outcomes.of(*rows, np.arange(200) // 2)
+    refit = certify_refit(held, having(differs, ZERO_ONE, np.arange(1000) // 20), COST, 0.95)
     assert (refit.n, refit.unlabeled) == (100, 50)
-    with pytest.raises(InputError, match="group column"):
-        certify_refit(*rows, differs, COST, **options)
-    with pytest.raises(InputError, match="classifiers only"):
-        certify_refit(*rows, differs, QUANTILE, confidence=0.95)
 
 
 def test_the_gate_passes_only_a_certified_limit():
@@ -227,6 +229,6 @@ def test_the_gate_passes_only_a_certified_limit():
     assert "no certificate" in gate(None, 0.5)
     assert "no finite limit" in gate(judged([1], [1], QUANTILE).certificate, 100)
     with pytest.raises(InputError, match=r"write 0\.05"):
-        gate(certificate, 5)
+        check_max_error(5, ZERO_ONE)
     with pytest.raises(InputError, match="would pass any model"):
-        gate(certificate, 1)
+        check_max_error(1, ZERO_ONE)

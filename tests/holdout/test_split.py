@@ -7,9 +7,9 @@ from scipy import stats
 
 from eout import InputError
 from eout.bounds.binomial import allowed_errors
-from eout.holdout.draws import Draws
 from eout.holdout.split import group_keys, holdout_size, split_rows
 from eout.keys import row_keys
+from eout.measures.draws import Draws
 
 
 def digest(text):

@@ -1,29 +1,39 @@
 import numpy as np
 import pytest
 
+from benchmarks.coverage import cost_loss
 from eout import InputError
-from eout.losses import Loss, check_confidence, check_range, make_loss
+from eout.checks import check_confidence
+from eout.measures.error_quantile import ErrorQuantile
+from eout.measures.options import ClaimOptions
+from eout.measures.registry import loss_for
+from eout.measures.squared_error import SquaredError
+from eout.measures.tolerance import BeyondTolerance
 
 NAN, INF = float("nan"), float("inf")
 
 
+def make_loss(task, keys, key=str, **options):
+    return loss_for(task, ClaimOptions(**options), keys, key)
+
+
 def test_costs_follow_class_codes_through_the_key():
     loss = make_loss("classification", ["no", "yes", "late"], cost={"YES": 5}, key=str.lower)
-    assert (loss.kind, loss.costs, loss.named_costs) == ("cost", (1, 5, 1), (("YES", 5),))
+    assert (loss.name, loss.costs.values, loss.named) == ("cost", (1, 5, 1), {"YES": 5})
 
 
 def test_the_levels_of_a_cost_do_not_depend_on_which_classes_were_seen():
     cost = {"a": 5, "b": 2}
     few, many = (make_loss("classification", list(seen), cost=cost) for seen in ("ab", "abc"))
     assert few.levels == many.levels == (1, 2, 5)
-    assert Loss("cost", costs=(0.0, 0.1)).ceiling == 1
+    assert cost_loss(0.0, 0.1).ceiling == 1
 
 
 def test_missing_predictions_are_as_wrong_as_can_be():
     truth, predicted = np.array([2.0, 2, 2, 2]), np.array([3, NAN, INF, -50])
-    assert Loss("absolute_error_quantile").per_row(truth, predicted).tolist() == [1, INF, INF, 52]
-    assert Loss("tolerance", tolerance=1.0).per_row(truth, predicted).tolist() == [0, 1, 1, 1]
-    assert Loss("squared_error", range=(0, 10)).per_row(truth, predicted).tolist() == [1, 64, 64, 4]
+    assert ErrorQuantile().per_row(truth, predicted).tolist() == [1, INF, INF, 52]
+    assert BeyondTolerance(1.0).per_row(truth, predicted).tolist() == [0, 1, 1, 1]
+    assert SquaredError(0, 10).per_row(truth, predicted).tolist() == [1, 64, 64, 4]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +70,7 @@ def test_a_confidence_outside_zero_to_one_is_refused(confidence):
 
 
 def test_a_target_outside_the_range_is_refused():
-    loss = Loss("squared_error", range=(0.0, 10.0))
-    check_range(np.array([0, 10, NAN]), loss)
+    loss = SquaredError(0.0, 10.0)
+    loss.check_targets(np.array([0, 10, NAN]))
     with pytest.raises(InputError, match="2 rows, reaching -7"):
-        check_range(np.array([11, 5, -7]), loss)
+        loss.check_targets(np.array([11, 5, -7]))

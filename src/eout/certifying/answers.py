@@ -1,8 +1,7 @@
 """Columns of truth and of anyone's predictions, matched up as class codes or as numbers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,7 +10,11 @@ import polars as pl
 from eout.arrays import Array
 from eout.errors import InputError
 from eout.holdout.split import group_keys, group_names, missing_group
-from eout.losses import Loss, make_loss
+from eout.measures.draws import Draws
+from eout.measures.loss import Loss
+from eout.measures.options import ClaimOptions
+from eout.measures.outcomes import Outcomes
+from eout.measures.registry import loss_for
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import (
@@ -31,26 +34,6 @@ TASK_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
-class LossOptions:
-    """What a user may say about the loss."""
-
-    task: str | None = None
-    cost: Mapping[Any, float] | None = None
-    tolerance: float | None = None
-    range: Sequence[float] | None = None
-
-    def __post_init__(self) -> None:
-        if self.task not in (None, "classification", "regression"):
-            raise InputError(f"--task takes classification or regression, not {quoted(self.task)}.")
-
-    def loss(self, task: str, keys: Sequence[str] = (), key: Callable[[Any], str] = str) -> Loss:
-        """The loss for a task whose classes have these `keys`."""
-        return make_loss(
-            task, keys, cost=self.cost, tolerance=self.tolerance, range=self.range, key=key
-        )
-
-
-@dataclass(frozen=True)
 class Answers:
     """The truth and each model's predictions. What is missing is -1, or NaN in regression."""
 
@@ -62,9 +45,17 @@ class Answers:
     findings: tuple[Finding, ...] = ()
     groups: Array | None = None
 
+    def outcomes(self) -> dict[str, Outcomes]:
+        """Each model's outcomes."""
+        draws = Draws.of(len(self.truth), self.groups)
+        return {
+            name: Outcomes(self.truth, values, draws, self.classes)
+            for name, values in self.predicted.items()
+        }
+
 
 def answers_in_columns(
-    cells: Cells, target: str, columns: Sequence[str], groups: str | None, options: LossOptions
+    cells: Cells, target: str, columns: Sequence[str], options: ClaimOptions
 ) -> Answers:
     """The predictions that stand in a table beside the truth."""
     target = cells.column(target)
@@ -77,7 +68,7 @@ def answers_in_columns(
     read = _read_classes if task == "classification" else _read_numbers
     answers = read(cells, target, names, options)
     answers = replace(answers, findings=(*cells.findings, *answers.findings))
-    return completed(answers, cells, target, groups)
+    return completed(answers, cells, target, options.groups)
 
 
 def completed(answers: Answers, cells: Cells, target: str, groups: str | None) -> Answers:
@@ -124,13 +115,13 @@ def _digest(cells: Cells, name: str) -> str:
     return "predictions:" + cells.select([name]).digest()
 
 
-def _infer_task(cells: Cells, target: str, names: Sequence[str], options: LossOptions) -> str:
+def _infer_task(cells: Cells, target: str, names: Sequence[str], options: ClaimOptions) -> str:
     """Numbers are classes if they recur and the predictions are drawn from among them."""
     if options.cost:
         return "classification"
     if infer_types(cells.select([target]))[target].kind != "number":
         return "classification"
-    if options.tolerance is not None or options.range is not None:
+    if options.names_regression:
         return "regression"
     if cells.n_rows > TASK_ROWS:
         rows = np.flatnonzero(cells.present(target))
@@ -164,8 +155,10 @@ def _missing_predictions(name: str, count: int) -> list[Finding]:
     return [Finding("missing_prediction", name, message)] if count else []
 
 
-def _read_numbers(cells: Cells, target: str, names: Sequence[str], options: LossOptions) -> Answers:
-    loss = options.loss("regression")
+def _read_numbers(
+    cells: Cells, target: str, names: Sequence[str], options: ClaimOptions
+) -> Answers:
+    loss = loss_for("regression", options)
     (truth, *columns), findings = _numbers(cells, [target, *names])
     predicted = dict(zip(names, columns, strict=True))
     for name, values in predicted.items():
@@ -181,7 +174,9 @@ def _read_numbers(cells: Cells, target: str, names: Sequence[str], options: Loss
     return Answers(truth, predicted, digests, loss, findings=findings)
 
 
-def _read_classes(cells: Cells, target: str, names: Sequence[str], options: LossOptions) -> Answers:
+def _read_classes(
+    cells: Cells, target: str, names: Sequence[str], options: ClaimOptions
+) -> Answers:
     type_ = infer_types(cells.select([target]), {target: "category"})[target]
     plain = msgspec.structs.replace(type_, truth=())
     keys = convert(cells, dict.fromkeys([target, *names], plain)).frame
@@ -199,7 +194,7 @@ def _read_classes(cells: Cells, target: str, names: Sequence[str], options: Loss
     named = options.cost if isinstance(options.cost, Mapping) else ()
     costly = {type_.label_key(label) for label in named}.difference(labels)
     labels += sorted(key for key in costly if any((keys[name] == key).any() for name in names))
-    loss = options.loss("classification", labels, type_.label_key)
+    loss = loss_for("classification", options, labels, type_.label_key)
     shown = spellings(cells, target)
     classes = tuple(shown.get(key, key) for key in labels)
     truth = codes_of(keys[target], labels)

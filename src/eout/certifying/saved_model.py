@@ -10,10 +10,12 @@ import polars as pl
 
 from eout.applying.application import Application, Applied
 from eout.arrays import Array
-from eout.certifying.answers import Answers, LossOptions, completed
+from eout.certifying.answers import Answers, completed
 from eout.errors import InputError
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.looks import Origin, origin_of
+from eout.measures.options import ClaimOptions
+from eout.measures.registry import loss_for
 from eout.model.model import Model
 from eout.results import Finding
 from eout.source.source import Source, kept
@@ -31,15 +33,14 @@ def answers_of_saved(
     model: Model,
     source: Source,
     target: str | None,
-    groups: str | None,
-    options: LossOptions,
+    options: ClaimOptions,
 ) -> Answers:
     """Apply the model to a table. Its own target, groups and loss stand unless others are named."""
     if options.task not in (None, model.task):
         raise InputError(f"{path} is a {model.task} model. Leave --task out.")
-    if not options.cost and options.tolerance is None and options.range is None:
-        options = LossOptions(model.task, model.costs, model.tolerance, model.range)
-    head = source.head
+    if not (options.cost or options.names_regression):
+        options = replace(options, cost=model.costs, tolerance=model.tolerance, range=model.range)
+    head, groups = source.head, options.groups
     if target is None:
         target = locate_columns(head, model.schema, [*model.features, model.target])[0][
             model.target
@@ -60,7 +61,7 @@ def answers_of_saved(
         _check_fresh(origin, source, len(values), matches)
     truth, notes = _read_target(cells, target, model)
     if model.task == "regression":
-        answers = Answers(truth.to_numpy(), {}, {}, options.loss(model.task))
+        answers = Answers(truth.to_numpy(), {}, {}, loss_for(model.task, options))
     else:
         answers = _classes(canonical_series(truth), model, options, cells.name)
     answers = replace(
@@ -114,7 +115,7 @@ def _read_target(cells: Cells, name: str, model: Model) -> tuple[pl.Series, tupl
     return typed.frame[name], typed.findings
 
 
-def _classes(keys: pl.Series, model: Model, options: LossOptions, table: str) -> Answers:
+def _classes(keys: pl.Series, model: Model, options: ClaimOptions, table: str) -> Answers:
     known = list(model.class_keys)
     unseen = keys.filter(~keys.is_in(known)).drop_nulls()
     new = unseen.unique().sort().to_list()
@@ -127,7 +128,7 @@ def _classes(keys: pl.Series, model: Model, options: LossOptions, table: str) ->
         )
     # The model's own costs may name a label that only its hold-out had.
     costed = sorted(set(model.costs or ()).difference(known, new))
-    loss = options.loss(model.task, [*known, *new, *costed], model.schema.target.label_key)
+    loss = loss_for(model.task, options, [*known, *new, *costed], model.schema.target.label_key)
     message = (
         f"{quoted(keys.name)} has a label that the model never saw ({shown}) in "
         f"{counted(len(unseen), 'row')}: counted as wrong."

@@ -8,27 +8,18 @@ if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions
 
 _OPTIONS_BY_VALUE = {
-    "COL": "--target --pred --keep --drop --groups --time --categorical",
-    "TABLE": "--unlabeled --test",
+    "COL": "--target --pred",
+    "TABLE": "--test",
     "FILE": "--plot --points-file",
     "M": "--coins --hypotheses",
-    "K": "--max-features --break-point",
+    "K": "--break-point",
     "D": "--vc-dimension --dimension",
     "PATH": "--out",
     "MODEL": "--model",
-    "A,B": "--models",
-    "LABEL=COST": "--cost",
-    "LO HI": "--range",
-    "FOLDS": "--cv",
-    "SHARE": "--holdout --expected-error --difference --disagreement",
+    "SHARE": "--expected-error --difference --disagreement",
     "E": "--max-error --epsilon --e-in",
     "P": "--confidence --assurance --delta --mu",
-    "T": "--tolerance",
-    "SIZE": "--memory",
-    "ADDRESS": "--scheduler",
-    "NAME": "--encoding --sheet --table",
-    "MARK": "--separator --decimal",
-    "TOKEN": "--missing",
+    "NAME": "--table",
     "POINTS": "--points",
 }
 _VALUES = {name: value for value, names in _OPTIONS_BY_VALUE.items() for name in names.split()}

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from eout.cli.flags import Reading
 from eout.cli.output import say, say_json
-from eout.cli.reading import Reading
 from eout.table.options import SEPARATORS, ReadOptions
 from eout.text import counted, printable, quoted
 

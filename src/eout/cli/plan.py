@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+from eout.checks import check_confidence
 from eout.cli.counts import MaybeCount
 from eout.cli.output import say, say_json
 from eout.errors import InputError
-from eout.holdout.wording import draws_counted, exact_percent
-from eout.losses import check_confidence
-from eout.text import counted, wrapped
+from eout.holdout.wording import draws_counted
+from eout.text import counted, exact_percent, wrapped
 
 
 @dataclass(frozen=True)

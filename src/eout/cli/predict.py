@@ -6,12 +6,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from eout.cli.flags import READING, RUNNING, Reading, Running
 from eout.cli.output import notify
-from eout.cli.reading import Reading
 from eout.errors import InputError
-from eout.table.options import ReadOptions
 
-DEFAULT_READING = ReadOptions()
 # CSV under one of these names would be a file that nothing opens rightly.
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv", ".feather", ".gz", ".zip")
 
@@ -22,10 +20,8 @@ def command(
     /,
     *,
     out: str | None = None,
-    jobs: int | None = None,
-    memory: str | None = None,
-    scheduler: str | None = None,
-    reading: Reading = DEFAULT_READING,
+    running: Running = RUNNING,
+    reading: Reading = READING,
 ) -> int:
     """Apply a saved model to new rows.
 
@@ -44,19 +40,12 @@ def command(
         A file, a folder or quoted pattern of files, or - for standard input.
     out
         A CSV or .parquet file to write. By default CSV goes to standard output.
-    jobs
-        The cores to use; all by default.
-    memory
-        A budget such as 1GB. A table that would not fit is streamed.
-    scheduler
-        The address of a Dask scheduler, or local to start a cluster on this machine.
     """
     from eout.applying.predictions import write_csv, write_parquet
     from eout.cli.destination import check_destination
     from eout.files import replacing
     from eout.model.storage import load
     from eout.source.opening import opened
-    from eout.source.resources import Resources
 
     saved = load(model)
     suffix = Path(out or "").suffix.lower()
@@ -64,7 +53,7 @@ def command(
         check_destination(out, "predictions.csv", model, table)
     if suffix in OTHER_FORMATS:
         raise InputError(f"predict cannot write {suffix} files. End --out in .csv or .parquet.")
-    with opened(table, reading, Resources(jobs, memory, scheduler), saved.schema) as (source, _):
+    with opened(table, reading, running, saved.schema) as (source, _):
         if out is None:
             findings = write_csv(saved, source, sys.stdout.buffer)
         elif suffix in (".parquet", ".pq"):

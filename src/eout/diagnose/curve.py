@@ -6,10 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from eout.arrays import Array, Floats
+from eout.checks import non_negative
 from eout.diagnose.forecast import Curves, with_range
-from eout.diagnose.measure import WORDS, Measure, Name, round_count, shown, worded
 from eout.diagnose.resampling import Replicate, Resampler
-from eout.losses import non_negative
+from eout.diagnose.yardstick import (
+    RMSE,
+    Yardstick,
+    goal,
+    is_share,
+    round_count,
+    shown,
+)
 
 FACTORS = (2, 4, 10)
 FEWEST_SIZES = 3
@@ -51,7 +58,7 @@ class LearningCurve:
     and are empty where the rows are too few to draw a curve.
     """
 
-    loss: Name
+    loss: str
     rows: int
     sizes: tuple[int, ...]
     training: tuple[float, ...]
@@ -68,35 +75,32 @@ class LearningCurve:
             return None
         rows = max(round(non_negative(factor, "factor") * self.rows), 1)
         errors = with_range(self._curves.at(rows))
-        if self.loss in ("zero_one", "tolerance"):
+        if is_share(self.loss):
             errors = (min(errors[0], 1), min(errors[1], 1), min(errors[2], 1))
         return Forecast(factor, rows, *(shown(error, self.loss) for error in errors))
 
     def rows_needed(self, max_error: float) -> RowsNeeded:
         """A range of training rows for this error, or a statement that the curve cannot tell."""
         max_error = non_negative(max_error, "max_error")
-        goal = f"{worded(max_error, self.loss)} {WORDS[self.loss]}"
-        if self.loss == "tolerance":
-            goal = f"{worded(max_error, self.loss)} of errors beyond the tolerance"
-        return self.rows_to_reach(max_error, max_error, goal)
+        return self.rows_to_reach(max_error, max_error, goal(max_error, self.loss))
 
-    def rows_to_reach(self, error: float, max_error: float, goal: str) -> RowsNeeded:
-        """The same for a `goal` in other units, which this `error` amounts to."""
+    def rows_to_reach(self, error: float, max_error: float, aim: str) -> RowsNeeded:
+        """The same for an `aim` in other units, which this `error` amounts to."""
 
         def cannot_tell(why: str) -> RowsNeeded:
-            statement = f"The data cannot tell how many training rows would reach {goal}: {why}."
+            statement = f"The data cannot tell how many training rows would reach {aim}: {why}."
             return RowsNeeded(max_error, None, None, statement)
 
         if self._curves is None:
             return cannot_tell("the rows are too few to draw a curve")
-        needed = self._curves.rows_for(error**2 if self.loss == "rmse" else error)
+        needed = self._curves.rows_for(error**2 if self.loss == RMSE else error)
         _, lower, upper = with_range(np.maximum(needed, self.sizes[0]))
         if upper <= self.rows:
-            statement = f"The {self.rows:,} training rows at hand should reach {goal} already."
+            statement = f"The {self.rows:,} training rows at hand should reach {aim} already."
             return RowsNeeded(max_error, round_count(lower), self.rows, statement)
         if lower > FURTHEST * self.rows:
             statement = (
-                f"More training rows are unlikely to reach {goal}: by the curve, even {FURTHEST} "
+                f"More training rows are unlikely to reach {aim}: by the curve, even {FURTHEST} "
                 "times as many fall short."
             )
             return RowsNeeded(max_error, None, None, statement)
@@ -104,14 +108,14 @@ class LearningCurve:
             least = f"{round_count(lower):,}" if lower > self.rows else "the rows at hand"
             return cannot_tell(f"{least} may do, or no number at all")
         lower, upper = round_count(lower), round_count(upper)
-        statement = f"About {lower:,} to {upper:,} training rows should reach {goal}."
+        statement = f"About {lower:,} to {upper:,} training rows should reach {aim}."
         return RowsNeeded(max_error, lower, upper, statement)
 
 
 def curve_of(
     levels: Sequence[Sequence[Replicate]],
     y: Array,
-    measure: Measure,
+    yardstick: Yardstick,
     resampler: Resampler,
     rows: int,
 ) -> LearningCurve:
@@ -124,7 +128,7 @@ def curve_of(
         if not trials or (sizes and size <= sizes[-1]):
             continue
         places = [trial.places for trial in trials]
-        losses = [measure.per_row(y[resampler.pool[t.places]], t.predicted) for t in trials]
+        losses = [yardstick.per_row(y[resampler.pool[t.places]], t.predicted) for t in trials]
         sizes.append(size)
         training.append(float(np.mean([trial.training for trial in trials])))
         units.append(resampler.by_unit(places, losses))
@@ -133,14 +137,14 @@ def curve_of(
     errors = np.array([np.nanmean(losses) for losses in units])
     curves = None
     if len(sizes) >= FEWEST_SIZES:
-        spread = np.hstack([_spread(np.array(units), errors, measure), np.diag(between)])
+        spread = np.hstack([_spread(np.array(units), errors, yardstick), np.diag(between)])
         curves = Curves.through(np.array(sizes, float), errors, spread, resampler.seed)
     return LearningCurve(
-        measure.name,
+        yardstick.name,
         rows,
         tuple(sizes),
-        tuple(shown(error, measure.name) for error in training),
-        tuple(shown(error, measure.name) for error in errors),
+        tuple(shown(error, yardstick.name) for error in training),
+        tuple(shown(error, yardstick.name) for error in errors),
         curves,
     )
 
@@ -152,11 +156,11 @@ def _standard_error(values: Floats) -> float:
     )
 
 
-def _spread(units: Floats, errors: Floats, measure: Measure) -> Floats:
+def _spread(units: Floats, errors: Floats, yardstick: Yardstick) -> Floats:
     """A root of the covariance that the errors have from being measured on the same few rows."""
     counts = np.isfinite(units).sum(axis=1)
     shares = np.nan_to_num(units - errors[:, None]) / counts[:, None]
     root = np.asarray(np.linalg.qr(shares.T, mode="r")).T
     # No mistake in n rows does not make the error 0: allow for one that they happened to lack.
-    unseen = max(measure.loss.levels, default=0.0) / counts
+    unseen = yardstick.worst_mistake / counts
     return np.column_stack([root, unseen])

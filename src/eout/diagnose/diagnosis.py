@@ -13,14 +13,14 @@ from scipy.special import ndtri
 from eout.arrays import Array, Floats, Ints
 from eout.diagnose.curve import Forecast, LearningCurve, RowsNeeded, curve_of
 from eout.diagnose.decomposition import BiasVariance, decompose
-from eout.diagnose.measure import Measure, shown
 from eout.diagnose.recipe import Recipe
 from eout.diagnose.recommendation import Circumstances, Recommendation, recommend
 from eout.diagnose.resampling import Replicate, Resampler
 from eout.diagnose.stability import Stability, stability
 from eout.diagnose.sweeps import Sweep, Sweeper
 from eout.diagnose.trials import CurvePlan, plan_for, run_trials
-from eout.losses import QUANTILE
+from eout.diagnose.yardstick import RMSE, Yardstick, shown
+from eout.measures.error_quantile import QUANTILE
 from eout.parallel.blas import one_blas_thread
 from eout.parallel.runner import Runner
 from eout.search.selection import searchable
@@ -46,7 +46,7 @@ class Case:
     """
 
     recipe: Recipe
-    measure: Measure
+    yardstick: Yardstick
     names: tuple[str, ...]
     validated: Ints
     outputs: Floats
@@ -74,7 +74,7 @@ class Diagnosis:
     @cached_property
     def learning_curve(self) -> LearningCurve:
         case = self._case
-        curve = curve_of(self._levels, case.recipe.y, case.measure, self._resampler, case.rows)
+        curve = curve_of(self._levels, case.recipe.y, case.yardstick, self._resampler, case.rows)
         flattered = self.conditional and not searchable(case.recipe.problem)
         return replace(curve, _curves=None) if flattered else curve
 
@@ -88,7 +88,7 @@ class Diagnosis:
         case, curve = self._case, self.learning_curve
         if case.max_error is None:
             return None
-        if curve.loss != "rmse" or not self._top:
+        if curve.loss != RMSE or not self._top:
             return curve.rows_needed(case.max_error)
         # The limit is on a quantile of the errors. Suppose that they shrink in proportion.
         misses = np.sqrt(np.concatenate(self._top_losses))
@@ -148,7 +148,7 @@ class Diagnosis:
         """The validation error of the best constant answer, in the units of the curve."""
         losses = self._constant_losses
         mean = self._resampler.mean([np.arange(len(losses))], [losses])
-        return shown(mean, self._case.measure.name)
+        return shown(mean, self._case.yardstick.name)
 
     def out_of_fold(self) -> tuple[Array, Floats, bool]:
         """Targets with the outputs of models that did not train on them, and whether the columns
@@ -207,7 +207,7 @@ class Diagnosis:
     def _trials(self) -> list[list[Replicate]]:
         case = self._case
         return _quietly(
-            run_trials, case.recipe, case.measure, self._resampler, self._plan, self._runner
+            run_trials, case.recipe, case.yardstick, self._resampler, self._plan, self._runner
         )
 
     @cached_property
@@ -226,17 +226,19 @@ class Diagnosis:
     @cached_property
     def _top_losses(self) -> list[Floats]:
         y = self._case.recipe.y[self._resampler.pool]
-        return [self._case.measure.per_row(y[one.places], one.predicted) for one in self._top]
+        return [self._case.yardstick.per_row(y[one.places], one.predicted) for one in self._top]
 
     @cached_property
     def _constant_losses(self) -> Floats:
         y = self._case.recipe.y[self._resampler.pool]
-        return self._case.measure.per_row(y, np.full(len(y), self._case.baseline).astype(y.dtype))
+        return self._case.yardstick.per_row(y, np.full(len(y), self._case.baseline).astype(y.dtype))
 
     @property
     def _sweeper(self) -> Sweeper:
         case = self._case
-        return Sweeper(case.recipe, case.measure, self._resampler, self._plan.search, self._runner)
+        return Sweeper(
+            case.recipe, case.yardstick, self._resampler, self._plan.search, self._runner
+        )
 
     @property
     def _slack(self) -> float | None:
@@ -245,10 +247,10 @@ class Diagnosis:
         if not n or not self._top:
             return None
         z = max(float(ndtri(case.confidence)), 0.0)
-        if case.measure.name == "rmse":
+        if case.yardstick.loss is None:
             # Under normal errors, the 90th percentile's standard error is 0.88 of it over root n.
             return 0.88 * z * self.learning_curve.validation[-1] / math.sqrt(n)
-        ceiling = case.measure.loss.ceiling
+        ceiling = case.yardstick.loss.ceiling
         losses = self._resampler.by_unit([one.places for one in self._top], self._top_losses)
         spread = float(np.nanstd(losses / ceiling))
         return ceiling * max(z * spread / math.sqrt(n), -math.log1p(-case.confidence) / n)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from eout.diagnose.curve import LearningCurve, RowsNeeded
 from eout.diagnose.decomposition import BiasVariance
-from eout.diagnose.measure import WORDS, round_count, worded
+from eout.diagnose.yardstick import RMSE, round_count, title_of, worded
 
 Action = Literal["more_rows", "more_test_rows", "better_columns", "simpler_model", "richer_model"]
 
@@ -54,7 +54,7 @@ def recommend(
             "get more rows: these are too few to say how many",
             f"{curve.rows:,} development rows are too few for a learning curve of this model.",
         )
-    measure = f"validation {WORDS[curve.loss]}"
+    measure = f"validation {title_of(curve.loss)}"
     before, after = worded(now.error, curve.loss), worded(later.error, curve.loss)
     likely = f"{worded(later.lower, curve.loss)} to {worded(later.upper, curve.loss)}"
     rows = f"about {round_count(later.rows):,} training rows ({FACTOR} times as many)"
@@ -65,7 +65,7 @@ def recommend(
     forecast = f"By the learning curve, {outlook}."
     gain = now.error - later.error
     # Halving the RMSE takes a quarter of the squared error, so its gains count double.
-    falling = gain > WORTHWHILE * now.error / (2 if curve.loss == "rmse" else 1)
+    falling = gain > WORTHWHILE * now.error / (2 if curve.loss == RMSE else 1)
     if not known.signal:
         return _without_signal(curve, known, outlook if falling else None)
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from eout.arrays import Floats, Ints
 from eout.diagnose import effort
-from eout.diagnose.measure import Measure, Name, shown
 from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
 from eout.diagnose.resampling import Draw, Resampler
 from eout.diagnose.trials import CHECKED_ROWS
+from eout.diagnose.yardstick import Yardstick, shown
 from eout.learners.learner import Setting
 from eout.parallel.runner import Runner
 from eout.search.entries import Top
@@ -37,7 +37,7 @@ class Sweep:
 
     learner: str
     parameter: str
-    loss: Name
+    loss: str
     values: tuple[float, ...]
     training: tuple[float, ...]
     validation: tuple[float, ...]
@@ -54,7 +54,7 @@ class Sweeper:
     """If `search` is set, each resample repeats the feature search."""
 
     recipe: Recipe
-    measure: Measure
+    yardstick: Yardstick
     resampler: Resampler
     search: bool
     runner: Runner
@@ -110,7 +110,7 @@ class Sweeper:
         fitting: Callable[[float], float],
         order: Order | None,
     ) -> Sweep | None:
-        recipe, resampler, name = self.recipe, self.resampler, self.measure.name
+        recipe, resampler, name = self.recipe, self.resampler, self.yardstick.name
         conditional = isinstance(member.rule, Searched) and not self.search
 
         def work(rows: float) -> float:
@@ -122,7 +122,7 @@ class Sweeper:
         least = 4 if resampler.rows < 200 or (resampler.rows < 2000 and each <= effort.SWEEP) else 1
         count = effort.times(each, effort.SWEEP, least, MOST_DRAWS)
         draws = [draw for draw in resampler.draws(share, count, 1) if len(draw.places)]
-        results = self.runner.map(_attempt, (recipe, self.measure, models), draws)
+        results = self.runner.map(_attempt, (recipe, self.yardstick, models), draws)
         done = [(draw, losses) for draw, losses in zip(draws, results, strict=True) if losses]
         if not done or len(values) < 2:
             return None
@@ -151,16 +151,18 @@ class Sweeper:
         )
 
 
-def _attempt(shared: tuple[Recipe, Measure, Models], draw: Draw) -> tuple[Floats, Floats] | None:
+def _attempt(shared: tuple[Recipe, Yardstick, Models], draw: Draw) -> tuple[Floats, Floats] | None:
     return attempt(_losses, *shared, draw)
 
 
-def _losses(recipe: Recipe, measure: Measure, models: Models, draw: Draw) -> tuple[Floats, Floats]:
+def _losses(
+    recipe: Recipe, yardstick: Yardstick, models: Models, draw: Draw
+) -> tuple[Floats, Floats]:
     """Each model's mean training loss, and its loss on each validation row."""
     checked = draw.checked(CHECKED_ROWS)
     rows = np.concatenate([checked, draw.validation])
     each = models(recipe, draw.training, rows)
-    losses = np.array([measure.per_row(recipe.y[rows], recipe.decided(one)) for one in each])
+    losses = np.array([yardstick.per_row(recipe.y[rows], recipe.decided(one)) for one in each])
     return losses[:, : len(checked)].mean(axis=1), losses[:, len(checked) :]
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from eout.diagnose import effort
 from eout.diagnose.curve import FEWEST_ROWS
-from eout.diagnose.measure import Measure
 from eout.diagnose.recipe import Recipe, attempt
 from eout.diagnose.resampling import Draw, Replicate, Resampler
+from eout.diagnose.yardstick import Yardstick
 from eout.parallel.runner import Runner
 from eout.search.selection import searchable
 
@@ -73,7 +73,7 @@ def plan_for(recipe: Recipe, rows: int) -> CurvePlan:
 
 
 def run_trials(
-    recipe: Recipe, measure: Measure, resampler: Resampler, plan: CurvePlan, runner: Runner
+    recipe: Recipe, yardstick: Yardstick, resampler: Resampler, plan: CurvePlan, runner: Runner
 ) -> list[list[Replicate]]:
     """The trials of each of the plan's levels."""
     levels = [
@@ -82,18 +82,18 @@ def run_trials(
     ]
     # The largest come first, so that no core is left alone with one at the end.
     draws = [draw for level in levels for draw in level][::-1]
-    done = runner.map(_attempt, (recipe, measure, plan.search), draws)
+    done = runner.map(_attempt, (recipe, yardstick, plan.search), draws)
     return [list(filter(None, [done.pop() for _ in level])) for level in levels]
 
 
-def _attempt(shared: tuple[Recipe, Measure, bool], draw: Draw) -> Replicate | None:
+def _attempt(shared: tuple[Recipe, Yardstick, bool], draw: Draw) -> Replicate | None:
     return attempt(_trial, *shared, draw)
 
 
-def _trial(recipe: Recipe, measure: Measure, search: bool, draw: Draw) -> Replicate:
+def _trial(recipe: Recipe, yardstick: Yardstick, search: bool, draw: Draw) -> Replicate:
     cheap = all(member.learner.readable for member in recipe.members)
     checked = draw.checked(max(CHECKED_ROWS, len(draw.validation) * cheap))
     rows = np.concatenate([checked, draw.validation])
     own, outputs = np.split(recipe.predict(draw.training, rows, search=search), [len(checked)])
-    training = float(measure.per_row(recipe.y[checked], recipe.decided(own)).mean())
+    training = float(yardstick.per_row(recipe.y[checked], recipe.decided(own)).mean())
     return Replicate(len(draw.training), training, draw.places, recipe.decided(outputs), outputs)

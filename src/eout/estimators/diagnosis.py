@@ -12,13 +12,13 @@ from sklearn.utils.parallel import Parallel, delayed
 from eout.arrays import Array, Ints
 from eout.diagnose.curve import FEWEST_ROWS, LearningCurve, curve_of
 from eout.diagnose.decomposition import BiasVariance, decompose
-from eout.diagnose.measure import Measure
-from eout.diagnose.resampling import Draw, Resampler, Replicate
+from eout.diagnose.resampling import Draw, Replicate, Resampler
+from eout.diagnose.yardstick import Yardstick
 from eout.errors import InputError
 from eout.estimators.held_out import held_out
 from eout.estimators.probabilities import best_codes
 from eout.learners.foreign import seeded
-from eout.losses import Loss
+from eout.measures.error_rate import ErrorRate
 from eout.text import counted
 
 SHARES = (0.1, 0.2, 0.35, 0.5, 0.8)
@@ -56,7 +56,7 @@ def learning_curve(
     study = _Study.of(estimator, X, y, groups, rounds, n_jobs, random_state)
     shares = [share for share in SHARES if share * len(study.y) >= FEWEST_ROWS / 2]
     levels = study.trials([study.resampler.draws(share, rounds) for share in shares])
-    return curve_of(levels, study.y, study.measure, study.resampler, len(study.y))
+    return curve_of(levels, study.y, study.yardstick, study.resampler, len(study.y))
 
 
 def bias_variance(
@@ -138,8 +138,8 @@ class _Study:
         return cls(seeded(estimator, seed), indexable(X)[0], labels, y, classes, resampler, jobs)
 
     @property
-    def measure(self) -> Measure:
-        return Measure(Loss("squared_error" if self.classes is None else "zero_one"))
+    def yardstick(self) -> Yardstick:
+        return Yardstick(None if self.classes is None else ErrorRate())
 
     def trials(self, levels: list[list[Draw]]) -> list[list[Replicate]]:
         """Leaves out the draws that the estimator refuses, unless it refuses all the largest."""
@@ -174,7 +174,7 @@ class _Study:
         if isinstance(answers, ValueError):
             return None
         checked = draw.checked(CHECKED_ROWS)
-        training = float(self.measure.per_row(self.y[checked], answers[: len(checked)]).mean())
+        training = float(self.yardstick.per_row(self.y[checked], answers[: len(checked)]).mean())
         return Replicate(len(draw.training), training, draw.places, answers[len(checked) :])
 
 

@@ -14,12 +14,13 @@ from eout.fitting.options import Options
 from eout.fitting.profile import Profile, moved
 from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
-from eout.losses import Loss
+from eout.measures.loss import Loss
 from eout.model.model import Model, Part
 from eout.model.storage import as_saved
 from eout.parallel.runner import Runner
 from eout.results import Finding
 from eout.search.choice import Choice, choose, train
+from eout.search.options import SearchOptions
 from eout.search.problem import Problem, Progress
 from eout.source.source import Source
 from eout.table.schema import make_schema
@@ -57,14 +58,16 @@ class Development:
 
 def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress) -> Development:
     options, target = job.options, seen.target
-    for name in options.keep:
+    for name in options.search.keep:
         if name not in seen.usable:
             raise InputError(f"--keep cannot keep {quoted(name)}: it has nothing to learn from.")
-    if options.max_features is not None:
-        _check_cap(options, len(seen.usable))
+    if options.search.max_features is not None:
+        _check_cap(options.search, len(seen.usable))
     learners, spared = affordable(_learners(options, seen), options, seen, job.source)
     problem = _problem(job, rows, seen, loss, learners)
-    choice = choose(problem, learners, options.select, options.max_features, job.runner, progress)
+    choice = choose(
+        problem, learners, options.search.select, options.search.max_features, job.runner, progress
+    )
     model = _model(job, seen, loss, choice.parts)
     if target.keys:
         baseline = float(np.argmax(np.multiply(target.counts, problem.costs or 1)))
@@ -84,14 +87,14 @@ def retrain(job: Job, first: Development, rows: Side, loss: Loss) -> Model:
     return _model(job, seen, loss, train(problem, first.choice.members, job.runner))
 
 
-def _check_cap(options: Options, usable: int) -> None:
-    most = options.max_features or usable
-    if len(options.keep) > most:
+def _check_cap(search: SearchOptions, usable: int) -> None:
+    most = search.max_features or usable
+    if len(search.keep) > most:
         raise InputError(
-            f"--keep names {counted(len(options.keep), 'column')}, but --max-features allows "
+            f"--keep names {counted(len(search.keep), 'column')}, but --max-features allows "
             f"{most}. Keep fewer, or allow more."
         )
-    if options.select == "none" and usable > most:
+    if search.select == "none" and usable > most:
         raise InputError(
             f"--select none uses all {usable:,} usable columns, but --max-features allows {most}. "
             "Give only one of the two."
@@ -99,10 +102,10 @@ def _check_cap(options: Options, usable: int) -> None:
 
 
 def _learners(options: Options, seen: Profile) -> list[Learner]:
-    learners = learners_for(options.models, classes=bool(seen.target.keys))
+    learners = learners_for(options.search.models, classes=bool(seen.target.keys))
     cells = len(seen.sample) * len(seen.usable)
     large = cells > MOST_SPLINE_CELLS or len(seen.usable) > MOST_SPLINE_FEATURES
-    if options.models is None and large:
+    if options.search.models is None and large:
         return [learner for learner in learners if not learner.splines]
     return learners
 
@@ -110,18 +113,11 @@ def _learners(options: Options, seen: Profile) -> list[Learner]:
 def _problem(
     job: Job, rows: Side, seen: Profile, loss: Loss, learners: Sequence[Learner]
 ) -> Problem:
-    named = _costs_by_key(seen, loss)
-    costs = None if named is None else tuple(named.get(key, 1.0) for key in seen.target.keys)
+    costs = None if loss.costs is None else loss.costs.for_classes(seen.target.keys).values
     if costs is not None and not any(costs):
         raise InputError("--cost makes every mistake free. Give some label a cost above 0.")
     splines = any(learner.splines for learner in learners)
     return problem_of(job.source, rows, seen, job.options, costs, splines=splines)
-
-
-def _costs_by_key(seen: Profile, loss: Loss) -> dict[str, float] | None:
-    if loss.named_costs is None:
-        return None
-    return {seen.target.type.label_key(label): cost for label, cost in loss.named_costs}
 
 
 def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Model:
@@ -134,9 +130,9 @@ def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Mode
         target.classes,
         target.keys,
         target.label_type(words=job.words),
-        _costs_by_key(seen, loss),
-        loss.tolerance,
-        loss.range,
-        job.options.groups,
+        None if loss.costs is None else loss.costs.by_key,
+        loss.settings.get("tolerance"),
+        loss.settings.get("range"),
+        job.options.claims.groups,
     )
     return as_saved(model)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from eout.diagnose.diagnosis import Case, Diagnosis
-from eout.diagnose.measure import Measure
 from eout.diagnose.recipe import FeatureRule, Member, Recipe, Searched
+from eout.diagnose.yardstick import Yardstick
 from eout.fitting.development import Development, Job
 from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
-from eout.losses import Loss
+from eout.measures.loss import Loss
 from eout.search.entries import Entry, Top
 
 CHECKED_ROWS = 1000
@@ -17,7 +17,7 @@ CHECKED_ROWS = 1000
 def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: int) -> Diagnosis:
     """For a model of `rows` development rows, whose hold-out has `tests` rows or groups."""
     options, choice, problem = job.options, development.choice, development.problem
-    learners = learners_for(options.models, classes=bool(problem.n_classes))
+    learners = learners_for(options.search.models, classes=bool(problem.n_classes))
     members = tuple(
         Member(
             run.entry.learner,
@@ -27,27 +27,27 @@ def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: i
         )
         for run in choice.members
     )
-    recipe, measure = Recipe(problem, members, options.time is not None), Measure(loss)
+    recipe, yardstick = Recipe(problem, members, options.split.time is not None), Yardstick.of(loss)
     checked = np.arange(0, len(recipe.y), -(-len(recipe.y) // CHECKED_ROWS))
     predicted = development.model.apply(development.profile.frame[checked]).values
     simpler = None
     if not any(learner.readable for learner in learners):
         simpler = "--models readable"
-    elif options.select == "none" and problem.n_features > 1:
+    elif options.search.select == "none" and problem.n_features > 1:
         simpler = "leave out --select none"
     only_plain = all(one.readable or one.name == "qda" for one in learners)
     case = Case(
         recipe,
-        measure,
+        yardstick,
         development.profile.usable,
         choice.rows,
         choice.outputs,
         rows,
         development.baseline,
-        float(measure.per_row(recipe.y[checked], predicted).mean()),
+        float(yardstick.per_row(recipe.y[checked], predicted).mean()),
         0 if recipe.timed else tests,
-        options.confidence,
-        options.max_error,
+        options.claims.confidence,
+        options.claims.max_error,
         simpler,
         "leave out --models" if only_plain and problem.n_features else None,
     )
@@ -65,4 +65,4 @@ def _rule(job: Job, development: Development, entry: Entry, learners: list[Learn
     trace = development.choice.trace
     order = (*features, *range(n)) if trace is None else trace.ranking
     ranking = tuple(sorted(dict.fromkeys(order), key=lambda j: j not in features))
-    return Searched(searcher, job.options.select != "backward", features, ranking)
+    return Searched(searcher, job.options.search.select != "backward", features, ranking)

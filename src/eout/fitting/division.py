@@ -74,9 +74,14 @@ class _Marks:
 
 def divide(source: Source, options: Options) -> Division:
     name, target = source.head.name, options.target
-    columns = [column for column in (target, options.groups, options.time) if column is not None]
+    columns = [
+        column
+        for column in (target, options.claims.groups, options.split.time)
+        if column is not None
+    ]
     chunks = source.scan(
-        partial(_marks, target, options.groups, options.time, options.seed), columns
+        partial(_marks, target, options.claims.groups, options.split.time, options.split.seed),
+        columns,
     )
     labelled = np.concatenate([chunk.labelled for chunk in chunks])
     positions: Ints = np.arange(len(labelled), dtype=np.int32 if len(labelled) < 2**31 else int)
@@ -89,41 +94,45 @@ def divide(source: Source, options: Options) -> Division:
     findings = []
     if len(positions) < len(labelled):
         findings.append(missing_target(len(labelled) - len(positions), target))
-    if options.groups is not None and (unnamed := sum(chunk.unnamed for chunk in chunks)):
-        findings.append(missing_group(unnamed, options.groups))
+    if options.claims.groups is not None and (unnamed := sum(chunk.unnamed for chunk in chunks)):
+        findings.append(missing_group(unnamed, options.claims.groups))
     development, holdout = _sides(positions, chunks, options)
     if (units := _runs(development.units)) < FEWEST_UNITS:
-        unit = "group" if options.groups else "distinct time" if options.time else "row"
+        unit = (
+            "group" if options.claims.groups else "distinct time" if options.split.time else "row"
+        )
         raise InputError(
             f"{name} leaves {counted(units, unit)} for development, too few to cross-validate. "
             f"Bring more {unit}s, or give a smaller --holdout."
         )
-    if options.holdout and not len(holdout):
+    if options.split.holdout and not len(holdout):
         raise InputError(
-            f"--holdout {options.holdout:g} of so few rows holds none out. Give a larger share, "
-            "or 0 for an estimate."
+            f"--holdout {options.split.holdout:g} of so few rows holds none out. Give a larger "
+            "share, or 0 for an estimate."
         )
     return Division(len(labelled), development, holdout, tuple(findings))
 
 
 def _sides(positions: Ints, chunks: list[_Marks], options: Options) -> tuple[Side, Side]:
     """The development rows and the hold-out. The `chunks` are used up, to free their memory."""
-    if options.groups is None and options.time is None:
-        ordered = in_key_order(positions, options.seed)
-        held, rest = np.split(ordered, [holdout_size(len(ordered), options.holdout)])
+    if options.claims.groups is None and options.split.time is None:
+        ordered = in_key_order(positions, options.split.seed)
+        held, rest = np.split(ordered, [holdout_size(len(ordered), options.split.holdout)])
         return Side(rest, None, rest), Side(held, None, held)
-    if options.groups is None:
-        keys = row_keys(positions, options.seed)
+    if options.claims.groups is None:
+        keys = row_keys(positions, options.split.seed)
     else:
         keys = np.concatenate([chunk.groups for chunk in chunks if chunk.groups is not None])
     times = None
-    if options.time is not None:
-        times = _times(Cells.concat([c.times for c in chunks if c.times is not None]), options.time)
+    if options.split.time is not None:
+        times = _times(
+            Cells.concat([c.times for c in chunks if c.times is not None]), options.split.time
+        )
     chunks.clear()
-    split = split_rows(keys, options.holdout, times=times)
+    split = split_rows(keys, options.split.holdout, times=times)
 
     def side(rows: Ints) -> Side:
-        if options.groups is None and times is not None:
+        if options.claims.groups is None and times is not None:
             return Side(positions[rows], None, times[rows])
         own = keys[rows]
         return Side(positions[rows], own, own)

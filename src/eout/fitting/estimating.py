@@ -9,7 +9,8 @@ from eout.fitting.examination import examine
 from eout.fitting.profile import profile
 from eout.fitting.target import NothingToLearn
 from eout.holdout.estimates import estimate
-from eout.losses import Loss
+from eout.measures.loss import Loss
+from eout.measures.outcomes import Outcomes
 from eout.model.links import decide
 from eout.results import Estimate
 from eout.search.problem import Progress, silent
@@ -22,14 +23,9 @@ def search_estimate(job: Job, development: Development, rows: Side, loss: Loss) 
     choice, problem = development.choice, development.problem
     predicted = decide(choice.outputs, problem.costs) if problem.n_classes else choice.outputs[:, 0]
     sample = development.profile.sample[choice.rows]
-    return estimate(
-        problem.plain.sample.rows.sample.y[choice.rows],
-        predicted,
-        loss,
-        confidence=job.options.confidence,
-        method="cross_validation",
-        group_keys=None if rows.groups is None else rows.groups[sample],
-    )
+    truth = problem.plain.sample.rows.sample.y[choice.rows]
+    outcomes = Outcomes.of(truth, predicted, None if rows.groups is None else rows.groups[sample])
+    return estimate(outcomes, loss, job.options.claims.confidence, "cross_validation")
 
 
 def nested_estimate(
@@ -37,7 +33,7 @@ def nested_estimate(
 ) -> Estimate:
     """The loss of the whole procedure, from typing the columns to choosing the model, redone on
     each outer fold's training rows and tested on the rest."""
-    scheme, marks = deal(rows.units, OUTER_FOLDS, forward=job.options.time is not None)
+    scheme, marks = deal(rows.units, OUTER_FOLDS, forward=job.options.split.time is not None)
     target = development.profile.target
     code = {key: i for i, key in enumerate(target.keys)}
     tested = []
@@ -48,23 +44,19 @@ def nested_estimate(
         try:
             seen = profile(job.source, training, job.options, task=target.task)
             inner = examine(job, develop(job, training, seen, loss, silent), validation)
+            predicted = inner.outcomes.predicted
         except NothingToLearn:
             # The training rows all have one target, so that is all any search could answer.
-            constant = examine(job, development, training.take(np.arange(1))).truth[0]
+            constant = examine(job, development, training.take(np.arange(1))).outcomes.truth[0]
             inner = examine(job, development, validation)
-            tested.append((inner.rows, inner.truth, np.full(len(inner.truth), constant)))
-            continue
+            predicted = inner.outcomes.answering(constant).predicted
+        truth = inner.outcomes.truth
         if target.keys:
             recode = np.array([code.setdefault(key, len(code)) for key in inner.keys])
-            tested.append((inner.rows, recode[inner.truth], recode[inner.predicted]))
-        else:
-            tested.append((inner.rows, inner.truth, inner.predicted))
-    sides, truth, predicted = zip(*tested, strict=True)
-    return estimate(
-        np.concatenate(truth),
-        np.concatenate(predicted),
-        loss,
-        confidence=job.options.confidence,
-        method="nested_cross_validation",
-        group_keys=None if rows.groups is None else np.concatenate([s.groups for s in sides]),
-    )
+            truth, predicted = recode[truth], recode[predicted]
+        tested.append((inner.rows.groups, truth, predicted))
+    keys, truths, answers = zip(*tested, strict=True)
+    groups = None if rows.groups is None else np.concatenate(keys)
+    outcomes = Outcomes.of(np.concatenate(truths), np.concatenate(answers), groups)
+    loss = loss.for_classes(list(code))
+    return estimate(outcomes, loss, job.options.claims.confidence, "nested_cross_validation")

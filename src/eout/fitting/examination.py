@@ -15,6 +15,8 @@ from eout.findings.duplicates import row_hashes
 from eout.fitting.development import Development, Job
 from eout.fitting.division import Side
 from eout.holdout.split import group_names
+from eout.measures.draws import Draws
+from eout.measures.outcomes import Outcomes
 from eout.results import Finding
 from eout.source.source import Source
 from eout.table.cells import Cells
@@ -25,18 +27,16 @@ from eout.text import counted, listed, quoted
 
 @dataclass(frozen=True)
 class Examined:
-    """The `rows` whose target could be read, in their order, with class codes or numbers.
+    """The `rows` whose target could be read, in their order, and the model's outcomes on them.
 
-    `keys` and `classes` are the model's, followed by any labels that it never saw. `twins` marks
+    `keys` are the model's, followed by any labels that it never saw. `twins` marks
     the rows that duplicate a development row. `other_strays` reports the stray cells in all
     development rows.
     """
 
     rows: Side
-    truth: Array
-    predicted: Array
+    outcomes: Outcomes
     keys: tuple[str, ...]
-    classes: tuple[str, ...]
     group_names: pl.Series | None
     twins: Bools
     findings: tuple[Finding, ...]
@@ -44,9 +44,10 @@ class Examined:
 
     def table(self) -> pl.DataFrame:
         """The rows of `holdout.csv`."""
-        columns = {"truth": pl.Series(self.truth), "prediction": pl.Series(self.predicted)}
-        if self.classes:
-            columns = {name: pl.Series(self.classes).gather(x) for name, x in columns.items()}
+        held = self.outcomes
+        columns = {"truth": pl.Series(held.truth), "prediction": pl.Series(held.predicted)}
+        if labels := (*held.labels, *held.unseen):
+            columns = {name: pl.Series(labels).gather(x) for name, x in columns.items()}
         if self.group_names is not None:
             columns["group"] = self.group_names
         return pl.DataFrame({"row": self.rows.positions.astype(np.int64), **columns})
@@ -88,7 +89,7 @@ def _features_suffice(source: Source, development: Development) -> bool:
 def _pass(
     job: Job, development: Development, rows: Side, others: Ints | None, compared: Sequence[str]
 ) -> Examined:
-    model, seen, groups = development.model, development.profile, job.options.groups
+    model, seen, groups = development.model, development.profile, job.options.claims.groups
     order = np.arange(len(rows), dtype=rows.positions.dtype)
     types = {name: seen.types[name] for name in (*compared, model.target)}
     subset = job.source.subset(rows.positions, order, others)
@@ -109,10 +110,10 @@ def _pass(
             "not be read. The certificate is about rows that have a target."
         )
         findings.append(Finding("missing_target", model.target, message))
-    truth, keys, classes = tested.get_column("truth"), model.class_keys, model.classes
+    truth, keys, unseen = tested.get_column("truth"), model.class_keys, tuple[str, ...]()
     if keys:
         unseen = tuple(sorted(set(truth.unique().to_list()) - set(keys)))
-        keys, classes = keys + unseen, classes + unseen
+        keys += unseen
         if unseen:
             message = (
                 f"The hold-out has {listed([quoted(label) for label in unseen], most=3)}, which "
@@ -120,12 +121,18 @@ def _pass(
                 "wrong."
             )
             findings.append(Finding("rare_class", model.target, message))
-    return Examined(
-        rows.take(tested.get_column("order").to_numpy()),
+    rows = rows.take(tested.get_column("order").to_numpy())
+    outcomes = Outcomes(
         codes_of(truth, keys) if keys else numbers(truth),
         tested.get_column("prediction").to_numpy(),
+        Draws.of(len(rows), rows.groups),
+        model.classes,
+        unseen,
+    )
+    return Examined(
+        rows,
+        outcomes,
         keys,
-        classes,
         tested.get_column("group") if groups else None,
         tested.get_column("twin").to_numpy(),
         tuple(findings),

@@ -2,37 +2,31 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from inspect import signature
 from typing import Any
 
-from eout.errors import InputError
 from eout.files import check_writable
 from eout.findings.duplicates import duplicate_rows
-from eout.fitting.development import Development, Job, develop
+from eout.fitting.development import Job, develop
 from eout.fitting.division import divide
 from eout.fitting.estimating import nested_estimate, search_estimate
-from eout.fitting.examination import Examined, examine
-from eout.fitting.options import Options, parse_cv, parse_models
+from eout.fitting.examination import examine
+from eout.fitting.options import Options
 from eout.fitting.profile import profile
 from eout.fitting.provenance import provenance
-from eout.fitting.result import Result, RowCounts, Workings
+from eout.fitting.result import Result, Workings
 from eout.fitting.target import loss_of
 from eout.fitting.unlabeled import read_unlabeled, refit_and_certify
 from eout.holdout.assessment import assess
 from eout.holdout.gate import check_max_error
-from eout.holdout.wording import is_share
 from eout.learners.trees import few_rows_a_class_allowed
-from eout.losses import Loss
-from eout.model.model import Task
 from eout.parallel.blas import one_blas_thread
-from eout.results import Assessment, Estimate, Finding
+from eout.results import Estimate, RowCounts, Task
+from eout.search.options import Select
 from eout.search.problem import Progress, silent
-from eout.search.selection import Select
 from eout.source.opening import opened
-from eout.source.resources import Resources
 from eout.table.cells import Cells
-from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
-from eout.text import quoted
+from eout.table.options import DateOrder, TableSource
 
 
 def fit(
@@ -87,42 +81,7 @@ def fit(
     >>> result.verdict, result.certificate.n, result.certificate.upper < 0.3
     ('learned', 200, True)
     """
-    reading = ReadOptions(
-        encoding,
-        separator,
-        decimal,
-        header,
-        skip_rows,
-        sheet,
-        as_strings(missing),
-        as_strings(categorical),
-        date_order,
-    )
-    options = Options(
-        target=target,
-        task=task,
-        models=parse_models(models),
-        select=select,
-        max_features=max_features,
-        keep=as_strings(keep),
-        drop=as_strings(drop),
-        cv=parse_cv(cv),
-        holdout=holdout,
-        certify=certify,
-        confidence=confidence,
-        seed=seed,
-        cost=dict(cost) if isinstance(cost, Mapping) else cost,
-        groups=groups,
-        time=time,
-        tolerance=tolerance,
-        range=range,
-        unlabeled=unlabeled,
-        max_error=max_error,
-        jobs=jobs,
-        memory=Resources(memory=memory).memory_bytes,
-        scheduler=scheduler,
-        reading=reading,
-    )
+    options = Options.of(locals())
     if out is not None:
         check_writable(out)
     progress = progress or silent
@@ -130,9 +89,9 @@ def fit(
     with (
         one_blas_thread(),
         few_rows_a_class_allowed(),
-        opened(table, reading, Resources(jobs, memory, scheduler)) as (source, runner),
+        opened(table, options.reading, options.resources) as (source, runner),
     ):
-        options = _resolved(options, source.head)
+        options = options.resolved(source.head)
         job = Job(source, options, runner, _holds_words(table, source.head, options.target))
         result = _run(job, table, progress)
         if out is not None:
@@ -146,23 +105,33 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
     rows, sealed = division.development, division.holdout
     seen = profile(source, rows, options)
     loss = loss_of(seen.target, options, source, rows, sealed)
-    check_max_error(options.max_error, loss.kind)
+    check_max_error(options.claims.max_error, loss)
     fresh = read_unlabeled(job, seen.target.task)
     development = develop(job, rows, seen, loss, progress)
 
     model, assessment, certificate, examined = development.model, None, None, None
     findings = [*source.head.findings, *division.findings, *development.findings]
-    if options.certify and len(sealed):
+    if options.split.certify and len(sealed):
         progress("Testing on the hold-out", 0)
         examined = examine(job, development, sealed, rows.positions)
-        loss = _recoded(loss, model.costs, examined.keys)
-        assessment = _assess(options, development, examined, loss)
+        # Labels that the development rows lack get their codes only once the hold-out is open.
+        loss, held = loss.for_classes(examined.keys), examined.outcomes
+        assessment = assess(
+            held,
+            loss,
+            options.claims,
+            constant=development.baseline,
+            seed=options.split.seed,
+            timed=options.split.time is not None,
+            model_digest=model.digest,
+        )
         certificate, sealed = assessment.certificate, examined.rows
         if seen.sampled:
             # That pass counted in every development row what the profile did only in its sample.
             kept = [finding for finding in findings if finding.code != "stray_cells"]
             findings = [*kept, *examined.other_strays]
-        findings += [*examined.findings, *_twins(examined, loss)]
+        losses = loss.per_row(held.truth, held.predicted)
+        findings += [*examined.findings, *duplicate_rows(examined.twins, losses, loss.mean_title)]
         if fresh is not None:
             model, certificate, notes = refit_and_certify(
                 job, development, division, examined, fresh, loss
@@ -173,7 +142,7 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
     def estimator(progress: Progress) -> Estimate | None:
         if assessment is not None:
             return assessment.estimate
-        if not options.certify:
+        if not options.split.certify:
             return own_score
         return nested_estimate(job, development, rows, loss, progress)
 
@@ -184,63 +153,11 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
         assessment,
         own_score,
         development.choice.leaderboard,
-        provenance(table, options, source.digest()),
+        provenance(table, options, source.digest(), list(signature(fit).parameters)),
         list(dict.fromkeys(findings)),
         Workings(job, development, loss, sealed.positions, examined, estimator),
         progress,
     )
-
-
-def _recoded(loss: Loss, costs: Mapping[str, float] | None, keys: Sequence[str]) -> Loss:
-    """Labels that the development rows lack get their codes only once the hold-out is open."""
-    if costs is None:
-        return loss
-    absent = [cost for key, cost in costs.items() if key not in keys]
-    return replace(loss, costs=(*(costs.get(key, 1.0) for key in keys), *absent))
-
-
-def _assess(options: Options, development: Development, held: Examined, loss: Loss) -> Assessment:
-    return assess(
-        held.truth,
-        held.predicted,
-        loss,
-        confidence=options.confidence,
-        seed=options.seed,
-        classes=development.model.classes or None,
-        baseline=development.baseline,
-        group_keys=held.rows.groups,
-        timed=options.time is not None,
-        model_digest=development.model.digest,
-        max_error=options.max_error,
-    )
-
-
-def _twins(held: Examined, loss: Loss) -> list[Finding]:
-    measures = {"cost": "cost per row", "squared_error": "mean squared error"}
-    measure = "error" if is_share(loss.kind) else measures.get(loss.kind, "mean absolute error")
-    return duplicate_rows(held.twins, loss.per_row(held.truth, held.predicted), measure)
-
-
-def _resolved(options: Options, head: Cells) -> Options:
-    """The options with every column under its name in the table, each in one role only."""
-    options = replace(
-        options,
-        target=head.column(options.target),
-        keep=tuple(dict.fromkeys(map(head.column, options.keep))),
-        drop=tuple(dict.fromkeys(map(head.column, options.drop))),
-        groups=None if options.groups is None else head.column(options.groups),
-        time=None if options.time is None else head.column(options.time),
-    )
-    roles = {"--target": [options.target], "--keep": options.keep}
-    others = {"--keep": options.keep, "--drop": options.drop}
-    others |= {"--groups": (options.groups or "",), "--time": (options.time or "",)}
-    for role, columns in roles.items():
-        for other, named in others.items():
-            if other != role and (both := set(columns) & set(named)):
-                raise InputError(
-                    f"{quoted(both.pop())} is named by both {role} and {other}. Give it one role."
-                )
-    return options
 
 
 def _holds_words(table: Any, head: Cells, target: str) -> bool:

@@ -94,7 +94,7 @@ def affordable(
 ) -> tuple[list[Learner], list[Finding]]:
     """Of the default learners, those whose matrix of the sample fits a streamed table's budget."""
     room = source.cells_at_once
-    if room is None or options.models is not None:
+    if room is None or options.search.models is not None:
         return learners, []
 
     def fits(learner: Learner) -> bool:
@@ -118,11 +118,11 @@ def problem_of(
     *,
     splines: bool,
 ) -> Problem:
-    scheme, marks = deal(rows.units, options.cv, forward=options.time is not None)
+    scheme, marks = deal(rows.units, options.search.cv, forward=options.split.time is not None)
     room, n_classes = source.cells_at_once, len(profile.target.keys)
     if room is not None and profile.sampled and len(scheme) > MOST_STREAMED_FOLDS:
         raise InputError(
-            f"--cv {options.cv} makes {len(scheme):,} folds, too many for a streamed table. "
+            f"--cv {options.search.cv} makes {len(scheme):,} folds, too many for a streamed table. "
             f"Give at most {MOST_STREAMED_FOLDS:,}, such as --cv 10."
         )
     types = {name: profile.types[name] for name in (*profile.usable, options.target)}
@@ -131,7 +131,7 @@ def problem_of(
     def view(basis: Basis, *, counted: bool = False) -> View:
         encoder = Encoder(types, basis, profile.target)
         batch = encoder.of_frame(profile.frame, marks[profile.sample])
-        sample = Folds(batch, basis.layout, scheme, n_classes, costs, options.seed)
+        sample = Folds(batch, basis.layout, scheme, n_classes, costs, options.split.seed)
         # Every fold keeps a square of moments, which a very wide table cannot afford.
         if everything is None or (room is not None and len(scheme) * sample.width**2 > room):
             return View(basis, sample, sample)
@@ -139,7 +139,12 @@ def problem_of(
         if room is None:
             every = everything.map_merge(lambda *chunk: [encoder.of_cells(*chunk)], list(types))[0]
         folds = replace(sample, rows=every)
-        if options.select == "filter" and n_classes and counted and basis.layout.levels.any():
+        if (
+            options.search.select == "filter"
+            and n_classes
+            and counted
+            and basis.layout.levels.any()
+        ):
             counts = folds.summaries(partial(class_totals, n_classes))
             sample = replace(sample, class_totals=counts)
         return View(basis, folds, sample)
@@ -151,5 +156,5 @@ def problem_of(
         view(Basis.of(profile.frame, profile.usable), counted=True),
         view(Basis.of(profile.frame, profile.usable, splines=True)) if splines else None,
         units,
-        tuple(profile.usable.index(name) for name in options.keep),
+        tuple(profile.usable.index(name) for name in options.search.keep),
     )

@@ -14,8 +14,7 @@ from eout.findings.target import infer_task, label_variants
 from eout.fitting.division import Side
 from eout.fitting.options import Options
 from eout.fitting.target import Target, amounts_of, classes_of
-from eout.model.model import Task
-from eout.results import Finding
+from eout.results import Finding, Task
 from eout.source.memory import SAMPLE_ROWS
 from eout.source.source import Source, gather
 from eout.table.cells import Cells
@@ -51,10 +50,10 @@ class Profile:
 def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
     name = options.target
     sample = _sample(source, rows, options)
-    apart = {*options.drop, options.groups, options.time} - {name}
+    apart = {*options.search.drop, options.claims.groups, options.split.time} - {name}
     wanted = [column for column in source.head.columns if column not in apart]
     cells = gather(source, rows.positions[sample], wanted)
-    task = task or options.task or _implied_task(cells, options)
+    task = task or options.claims.task or _implied_task(cells, options)
     types = infer_types(cells, {name: "category" if task == "classification" else "number"})
     typed = convert(cells, types)
     findings = list(typed.findings)
@@ -72,9 +71,9 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
         name,
         task=task,
         positions=rows.positions[sample[known]],
-        keep=options.keep,
-        groups=options.groups,
-        time=options.time,
+        keep=options.search.keep,
+        groups=options.claims.groups,
+        time=options.split.time,
     )
     check_magnitudes(cells, frame, [*screening.usable, name])
     findings += screening.findings
@@ -100,10 +99,14 @@ def _sample(source: Source, rows: Side, options: Options) -> Ints:
     a single validation set is the last rows."""
     head = source.head
     size = _affordable(source, head.frame.estimated_size() / 8 / max(head.n_rows, 1))
-    mixed = options.time is None and options.groups is None and not isinstance(options.cv, float)
+    mixed = (
+        options.split.time is None
+        and options.claims.groups is None
+        and not isinstance(options.search.cv, float)
+    )
     if len(rows) <= size or mixed:
         return np.arange(min(size, len(rows)))
-    return np.sort(np.random.default_rng(options.seed).choice(len(rows), size, replace=False))
+    return np.sort(np.random.default_rng(options.split.seed).choice(len(rows), size, replace=False))
 
 
 def _affordable(source: Source, width: float) -> int:
@@ -123,15 +126,14 @@ def _thinned(seen: Profile, source: Source, options: Options) -> Profile:
     size = _affordable(source, width)
     if size >= len(seen.sample):
         return seen
-    kept = np.sort(np.random.default_rng(options.seed).choice(len(seen.sample), size, False))
+    kept = np.sort(np.random.default_rng(options.split.seed).choice(len(seen.sample), size, False))
     return replace(seen, sample=seen.sample[kept], frame=seen.frame[kept], sampled=True)
 
 
 def _implied_task(cells: Cells, options: Options) -> Task:
     """An option of regression settles a target of numbers, which could be classes too."""
     name = options.target
-    hinted = options.tolerance is not None or options.range is not None
-    if hinted and infer_types(cells.select([name]))[name].kind == "number":
+    if options.claims.names_regression and infer_types(cells.select([name]))[name].kind == "number":
         return "regression"
     return infer_task(cells, name)
 

@@ -3,40 +3,37 @@
 import os
 import platform
 import shlex
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 from eout.fitting.options import Options
-from eout.table.options import ReadOptions
+from eout.options import keywords
+from eout.results import Provenance
 
 _LIBRARIES = ("eout", "numpy", "scipy", "polars", "scikit-learn")
-_DEFAULTS = {"select": "auto", "cv": 10, "confidence": 0.95, "certify": True}
-# These change how long a run takes, and never its result.
-_UNRECORDED = ("jobs", "scheduler", "reading")
 
 
-@dataclass(frozen=True)
-class Provenance:
-    """`command` gives the same result on a table with the same `data_digest`."""
-
-    command: str
-    seed: int
-    data_digest: str
-    versions: dict[str, str]
-
-
-def provenance(table: object, options: Options, data_digest: str) -> Provenance:
+def provenance(
+    table: object, options: Options, data_digest: str, order: Sequence[str]
+) -> Provenance:
+    """The command names its options in this `order`. Of the resources it names only the memory,
+    since the others change how long a run takes and never its result."""
+    groups = options.search, options.split, options.claims, options.reading
+    defaults = keywords(*(type(group)() for group in groups))
+    given = {
+        name: value
+        for name, value in keywords(*groups).items()
+        if defaults[name] is None or value != defaults[name]
+    }
+    given |= {"target": options.target, "seed": options.split.seed}
+    given |= {"memory": options.resources.memory_bytes}
     words = ["eout", "fit", _path(table)]
-    given = {f.name: getattr(options, f.name) for f in fields(options) if f.name not in _UNRECORDED}
-    given |= {f.name: getattr(options.reading, f.name) for f in fields(ReadOptions)}
-    for name, value in given.items():
-        if name == "unlabeled" and value is not None:
-            words += ["--unlabeled", _path(value)]
-        elif value is not None and (name not in _DEFAULTS or value != _DEFAULTS[name]):
-            words += _flags(name.replace("_", "-"), value)
+    for name in order:
+        if given.get(name) is not None:
+            words += _flags(name.replace("_", "-"), given[name])
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    return Provenance(shlex.join(words), int(options.seed), data_digest, versions)
+    return Provenance(shlex.join(words), int(options.split.seed), data_digest, versions)
 
 
 def _path(table: object) -> str:
@@ -46,6 +43,8 @@ def _path(table: object) -> str:
 def _flags(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [f"--{name}" if value else f"--no-{name}"]
+    if name == "unlabeled":
+        return [f"--{name}", _path(value)]
     if name == "range":
         return ["--range", *map(str, value)]
     if name == "models":

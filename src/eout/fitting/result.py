@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -13,15 +13,24 @@ from eout.arrays import Ints
 from eout.files import write_together
 from eout.fitting.development import Development, Job
 from eout.fitting.examination import Examined
-from eout.fitting.provenance import Provenance
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.looks import Look, earlier_looks, repeated_look, split_name
 from eout.learners.trees import few_rows_a_class_allowed
-from eout.losses import Loss
-from eout.model.model import Model, Task
+from eout.measures.loss import Loss
+from eout.model.model import Model
 from eout.model.storage import FILE_NAME, dumps
 from eout.parallel.blas import one_blas_thread
-from eout.results import Assessment, Certificate, Estimate, Finding
+from eout.report.run import Run
+from eout.results import (
+    Assessment,
+    Certificate,
+    Estimate,
+    Finding,
+    Provenance,
+    RowCounts,
+    Task,
+    Verdict,
+)
 from eout.search.choice import Standing
 from eout.search.problem import Progress, silent
 from eout.table.csv.writer import to_csv
@@ -32,18 +41,6 @@ if TYPE_CHECKING:
 
 RESULT_VERSION = 1
 _CURVE = ("loss", "rows", "sizes", "training", "validation", "forecasts")
-
-
-@dataclass(frozen=True)
-class RowCounts:
-    """Rows `read`, less those with no target, are `development` or `holdout` rows. The last two
-    fields count groups, where there are any."""
-
-    read: int
-    development: int
-    holdout: int
-    development_groups: int | None = None
-    holdout_groups: int | None = None
 
 
 @dataclass(frozen=True)
@@ -92,7 +89,7 @@ class Result:
         return self.model.schema.width - 1
 
     @property
-    def verdict(self) -> Literal["learned", "no_evidence", "untested"]:
+    def verdict(self) -> Verdict:
         return "untested" if self.assessment is None else self.assessment.verdict
 
     @property
@@ -181,9 +178,11 @@ class Result:
             table, formulas = to_csv(examined.table())
             notes = worded(formulas)
         tested = None if examined is None else self.model.digest
-        look = Look(self.provenance.data_digest, tested, split_name(options))
+        look = Look(
+            self.provenance.data_digest, tested, split_name(options.split, options.claims.groups)
+        )
         looks = earlier_looks(out, look, self.provenance.command, table)
-        self._note(*repeated_look(looks, look, out, options.confidence), *notes)
+        self._note(*repeated_look(looks, look, out, options.claims.confidence), *notes)
         self._looks[:] = dict.fromkeys([*looks, look])
         self._progress("Diagnosing", 0)
         result = msgspec.json.encode(self.to_dict())
@@ -196,20 +195,43 @@ class Result:
         write_together(out, files)
 
     def _report(self) -> bytes:
-        from eout.fitting.reporting import report
+        from eout.fitting.background import background
+        from eout.report.fit_page import report
 
         self._progress("Writing the report", 0)
-        return report(self, self._workings).encode(errors="replace")
+        work, diagnosis, run = self._workings, self.diagnosis, self._run()
+        held = None if work.examined is None else work.examined.outcomes
+        page = report(run, background(run, work.development, held, diagnosis))
+        return page.encode(errors="replace")
+
+    def _run(self) -> Run:
+        """What is known so far. Nothing that is computed on demand is started here."""
+        waiting = self.assessment is None and "estimate" not in vars(self)
+        diagnosis = vars(self).get("diagnosis")
+        return Run(
+            self.model,
+            self.rows,
+            self._workings.loss,
+            self.verdict,
+            self.certificate,
+            self.assessment,
+            (None if waiting else self.estimate) or self.search_estimate,
+            self.search_estimate,
+            self.leaderboard,
+            self.findings,
+            self.provenance,
+            diagnosis if diagnosis is not None and "recommendation" in vars(diagnosis) else None,
+        )
 
     def _note(self, *findings: Finding) -> None:
         self._findings.extend(finding for finding in findings if finding not in self._findings)
 
     def __repr__(self) -> str:
-        from eout.fitting.summary import summary
+        from eout.report.terminal.fit import fit_summary
 
-        return summary(self)
+        return fit_summary(self._run())
 
     def _repr_html_(self) -> str:
-        from eout.fitting.reporting import card
+        from eout.report.fit_page import card
 
-        return card(self)
+        return card(self._run())

@@ -13,8 +13,10 @@ from eout.features.inputs import numbers
 from eout.findings.target import check_classes
 from eout.fitting.division import Side
 from eout.fitting.options import Options
-from eout.losses import Loss, check_range, make_loss
-from eout.model.model import LabelType, Task
+from eout.measures.loss import Loss
+from eout.measures.registry import loss_for
+from eout.model.model import LabelType
+from eout.results import Task
 from eout.source.source import Source, Subset
 from eout.table.cells import Cells
 from eout.table.labels import EXACT_BELOW, codes_of, spellings
@@ -108,21 +110,14 @@ def loss_of(target: Target, options: Options, source: Source, rows: Side, held: 
     def labelled() -> Subset:
         return source.subset(held.positions, others=rows.positions)
 
-    named = set(map(key, options.cost)) if isinstance(options.cost, dict) else set()
+    named = set(map(key, options.claims.cost)) if isinstance(options.claims.cost, dict) else set()
     if target.keys and not named <= set(known):
         chunks = labelled().map_merge(partial(_count, type_), [type_.name])
         known += sorted({label for counts, _ in chunks for label in counts} & (named - set(known)))
-    loss = make_loss(
-        target.task,
-        known,
-        cost=options.cost,
-        tolerance=options.tolerance,
-        range=options.range,
-        key=key,
-    )
-    if loss.range is not None:
+    loss = loss_for(target.task, options.claims, known, key)
+    if options.claims.range is not None:
         amounts = labelled().map_merge(partial(_amounts, type_), [type_.name])
-        check_range(np.concatenate(amounts), loss)
+        loss.check_targets(np.concatenate(amounts))
     return loss
 
 

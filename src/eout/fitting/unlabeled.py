@@ -9,9 +9,10 @@ from eout.fitting.development import Development, Job, retrain
 from eout.fitting.division import Division
 from eout.fitting.examination import Examined
 from eout.holdout.disagreement import certify_refit
-from eout.holdout.draws import Draws
 from eout.holdout.split import group_keys, group_names
-from eout.losses import Loss
+from eout.measures.draws import Draws
+from eout.measures.loss import Loss
+from eout.measures.outcomes import Outcomes
 from eout.model.model import Model
 from eout.results import Certificate, Finding
 from eout.source.memory import SAMPLE_ROWS
@@ -29,18 +30,20 @@ MARGIN = 1.1
 def read_unlabeled(job: Job, task: str) -> Cells | None:
     """Read before any training, so that a wrong file costs no time."""
     options = job.options
-    if options.unlabeled is None:
+    if options.split.unlabeled is None:
         return None
     if task != "classification":
         raise InputError(
             "--unlabeled counts how often two classifiers disagree, so it cannot serve regression. "
             "Leave it out, or give --holdout 0 to train on every row with an estimate."
         )
-    cells = read_cells(options.unlabeled, options.reading)
-    if options.groups is not None and not match_names([options.groups], cells.columns):
+    cells = read_cells(options.split.unlabeled, options.reading)
+    if options.claims.groups is not None and not match_names(
+        [options.claims.groups], cells.columns
+    ):
         raise InputError(
-            f"{cells.name} has no column {quoted(options.groups)}. With --groups the unlabelled "
-            "rows need it too, and must be of new groups."
+            f"{cells.name} has no column {quoted(options.claims.groups)}. With --groups the "
+            "unlabelled rows need it too, and must be of new groups."
         )
     return cells
 
@@ -52,8 +55,10 @@ def refit_and_certify(
     model = retrain(job, first, labelled, loss)
     old, new = (read_with_schema(fresh, m.schema, options.reading) for m in (first.model, model))
     keys = None
-    if options.groups is not None:
-        keys = group_keys(group_names(fresh, fresh.column(options.groups)), options.seed)
+    if options.claims.groups is not None:
+        keys = group_keys(
+            group_names(fresh, fresh.column(options.claims.groups)), options.split.seed
+        )
         assert labelled.groups is not None
         if shared := len(np.intersect1d(keys, labelled.groups)):
             raise InputError(
@@ -61,15 +66,9 @@ def refit_and_certify(
                 "would void the certificate. Leave those groups out of it."
             )
     _check_fresh(job, first, fresh, keys, division)
+    answers = first.model.apply(old.frame).values, model.apply(new.frame).values
     certificate = certify_refit(
-        held.truth,
-        held.predicted,
-        first.model.apply(old.frame).values != model.apply(new.frame).values,
-        loss,
-        confidence=options.confidence,
-        group_keys=held.rows.groups,
-        fresh_group_keys=keys,
-        model_digest=model.digest,
+        held.outcomes, Outcomes.of(*answers, keys), loss, options.claims.confidence, model.digest
     )
     message = (
         f"The saved model was trained again on all {len(labelled):,} labelled rows. The hold-out "

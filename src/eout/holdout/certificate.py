@@ -1,43 +1,38 @@
-"""The certificate of one model, from its losses on rows that it never saw."""
+"""The certificate: the claim about a model's loss, as a record and in words."""
 
 import numpy as np
 
-from eout.arrays import Floats
 from eout.bounds.sizes import rows_to_certify
 from eout.holdout import wording
-from eout.holdout.draws import Draws
-from eout.holdout.limits import finite, method_for, observed_loss, upper_limit
-from eout.losses import QUANTILE, Loss, check_confidence
+from eout.holdout.claims import certify
+from eout.measures.error_quantile import QUANTILE
+from eout.measures.evidence import finite
+from eout.measures.loss import Loss
+from eout.measures.outcomes import Outcomes
 from eout.results import Certificate
-from eout.text import percent
-
-
-def count_errors(per_row: Floats, loss: Loss) -> int | None:
-    """The number of rows that are wrong, for the losses that count them."""
-    return int(np.count_nonzero(per_row)) if wording.is_share(loss.kind) else None
+from eout.text import exact_percent, percent
 
 
 def issue_certificate(
-    per_row: Floats,
+    outcomes: Outcomes,
     loss: Loss,
-    draws: Draws,
-    *,
     confidence: float,
+    *,
     model_digest: str | None = None,
     models: int = 1,
     subject: str = "this model",
 ) -> Certificate:
     """Certify one of `models` models that share the test rows, and so the chance of failing."""
-    delta = check_confidence(confidence) / models
-    losses = draws.losses(per_row, loss)
-    upper = finite(upper_limit(losses, loss, draws.unit, delta))
-    sure = f"{wording.exact_percent(confidence)} confidence"
+    loss.check_targets(outcomes.truth)
+    (claim,) = certify(outcomes, [loss], confidence, one_of=models)
+    draws, upper = outcomes.draws, finite(claim.limit)
+    sure = f"{exact_percent(confidence)} confidence"
     if models > 1:
         sure += f", allowing for {models:,} models,"
     if upper is not None:
-        statement = f"With {sure} {wording.claim(loss, draws.unit, upper, subject)}."
+        statement = f"With {sure} {loss.promise(subject, upper, draws.unit)}."
     else:
-        least = rows_to_certify(0, 1 - QUANTILE, delta, 0.5) or 0
+        least = fewest_draws(claim.delta)
         cause = (
             f"that takes {wording.draws_counted(least, draws.unit, 'test')}, not {draws.n:,}"
             if draws.n < least
@@ -47,22 +42,29 @@ def issue_certificate(
             f"With {sure} no finite limit covers {percent(QUANTILE)} of the errors of "
             f"{subject}: {cause}."
         )
+    mistakes = np.count_nonzero(loss.per_row(outcomes.truth, outcomes.predicted))
     return Certificate(
-        loss=loss.kind,
-        confidence=float(confidence),
+        loss=loss.name,
+        confidence=claim.confidence,
         n=draws.n,
-        observed=observed_loss(losses, loss),
+        observed=claim.observed,
         upper=upper,
-        method=method_for(loss, draws.unit),
+        method=claim.evidence.method,
         statement=statement,
-        assumptions=wording.assumptions(loss, draws.unit),
+        assumptions=(*wording.assumptions(draws.unit), *loss.assumptions),
         model_digest=model_digest,
         unit=draws.unit,
         rows=draws.rows,
-        errors=count_errors(per_row, loss),
+        errors=int(mistakes) if loss.is_share else None,
         models=models,
-        costs=dict(loss.named_costs) if loss.named_costs else None,
-        tolerance=loss.tolerance,
-        range=loss.range,
-        quantile=QUANTILE if loss.kind == "absolute_error_quantile" else None,
+        **loss.settings,
     )
+
+
+def fewest_draws(delta: float) -> int:
+    """The draws that a finite limit takes on the one loss without a largest value, the quantile.
+
+    >>> fewest_draws(0.05)
+    29
+    """
+    return rows_to_certify(0, 1 - QUANTILE, delta, 0.5) or 0

@@ -2,63 +2,42 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from eout.arrays import Array, Bools
-from eout.errors import InputError
-from eout.holdout import wording
 from eout.holdout.certificate import issue_certificate
-from eout.holdout.draws import Draws
-from eout.holdout.limits import observed_loss, upper_limit
-from eout.losses import Loss, check_confidence
+from eout.holdout.claims import certify
+from eout.measures.error_rate import ErrorRate
+from eout.measures.loss import Loss
+from eout.measures.outcomes import Outcomes
 from eout.results import Certificate
+from eout.text import exact_percent
 
 
 def certify_refit(
-    truth: Array,
-    predicted: Array,
-    disagreements: Bools,
-    loss: Loss,
-    *,
-    confidence: float,
-    group_keys: Array | None = None,
-    fresh_group_keys: Array | None = None,
-    model_digest: str | None = None,
+    held: Outcomes, fresh: Outcomes, loss: Loss, confidence: float, model_digest: str | None = None
 ) -> Certificate:
-    """Certify the refit, given the first model's hold-out and where the two disagree.
+    """Certify the refit of a classifier, given the first model's outcomes on the hold-out.
 
-    On any row the refit loses no more than the first model, plus the largest cost if they disagree.
-    Each of the two terms gets a limit at delta / 2. `observed` is the first model's.
+    In the `fresh` outcomes the first model's answers stand as the truth for the refit's, so their
+    error rate is how often the two disagree. On any row the refit loses no more than the first
+    model, plus the largest cost if they disagree, so the two limits add up. The certificate's
+    `observed` is the first model's.
     """
-    delta = check_confidence(confidence)
-    if not loss.classifies:
-        raise InputError("--unlabeled certifies classifiers only. Leave it out for regression.")
-    if (group_keys is None) != (fresh_group_keys is None):
-        raise InputError("with --groups, the --unlabeled table needs the group column too.")
-    draws, fresh = Draws.of(len(truth), group_keys), Draws.of(len(disagreements), fresh_group_keys)
-    per_row = loss.per_row(truth, predicted)
-    first = issue_certificate(
-        per_row, loss, draws, confidence=confidence, model_digest=model_digest
-    )
-    differing, rate = fresh.means(np.asarray(disagreements, dtype=float)), Loss("zero_one")
-    upper = min(
-        upper_limit(draws.losses(per_row, loss), loss, draws.unit, delta / 2)
-        + loss.ceiling * upper_limit(differing, rate, fresh.unit, delta / 2),
-        loss.ceiling,
-    )
-    claim = wording.claim(loss, draws.unit, upper, "this model, refitted on every labelled row,")
+    first = issue_certificate(held, loss, confidence, model_digest=model_digest)
+    (own,) = certify(held, [loss], confidence, one_of=2)
+    (disagreement,) = certify(fresh, [ErrorRate()], confidence, one_of=2)
+    upper = min(own.limit + loss.ceiling * disagreement.limit, loss.ceiling)
+    promise = loss.promise("this model, refitted on every labelled row,", upper, first.unit)
     return replace(
         first,
         upper=upper,
         method=f"{first.method}_plus_disagreement",
-        statement=f"With {wording.exact_percent(confidence)} confidence {claim}.",
+        statement=f"With {exact_percent(confidence)} confidence {promise}.",
         assumptions=(
             first.assumptions[0],
-            f"The test {draws.unit} played no part in the first model, which the refit is compared "
+            f"The test {first.unit} played no part in the first model, which the refit is compared "
             "with, or in choosing this certificate among others.",
-            f"The unlabelled {draws.unit} are further independent draws from that source, and "
+            f"The unlabelled {first.unit} are further independent draws from that source, and "
             "played no part in either model.",
         ),
-        unlabeled=fresh.n,
-        disagreement=observed_loss(differing, rate),
+        unlabeled=fresh.draws.n,
+        disagreement=disagreement.observed,
     )

@@ -1,18 +1,20 @@
 """`--max-error`: pass only on a certified limit that is low enough."""
 
+from eout.checks import non_negative
 from eout.errors import InputError
-from eout.holdout.wording import amount, exact_percent, is_share
-from eout.losses import non_negative
+from eout.measures.loss import Loss
+from eout.measures.registry import MEASURES
 from eout.results import Certificate
+from eout.text import exact_percent
 
 
-def check_max_error(max_error: float | None, kind: str) -> None:
+def check_max_error(max_error: float | None, loss: Loss) -> None:
     """Refuse a gate that makes no sense, such as 5 for 5%, which every model would pass."""
-    if max_error is not None and non_negative(max_error, "--max-error") >= 1 and is_share(kind):
+    if max_error is not None and non_negative(max_error, "--max-error") >= 1 and loss.is_share:
         raise InputError(
             f"--max-error is a share of rows here, so {max_error:g} would pass any model. "
             f"For {max_error:g}%, write {max_error / 100:g}."
-            + (" For the size of errors, give --task regression." if kind == "zero_one" else "")
+            + (" For the size of errors, give --task regression." if loss.classifies else "")
         )
 
 
@@ -20,13 +22,13 @@ def gate(certificate: Certificate | None, max_error: float | None) -> str | None
     """None if the gate is met (or there is none), else a sentence that says why not."""
     if max_error is None:
         return None
-    check_max_error(max_error, certificate.loss if certificate else "")
     if certificate is None:
         return f"--max-error {max_error:.15g} is not met: there is no certificate."
     if certificate.upper is None:
         return f"--max-error {max_error:.15g} is not met: there is no finite limit."
     if certificate.upper <= max_error:
         return None
-    allowed = exact_percent(max_error) if is_share(certificate.loss) else f"{max_error:.15g}"
-    limit = amount(certificate.upper, certificate.loss, up=True)
+    loss = MEASURES[certificate.loss]
+    allowed = exact_percent(max_error) if loss.is_share else f"{max_error:.15g}"
+    limit = loss.amount(certificate.upper, up=True)
     return f"--max-error is not met: the certified limit, {limit}, is above {allowed}."

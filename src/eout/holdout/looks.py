@@ -5,17 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context, Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from eout.holdout.fingerprints import Fingerprints
-from eout.holdout.wording import exact_percent
+from eout.holdout.options import SplitOptions
 from eout.results import Finding
-from eout.text import counted
-
-if TYPE_CHECKING:
-    from eout.fitting.options import Options
+from eout.text import counted, exact_percent
 
 # A result that is absent or damaged records nothing.
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError)
@@ -31,8 +28,8 @@ class Look:
     split: str
 
 
-def split_name(options: "Options") -> str:
-    given = {name: getattr(options, name) for name in ("seed", "holdout", "groups", "time")}
+def split_name(split: SplitOptions, groups: str | None) -> str:
+    given = {"seed": split.seed, "holdout": split.holdout, "groups": groups, "time": split.time}
     return ", ".join(f"{name}={value}" for name, value in given.items() if value is not None)
 
 

@@ -1,17 +1,29 @@
 """Whether the hold-out shows that anything was learned."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from eout.arrays import Array, Floats, Ints
+from eout.arrays import Floats, Ints
 from eout.bounds.betting import gain_p_value
 from eout.bounds.paired import association_p_value, sign_p_value
-from eout.holdout.draws import Draws
-from eout.holdout.estimates import root_mean_square
+from eout.checks import check_confidence
+from eout.holdout.details import root_mean_square
 from eout.holdout.wording import draws_counted, p_text
-from eout.losses import Loss
+from eout.measures.loss import Loss
+from eout.measures.outcomes import Outcomes
 from eout.text import quoted
+
+
+def judge(
+    outcomes: Outcomes, loss: Loss, constant: float, confidence: float, seed: int
+) -> tuple[bool, str]:
+    """Whether the model learned, and why. `constant` is the development rows' best constant."""
+    delta = check_confidence(confidence)
+    if loss.classifies:
+        return _judge_classes(outcomes, loss, delta)
+    clipped = replace(outcomes, predicted=loss.clipped(outcomes.predicted))
+    return _judge_numbers(clipped, float(constant), delta, seed)
 
 
 def _against_constant(constant: int, right: Ints, wrong: Ints, costs: Floats, known: int) -> float:
@@ -33,20 +45,19 @@ def _against_constant(constant: int, right: Ints, wrong: Ints, costs: Floats, kn
     return gain_p_value(gains, stake, float(prizes.max()))
 
 
-def judge_classes(
-    truth: Array, predicted: Array, loss: Loss, draws: Draws, classes: Sequence[str], delta: float
-) -> tuple[bool, str]:
+def _judge_classes(outcomes: Outcomes, loss: Loss, delta: float) -> tuple[bool, str]:
     """Whether the model beats every constant answer, and why.
 
     If some constant is as good as the model, the test against that one passes with probability at
     most delta. So each test runs at the full delta.
     """
-    truth, predicted = draws.one_each(truth), draws.one_each(predicted)
+    draws, classes = outcomes.draws, outcomes.labels
+    truth, predicted = draws.one_each(outcomes.truth), draws.one_each(outcomes.predicted)
     known = max(len(classes), int(predicted.max(initial=0)) + 1)
     count = max(known, int(truth.max(initial=0)) + 1)
     right = np.bincount(truth[truth == predicted], minlength=count)
     wrong = np.bincount(truth[truth != predicted], minlength=count)
-    costs = loss.cost_of(np.arange(count))
+    costs = loss.per_row(np.arange(count), np.full(count, -1))
     p_values = [_against_constant(c, right, wrong, costs, known) for c in range(count)]
     # Among equally hard constants, name the one that does best.
     hardest = max(range(count), key=lambda c: (p_values[c], costs[c] * (right[c] + wrong[c])))
@@ -61,11 +72,10 @@ def judge_classes(
     )
 
 
-def judge_numbers(
-    truth: Floats, predicted: Floats, mean: float, draws: Draws, delta: float, seed: int
-) -> tuple[bool, str]:
+def _judge_numbers(outcomes: Outcomes, mean: float, delta: float, seed: int) -> tuple[bool, str]:
     """Whether predictions rise with the target and beat the development `mean`, and why."""
-    predicted = np.where(np.isfinite(predicted), predicted, mean)
+    truth, draws = outcomes.truth, outcomes.draws
+    predicted = np.where(np.isfinite(outcomes.predicted), outcomes.predicted, mean)
     # A target that could not be read favours neither side.
     known = np.isfinite(truth)
     x, y = draws.one_each(predicted), draws.one_each(truth)

@@ -15,12 +15,12 @@ from eout.features.inputs import Input, encode
 from eout.model.links import decide, outputs, sharpened
 from eout.model.predictors import Predictor
 from eout.model.unseen import unseen_levels
+from eout.results import Task
 from eout.table.options import ReadOptions, TableSource
 from eout.table.schema import Schema, read_with_schema
 from eout.tallies import Tally, worded_by_column
 from eout.text import counted, quoted
 
-Task = Literal["classification", "regression"]
 LabelType = Literal["text", "integer", "number", "boolean"]
 
 ROWS_AT_ONCE = 4096

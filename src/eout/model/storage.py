@@ -11,9 +11,10 @@ import numpy as np
 
 from eout.errors import InputError
 from eout.features.inputs import Input, LevelInput
-from eout.model.model import LabelType, Model, Part, Task
+from eout.model.model import LabelType, Model, Part
 from eout.model.predictors import Linear
 from eout.model.validation import KINDS, predictor_from
+from eout.results import Task
 from eout.table.labels import EXACT_BELOW
 from eout.table.schema import Schema
 from eout.text import printable

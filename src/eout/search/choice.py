@@ -14,11 +14,12 @@ from eout.model.model import Part
 from eout.model.predictors import Linear, Trees
 from eout.parallel.runner import SERIAL, Runner
 from eout.search.entries import Entry, Top
+from eout.search.options import Select
 from eout.search.problem import Problem, Progress, silent
 from eout.search.race import MOST_AVERAGED, Race, Run
 from eout.search.ranking import rank
 from eout.search.scorer import Scorer
-from eout.search.selection import Select, line_up, parsimonious, search, searchable, state_of
+from eout.search.selection import line_up, parsimonious, search, searchable, state_of
 from eout.search.stepwise import Trace
 
 # A readable model is kept if it is within this many paired standard errors of the best.

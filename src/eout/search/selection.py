@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from eout.learners.criterion import default_criterion
 from eout.learners.learner import Learner
@@ -10,11 +9,10 @@ from eout.learners.refit import refit
 from eout.learners.state import State, begin
 from eout.parallel.runner import Threads
 from eout.search.entries import Entry, Top
+from eout.search.options import Select
 from eout.search.problem import Problem
 from eout.search.race import Race
 from eout.search.stepwise import Step, Trace, out_of_patience, sizes_to_try, stepwise
-
-Select = Literal["auto", "forward", "backward", "filter", "none"]
 
 # From this many features up, each learner is also entered with the few most important ones.
 MANY_FEATURES = 50

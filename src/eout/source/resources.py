@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
+from eout.checks import check_whole
 from eout.errors import InputError
+from eout.options import option
 
 _UNITS = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
@@ -19,15 +20,26 @@ class Resources:
     (1500000000, 536870912)
     """
 
-    jobs: int | None = None
-    memory: str | int | None = None
-    scheduler: Any = None
+    jobs: int | None = option(
+        None, "The cores to use; all by default. Results are the same for any number."
+    )
+    memory: str | int | None = option(
+        None,
+        "A budget such as 1GB. A table that would not fit is streamed.",
+        "SIZE",
+        typed=str | None,
+    )
+    scheduler: Any = option(
+        None,
+        "The address of a Dask scheduler, or local to start a cluster on this machine.",
+        "ADDRESS",
+        typed=str | None,
+    )
 
     def __post_init__(self) -> None:
         _parse_memory(self.memory)
-        jobs = 1 if self.jobs is None else self.jobs
-        if isinstance(jobs, bool) or not isinstance(jobs, Integral) or not 1 <= jobs < 2**31:
-            raise InputError(f"--jobs must be a whole number of 1 or more, not {jobs!r}.")
+        if self.jobs is not None:
+            check_whole(self.jobs, "--jobs", 1)
 
     @property
     def memory_bytes(self) -> int | None:

@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any, Literal, Protocol, TypeAlias
 
 from eout.errors import InputError
+from eout.options import option
 from eout.text import quoted
 
 
@@ -44,15 +45,25 @@ def as_strings(given: Any) -> tuple[str, ...]:
 class ReadOptions:
     """How to read a table. Whatever is left at its default is worked out from the table."""
 
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    skip_rows: int | None = None
-    sheet: str | int | None = None
-    missing: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    date_order: DateOrder | None = None
+    encoding: str | None = option(None, "Text encoding, such as utf-8, cp1252 or gbk.", "NAME")
+    separator: str | None = option(
+        None, "One character, or comma, semicolon, tab, bar or space.", "MARK"
+    )
+    decimal: str | None = option(None, 'The decimal mark: "." or ",".', "MARK")
+    header: bool | None = option(None, "Whether the first row names the columns.")
+    skip_rows: int | None = option(None, "Lines to skip above the table.")
+    sheet: str | int | None = option(
+        None, "A spreadsheet's sheet, by name or number from 1.", "NAME", typed=str | None
+    )
+    missing: tuple[str, ...] = option(
+        (), "A cell that means no value, such as -999. Repeatable.", "TOKEN", hyphen=True
+    )
+    categorical: tuple[str, ...] = option(
+        (), "A column to read as categories, whatever it holds. Repeatable.", "COL"
+    )
+    date_order: DateOrder | None = option(
+        None, "Whether 01/02/2024 has the day or the month first."
+    )
 
     def __post_init__(self) -> None:
         for field in ("separator", "decimal"):

@@ -9,8 +9,8 @@ from cyclopts import Parameter
 
 from eout import theory
 from eout.cli.counts import MaybeCount
+from eout.cli.flags import Reading
 from eout.cli.output import notify, say_json
-from eout.cli.reading import Reading
 from eout.cli.theory import wording
 from eout.cli.theory.options import (
     Dimension,

@@ -8,8 +8,8 @@ from cyclopts import Parameter
 
 from eout import theory
 from eout.cli.counts import Count, MaybeCount
+from eout.cli.flags import Reading
 from eout.cli.output import notify, say_json
-from eout.cli.reading import Reading
 from eout.cli.theory import wording
 from eout.cli.theory.options import Drop, Json, Seed, Target, check_picture, draw
 from eout.errors import InputError

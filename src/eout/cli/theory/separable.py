@@ -5,8 +5,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eout import theory
+from eout.cli.flags import Reading
 from eout.cli.output import say_json
-from eout.cli.reading import Reading
 from eout.cli.theory import wording
 from eout.cli.theory.options import Drop, Json, Plot, Target, check_picture, draw
 from eout.table.options import ReadOptions

@@ -1,33 +1,26 @@
 """The hold-out's limit beside what the classical bounds would have said."""
 
 import math
-from dataclasses import dataclass
 
-from eout.holdout.wording import amount, draws_counted, method_name
-from eout.report.blocks import Cell, Panel, Row, Table
+from eout.holdout.wording import draws_counted, method_name
+from eout.measures.loss import Loss
+from eout.report.blocks import Cell, Panel, Row, Section, Table
+from eout.report.run import Capacity, Run
 from eout.results import Certificate
 from eout.theory.bounds import vc_penalty
 
 
-@dataclass(frozen=True)
-class Capacity:
-    """What a VC bound must pay for.
-
-    Linear separators on all the `columns` offered have this `dimension`. The learners `beyond`
-    were tried too, and can do more. The model has this `error` on `rows` training rows; if it is
-    one of those, the error may be None, which counts as 0.
-    """
-
-    columns: int
-    dimension: int
-    beyond: tuple[str, ...]
-    error: float | None
-    rows: int
+def bounds_section(run: Run, capacity: Capacity | None) -> Section | None:
+    """`capacity` is None where no VC bound applies."""
+    if run.assessment is None or run.assessment.certificate is None:
+        return None
+    lead = "These are for the model before its refit." if run.refitted else ""
+    panel = _panel(run.assessment.certificate, run.loss, capacity)
+    return Section("The limit beside the classical bounds", [panel], lead)
 
 
-def bounds_panel(certificate: Certificate, ceiling: float, capacity: Capacity | None) -> Panel:
-    """`ceiling` is the largest loss of a row. `capacity` is None where no VC bound applies."""
-    observed, upper, kind = certificate.observed, certificate.upper, certificate.loss
+def _panel(certificate: Certificate, loss: Loss, capacity: Capacity | None) -> Panel:
+    observed, upper, ceiling = certificate.observed, certificate.upper, loss.ceiling
     if observed is None or upper is None or not math.isfinite(ceiling):
         return Panel(
             sentence=(
@@ -45,13 +38,13 @@ def bounds_panel(certificate: Certificate, ceiling: float, capacity: Capacity | 
     ]
     sentence = (
         f"On the same {certificate.unit}, Hoeffding's inequality gives "
-        f"{amount(hoeffding, kind, up=True)} where the hold-out's method gives "
-        f"{amount(upper, kind, up=True)}."
+        f"{loss.amount(hoeffding, up=True)} where the hold-out's method gives "
+        f"{loss.amount(upper, up=True)}."
     )
     note = "The VC bound is for two classes, the plain error rate and independent rows."
     if capacity is not None:
         limit = (capacity.error or 0) + vc_penalty(capacity.rows, capacity.dimension, delta)
-        error = "left out" if capacity.error is None else amount(capacity.error, kind)
+        error = "left out" if capacity.error is None else loss.amount(capacity.error)
         basis = (
             f"{capacity.rows:,} training rows, their error {error}, VC dimension "
             f"{'at least ' * bool(capacity.beyond)}{capacity.dimension:,}"
@@ -59,7 +52,7 @@ def bounds_panel(certificate: Certificate, ceiling: float, capacity: Capacity | 
         lines.append(("VC bound", basis, limit, "≥ " * bool(capacity.beyond)))
         sentence += (
             f" With no hold-out, the VC bound would give {'at least ' * bool(capacity.beyond)}"
-            f"{amount(limit, kind, up=True)}{', which says nothing' * (limit >= 1)}."
+            f"{loss.amount(limit, up=True)}{', which says nothing' * (limit >= 1)}."
         )
         note = (
             "The VC bound pays for the whole search: linear models on all "
@@ -75,7 +68,7 @@ def bounds_panel(certificate: Certificate, ceiling: float, capacity: Capacity | 
         Row(
             [
                 Cell(name, how),
-                Cell(sign + amount(limit, kind, up=True), bar=min(limit / longest, 1)),
+                Cell(sign + loss.amount(limit, up=True), bar=min(limit / longest, 1)),
             ],
             marked=name == "Hold-out",
         )

@@ -6,9 +6,9 @@ import numpy as np
 
 from eout.diagnose.decomposition import BiasVariance
 from eout.diagnose.diagnosis import CONDITIONAL, Diagnosis
-from eout.diagnose.measure import WORDS, worded
 from eout.diagnose.stability import Stability
 from eout.diagnose.sweeps import Sweep
+from eout.diagnose.yardstick import is_share, title_of, worded
 from eout.palette import BLUE, GREY, INK, ORANGE
 from eout.report.blocks import Cell, Panel, Row, Section, Table
 from eout.report.svg.axes import Scale
@@ -70,7 +70,7 @@ def _curve(diagnosis: Diagnosis) -> Panel:
         Series(sizes, curve.training, ORANGE, "marked", "training"),
     ]
     sentence = (
-        f"From {sizes[0]:,} to {sizes[-1]:,} training rows the {WORDS[name]} goes from "
+        f"From {sizes[0]:,} to {sizes[-1]:,} training rows the {title_of(name)} goes from "
         f"{worded(curve.validation[0], name)} to {worded(curve.validation[-1], name)}"
     )
     errors, last, tables = [*curve.validation, *curve.training], sizes[-1], []
@@ -109,7 +109,7 @@ def _curve(diagnosis: Diagnosis) -> Panel:
 def _bias_variance(parts: BiasVariance | None, conditional: bool) -> Panel | None:
     if parts is None:
         return None
-    classes, most = parts.loss == "zero_one", max(parts.error, parts.bias) or 1.0
+    classes, most = is_share(parts.loss), max(parts.error, parts.bias) or 1.0
 
     def row(name: str, note: str, value: float, sign: str = "", marked: bool = False) -> Row:
         amount = Cell(sign + worded(value, parts.loss), bar=value / most)
@@ -163,7 +163,7 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
 
     best = int(np.argmin(errors))
     given = at(chosen) + " to draw on" * (sweep.parameter == "features")
-    sentence = f"With {given}, as chosen, the {WORDS[name]} is {worded(errors[chosen], name)}"
+    sentence = f"With {given}, as chosen, the {title_of(name)} is {worded(errors[chosen], name)}"
     # The best of several choices needs a wider margin than one fixed beforehand.
     if errors[chosen] - errors[best] > 3 * sweep.margins[best]:
         sentence += f"; {at(best)} did better on these resamples ({worded(errors[best], name)})."

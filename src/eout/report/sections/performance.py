@@ -1,13 +1,15 @@
 """Where a model errs: confusion matrix, ROC and calibration, or residuals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from eout.arrays import Array, Bools, Floats
+from eout.arrays import Bools, Floats
+from eout.measures.outcomes import Outcomes
+from eout.model.links import decide
 from eout.palette import BLUE, GREY, INK, PALETTE
-from eout.report.blocks import Cell, Panel, Row, Table
+from eout.report.blocks import Cell, Panel, Row, Section, Table
+from eout.report.run import Background, Run
 from eout.report.svg.axes import Scale
 from eout.report.svg.charts import chart, share_scale
 from eout.report.svg.plot import Series
@@ -21,18 +23,34 @@ MOST_POINTS = 400
 DIAGONAL = ([0, 1], [0, 1])
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """Class codes or numbers for some rows, and `where` those rows are from, for a note."""
+def performance_section(run: Run, background: Background) -> Section:
+    model, held = background.tested, background.held
+    truth, outputs, fair = background.diagnosis.out_of_fold()
+    predicted = decide(outputs, model.class_costs) if model.classes else outputs[:, 0]
+    folded = Outcomes.of(truth, predicted, labels=model.classes)
+    caveat = "The learner was" if fair else "The learner and its columns were"
+    where = in_folds = (
+        f"On {len(truth):,} development rows, each predicted out of fold. {caveat} chosen on these "
+        "rows, so this is optimistic."
+    )
+    if held is not None:
+        before = ", by the model before its refit" if run.refitted else ""
+        where = f"On the {len(held.truth):,} held-out rows{before}."
+    panels: list[Panel | None]
+    if not model.classes:
+        panels = [*residual_panels(held or folded, model.target, where)]
+    else:
+        rates = () if run.assessment is None else run.assessment.class_rates
+        panels = [confusion_panel(held or folded, rates, where)]
+        if model.has_probabilities and model.features:
+            panels.append(roc_panel(folded, outputs, in_folds))
+            panels.append(calibration_panel(folded, outputs, in_folds))
+    return Section("Where it errs", list(filter(None, panels)))
 
-    truth: Array
-    predicted: Array
-    classes: Sequence[str]
-    where: str
 
-
-def confusion_panel(outcomes: Outcomes, rates: Sequence[ClassRate]) -> Panel:
-    names, k = [cut(label, 40) for label in outcomes.classes], len(outcomes.classes)
+def confusion_panel(outcomes: Outcomes, rates: Sequence[ClassRate], where: str) -> Panel:
+    names = [cut(label, 40) for label in (*outcomes.labels, *outcomes.unseen)]
+    k = len(names)
     cells = outcomes.truth.astype(np.intp) * k + outcomes.predicted.astype(np.intp)
     counts = np.bincount(cells, minlength=k * k).reshape(k, k)
     sizes, mistakes = counts.sum(axis=1), counts - np.diag(counts.diagonal())
@@ -59,7 +77,7 @@ def confusion_panel(outcomes: Outcomes, rates: Sequence[ClassRate]) -> Panel:
         shade = (count / sizes[code]) ** 0.5
         return Cell(f"{count:,}", shade=shade, tone="good" if code == other else "bad")
 
-    note, tail = outcomes.where, ["Wrong", *["At most"] * limits]
+    note, tail = where, ["Wrong", *["At most"] * limits]
     if k <= MOST_MATRIX_CLASSES:
         head = ["Truth ↓ answer →", *(cut(name, 16) for name in names), *tail]
         rows = [Row([names[i], *(cell(i, j) for j in range(k)), *rate(i)]) for i in range(k)]
@@ -93,7 +111,7 @@ def roc(positive: Bools, scores: Floats) -> tuple[Floats, Floats, float]:
     return false, true, float(np.trapezoid(true, false))
 
 
-def roc_panel(outcomes: Outcomes, probabilities: Floats) -> Panel | None:
+def roc_panel(outcomes: Outcomes, probabilities: Floats, where: str) -> Panel | None:
     truth, k = outcomes.truth, probabilities.shape[1]
     sizes = np.bincount(truth, minlength=k)
     codes = [code for code in range(int(k == 2), k) if 0 < sizes[code] < len(truth)]
@@ -104,11 +122,11 @@ def roc_panel(outcomes: Outcomes, probabilities: Floats) -> Panel | None:
     series = [Series(*DIAGONAL, GREY, "dashed", "chance")]
     for code, colour in zip(sorted(hardest[: len(PALETTE)]), PALETTE, strict=False):
         false, true, area = curves[code]
-        name = f"{cut(outcomes.classes[code], 24)} ({area:.2f})" if k > 2 else "model"
+        name = f"{cut(outcomes.labels[code], 24)} ({area:.2f})" if k > 2 else "model"
         kept = np.unique(np.linspace(0, len(false) - 1, MOST_POINTS).astype(int))
         series.append(Series(false[kept], true[kept], colour, "line", name))
-    label, area = quoted(outcomes.classes[hardest[0]], 40), curves[hardest[0]][2]
-    note = outcomes.where
+    label, area = quoted(outcomes.labels[hardest[0]], 40), curves[hardest[0]][2]
+    note = where
     if k == 2:
         said = outcomes.predicted == 1
         point = [said[truth == 0].mean()], [said[truth == 1].mean()]
@@ -124,7 +142,7 @@ def roc_panel(outcomes: Outcomes, probabilities: Floats) -> Panel | None:
     return Panel("ROC curve", sentence, [chart(series, x, y, sentence)], note=note, wide=False)
 
 
-def calibration_panel(outcomes: Outcomes, probabilities: Floats) -> Panel:
+def calibration_panel(outcomes: Outcomes, probabilities: Floats, where: str) -> Panel:
     """For more than two classes, of the probability of the likeliest."""
     two = probabilities.shape[1] == 2
     said = probabilities[:, 1] if two else probabilities.max(axis=1)
@@ -146,13 +164,13 @@ def calibration_panel(outcomes: Outcomes, probabilities: Floats) -> Panel:
         Series(*DIAGONAL, GREY, "dashed", "perfect"),
         Series(stated[drawn], seen[drawn], BLUE, "marked", "model"),
     ]
-    of = quoted(outcomes.classes[1], 24) if two else "the likeliest class"
+    of = quoted(outcomes.labels[1], 24) if two else "the likeliest class"
     x, y = share_scale(f"stated probability of {of}"), share_scale("observed rate")
-    note = f"{outcomes.where} In {count} equal bands; those of under 5 rows are not drawn."
+    note = f"{where} In {count} equal bands; those of under 5 rows are not drawn."
     return Panel("Calibration", sentence, [chart(series, x, y, sentence)], note=note, wide=False)
 
 
-def residual_panels(outcomes: Outcomes, target: str) -> list[Panel]:
+def residual_panels(outcomes: Outcomes, target: str, where: str) -> list[Panel]:
     known = np.isfinite(outcomes.truth) & np.isfinite(outcomes.predicted)
     truth, predicted = outcomes.truth[known], outcomes.predicted[known]
     if not len(truth):
@@ -189,7 +207,7 @@ def residual_panels(outcomes: Outcomes, target: str) -> list[Panel]:
         Scale.linear("actual − predicted", np.append(misses[some], 0)),
         second,
     )
-    note = outcomes.where + sampled
+    note = where + sampled
     return [
         Panel("Predicted and actual", first, [scatter], note=note, wide=False),
         Panel("Residuals", second, [residuals], note=note, wide=False),

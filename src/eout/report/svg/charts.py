@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eout.diagnose.measure import WORDS, Name
+from eout.diagnose.yardstick import is_share, title_of
 from eout.report.blocks import Chart
 from eout.report.svg.axes import Scale
 from eout.report.svg.plot import SIZE, Series, draw
@@ -26,8 +26,7 @@ def share_scale(title: str) -> Scale:
     return Scale(title, 0, 1, {share: in_percent(share) for share in (0, 0.25, 0.5, 0.75, 1)})
 
 
-def error_scale(name: Name, errors: Sequence[float]) -> Scale:
+def error_scale(name: str, errors: Sequence[float]) -> Scale:
     """From 0, so that a small difference looks small. One wild error does not flatten the rest."""
     top = min(float(np.max(errors)), 8 * float(np.quantile(errors, 0.75)) or np.inf)
-    share = name in ("zero_one", "tolerance")
-    return Scale.linear(WORDS[name], [0, top or 0.1], in_percent if share else None)
+    return Scale.linear(title_of(name), [0, top or 0.1], in_percent if is_share(name) else None)

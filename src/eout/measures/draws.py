@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from eout.arrays import Array, Floats, Ints
-from eout.losses import Loss
+from eout.arrays import Array, Bools, Floats, Ints
 
-# Its multiples, less their whole parts, fill [0, 1) as evenly as any number's.
+# The fractional parts of this number's multiples are spread evenly over [0, 1).
 GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -39,6 +38,10 @@ class Draws:
         places = np.cumsum(sizes) - sizes + offsets.astype(np.intp)
         return cls(len(sizes), rows, group, np.argsort(group, kind="stable")[places])
 
+    def where(self, rows: Bools) -> "Draws":
+        """The draws that some of the rows make up."""
+        return Draws.of(int(rows.sum()), None if self.group is None else self.group[rows])
+
     @property
     def unit(self) -> Literal["rows", "groups"]:
         """What `n` counts."""
@@ -53,9 +56,3 @@ class Draws:
     def one_each(self, values: Array) -> Array:
         """The value of one row of each draw."""
         return values if self.chosen is None else values[self.chosen]
-
-    def losses(self, per_row: Floats, loss: Loss) -> Floats:
-        """One loss for each draw. A quantile is of single errors, so it takes one row a group."""
-        if loss.kind == "absolute_error_quantile":
-            return self.one_each(per_row)
-        return self.means(per_row)

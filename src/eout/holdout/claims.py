@@ -1,0 +1,58 @@
+"""From evidence to claims. This is the only place that divides delta, the chance of failing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from eout.checks import check_confidence
+from eout.measures.evidence import Evidence, Side
+from eout.measures.measure import Measure
+from eout.measures.outcomes import Outcomes
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The numbers that test rows give for one measure. Words are made from them elsewhere.
+
+    `delta` is this claim's share of the chance that the statement which it belongs to fails.
+    """
+
+    measure: Measure
+    evidence: Evidence
+    confidence: float
+    delta: float
+
+    @property
+    def observed(self) -> float | None:
+        return self.evidence.observed()
+
+    @property
+    def side(self) -> Side:
+        """The limit is on the side on which the model would be worse."""
+        return "lower" if self.measure.higher_is_better else "upper"
+
+    @cached_property
+    def limit(self) -> float:
+        """The one-sided limit, which holds together with the others of its statement."""
+        return self.evidence.limit(self.delta, self.side)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """The two-sided interval, which holds at the confidence on its own."""
+        each = (1 - self.confidence) / 2
+        return self.evidence.limit(each, "lower"), self.evidence.limit(each, "upper")
+
+
+def certify(
+    outcomes: Outcomes, measures: Sequence[Measure], confidence: float, *, one_of: int = 1
+) -> tuple[Claim, ...]:
+    """A claim for each measure, with limits that all hold together at the confidence.
+
+    Where several calls make one statement, as for several models on the same rows, each call says
+    that it is `one_of` so many, and the limits of all of them hold together.
+    """
+    delta = check_confidence(confidence) / one_of
+    return tuple(
+        Claim(measure, measure.evidence(outcomes), float(confidence), delta / len(measures))
+        for measure in measures
+    )

@@ -1,0 +1,46 @@
+"""The options of `fit` that decide which rows are held out, and whether they are opened."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from eout.checks import check_whole
+from eout.errors import InputError
+from eout.options import option
+from eout.table.options import TableSource
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    holdout: float | None = option(
+        None,
+        "The rows to seal: 0.4, or less of a large table. 0 trains on all, for an estimate only.",
+        "SHARE",
+    )
+    certify: bool = option(True, "Explore on the development rows and leave the hold-out sealed.")
+    time: str | None = option(
+        None, "The column that orders rows in time. Gives an estimate, and no certificate.", "COL"
+    )
+    unlabeled: TableSource | None = option(
+        None,
+        "Fresh rows, with which to certify a model trained on every labelled row.",
+        "TABLE",
+        typed=str | None,
+    )
+    seed: int = option(0, "Decides the split, the folds and all else that is random.")
+
+    def __post_init__(self) -> None:
+        check_whole(self.seed, "--seed", 0, 2**63)
+        share = self.holdout
+        if share is not None and not (isinstance(share, Real) and 0 <= share < 1):
+            raise InputError(f"--holdout is a share from 0 to below 1, such as 0.4, not {share!r}.")
+        uncertified = {
+            "--holdout 0": share == 0,
+            "--no-certify": not self.certify,
+            "--time": self.time is not None,
+        }
+        for flag, given in uncertified.items():
+            if given and self.unlabeled is not None:
+                raise InputError(
+                    f"--unlabeled extends the hold-out's certificate, and {flag} leaves none. "
+                    "Give only one of the two."
+                )

@@ -1,0 +1,138 @@
+"""What the terminal and the page both say of a run of `fit`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from eout.holdout.wording import rmse_and_r2
+from eout.learners.registry import title
+from eout.report.run import Run
+from eout.report.units import cut
+from eout.search.choice import Standing
+from eout.text import counted, figure, listed, percent, quoted
+
+if TYPE_CHECKING:
+    from eout.diagnose.diagnosis import Diagnosis
+
+MOST_CLASSES = 6
+# These findings can make the headline untrue, so they stand above it.
+LOUD = ("target_leak", "repeated_look")
+
+
+def describe_model(run: Run) -> str:
+    features, offered = run.model.features, run.model.schema.width - 1
+    if not features:
+        return "one constant answer, since no column helped"
+    used = f"{len(features):,} of {counted(offered, 'column')}"
+    if len(features) == offered > 1:
+        return f"{title(run.model.learner)} on all {offered:,} columns"
+    names = listed([cut(name, 60) for name in features], most=10)
+    return f"{title(run.model.learner)} on {used}: {names}"
+
+
+def readable_cost(run: Run) -> str | None:
+    """What the best readable model gives up, if it was not the one chosen."""
+    chosen = next(line for line in run.leaderboard if line.chosen)
+    readable = next((line for line in run.leaderboard if line.readable), None)
+    if chosen.readable or readable is None:
+        return None
+    figures = f"{standing_error(run, readable)} against {standing_error(run, chosen)}"
+    if readable.error <= chosen.error and run.model.classes:
+        figures += ", but worse probabilities"
+    return (
+        f"the best readable model, {title(readable.learner)}, has {measure(run)} {figures} "
+        "(--models readable)"
+    )
+
+
+def describe_task(run: Run) -> str:
+    labels = [quoted(label, 30) for label in run.model.classes]
+    return f"{run.model.task} ({listed(labels, most=4)})" if labels else run.model.task
+
+
+def facts(run: Run) -> Iterator[tuple[str, str]]:
+    """Named lines. One without a name continues the line above."""
+    rows = run.rows
+    yield "Target", f"{quoted(run.model.target)}, {describe_task(run)}"
+    sides = [(rows.development, rows.development_groups), (rows.holdout, rows.holdout_groups)]
+    shown = [f"{n:,}" + (f" in {counted(g, 'group')}" if g else "") for n, g in sides]
+    sealed = f"{shown[1]} held out{'' if run.assessment else ' and still sealed'}"
+    sealed = sealed if rows.holdout else "none held out"
+    yield "Rows", f"{rows.read:,} read: {shown[0]} for development, {sealed}"
+    yield "Model", describe_model(run)
+    if cost := readable_cost(run):
+        yield "Readable", cost
+    yield from _tested(run)
+    yield from _next(run)
+
+
+def _tested(run: Run) -> Iterator[tuple[str, str]]:
+    held = run.assessment
+    if held is None:
+        own = run.search_estimate
+        if run.estimate is not own:
+            yield "Search", f"its own score, {run.loss.amount(own.value)}, is optimistic"
+        return
+    yield "Hold-out", ("before the refit: " if run.refitted else "") + held.summary
+    if run.verdict != "learned":
+        yield "Why", lowered(held.verdict_reason)
+    if held.rmse is not None:
+        yield "Estimates", rmse_and_r2(held)
+    rates = [rate for rate in held.class_rates if rate.observed is not None]
+    worst = sorted(rates, key=lambda rate: -(rate.observed or 0))[:MOST_CLASSES]
+    for i, rate in enumerate(rate for rate in rates if rate in worst):
+        limit = "" if rate.upper is None else f", at most {percent(rate.upper, up=True)}"
+        wrong = f"{rate.errors:,} wrong of {rate.n:,} ({percent(rate.observed or 0)}{limit})"
+        yield "" if i else "By class", f"{quoted(rate.label, 30)}: {wrong}"
+    if len(rates) > len(worst):
+        yield "", f"and {len(rates) - len(worst):,} more with fewer errors"
+    if rates and run.rows.holdout_groups:
+        yield "", "counted on one row of each group"
+    if rates and run.refitted:
+        yield "", "these too are of the model before the refit"
+
+
+def _next(run: Run) -> Iterator[tuple[str, str]]:
+    held, diagnosis = run.assessment, run.diagnosis
+    clauses, needed = [], None
+    if diagnosis is not None:
+        clauses.append(diagnosis.recommendation.advice)
+        needed = diagnosis.rows_needed
+        if run.certificate is not None and diagnosis.recommendation.action.endswith("_model"):
+            clauses.append("another model's certificate needs fresh rows")
+    # A tighter limit on a model that is no better than a constant is worth nothing.
+    worthwhile = not run.refitted and (run.verdict == "learned" or not clauses)
+    if held is not None and held.advice and worthwhile:
+        clauses.append(held.advice)
+    certificate = run.certificate
+    if certificate is not None and 0 < (certificate.unlabeled or 0) < certificate.n:
+        clauses.insert(0, "get more unlabelled rows: so few loosen the limit")
+    if diagnosis is not None and clauses and _drifted(run, diagnosis):
+        clauses.insert(0, "look into drift: the latest rows fare over twice as badly as validation")
+    if clauses:
+        yield "Next", "; ".join(clauses)
+    limit = None if certificate is None else certificate.upper
+    if needed is not None and (limit is None or limit > needed.max_error):
+        goal = lowered(needed.statement).removesuffix(".")
+        enough = needed.upper is not None and needed.upper <= run.rows.development
+        yield "Goal", f"{goal}, but this hold-out does not certify it" if enough and limit else goal
+
+
+def _drifted(run: Run, diagnosis: "Diagnosis") -> bool:
+    """Whether a hold-out of the latest rows belies the learning curve."""
+    held, curve = run.assessment, diagnosis.learning_curve
+    if held is None or held.estimate is None or not curve.validation:
+        return False
+    latest = held.estimate.lower if run.loss.is_mean else held.rmse
+    return latest is not None and latest > 2 * curve.validation[-1]
+
+
+def measure(run: Run) -> str:
+    return "RMSE" if not run.model.classes else "cost" if run.model.costs else "error"
+
+
+def standing_error(run: Run, line: Standing) -> str:
+    return percent(line.error) if measure(run) == "error" else figure(line.error)
+
+
+def lowered(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]

@@ -1,0 +1,54 @@
+"""The chosen model, explained in the user's own columns and spellings."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from eout.features.inputs import Input, LevelInput
+from eout.learners.registry import title
+from eout.model.model import Model
+from eout.report.blocks import Section
+from eout.report.run import Background, Run
+from eout.report.sections.explanation import explain
+from eout.text import capitalised, counted
+
+
+def model_section(run: Run, background: Background) -> Section:
+    explained = explain(*_as_spelled(run.model, background), run.provenance.seed)
+    return Section("The model", [explained], _model_lead(run))
+
+
+def _as_spelled(model: Model, seen: Background) -> tuple[Model, pl.DataFrame]:
+    """The model and its rows with each level in the user's spelling, in place of its key."""
+
+    def respelled(entry: Input) -> Input:
+        if not isinstance(entry, LevelInput):
+            return entry
+        spelled = seen.spelled.get(entry.column, {})
+        levels, rare = (
+            [spelled.get(key, key) for key in keys] for keys in (entry.levels, entry.rare)
+        )
+        return LevelInput(entry.column, tuple(levels), tuple(rare), entry.missing)
+
+    parts = [replace(part, inputs=tuple(map(respelled, part.inputs))) for part in model.parts]
+    names = [name for name in model.features if name in seen.spelled]
+    columns = [seen.sample.get_column(name).replace(seen.spelled[name]) for name in names]
+    return replace(model, parts=tuple(parts)), seen.sample.with_columns(columns)
+
+
+def _model_lead(run: Run) -> str:
+    model = run.model
+    if not model.features:
+        return ""
+    settings = ", ".join(
+        f"{part.learner} " * (len(model.parts) > 1)
+        + f"{name.replace('alpha', 'penalty')} {value:g}"
+        for part in model.parts
+        for name, value in part.setting.items()
+    )
+    name = title(model.learner)
+    lead = f"{capitalised(name)} on {counted(len(model.features), 'column')}"
+    lead += f" ({settings})." if settings else "."
+    if run.verdict == "no_evidence":
+        lead += " It may have learned nothing, so what follows may be chance."
+    return lead

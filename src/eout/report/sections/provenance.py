@@ -1,0 +1,19 @@
+"""What it takes to repeat the run."""
+
+from eout.report.blocks import Panel, Section
+from eout.report.run import Run
+
+
+def provenance_section(run: Run) -> Section:
+    source = run.provenance
+    facts = [
+        ("Seed", str(source.seed)),
+        ("Data digest", source.data_digest),
+        ("Model digest", run.model.digest or "none"),
+        ("Versions", ", ".join(f"{name} {number}" for name, number in source.versions.items())),
+    ]
+    notes = ["The table came from Python; TABLE stands for it."] * (" TABLE " in source.command)
+    if run.certificate is not None:
+        notes += ["holdout.csv lists every held-out row with its truth and prediction."]
+    panel = Panel(code=source.command, facts=facts, note=" ".join(notes))
+    return Section("To reproduce this run", [panel])

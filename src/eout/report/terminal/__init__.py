@@ -1,0 +1,1 @@
+"""Results as a few lines of text, with the answer first."""
