@@ -16,7 +16,7 @@ import eout
 from eout.fitting import profile
 from eout.parallel import cluster
 from eout.parallel.runner import SERIAL
-from eout.source.parts import Part
+from eout.source.parts import FilePart
 
 pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -71,7 +71,7 @@ def assert_same(ours, theirs):
 @pytest.mark.parametrize("options", [RIDGE, LOGISTIC])
 def test_workers_read_the_parts_and_give_the_result_of_memory(client, parts, options, monkeypatch):
     loaded, streamed = eout.fit(parts, **options), eout.fit(parts, memory="2MB", **options)
-    monkeypatch.setattr(Part, "read", lambda *_: pytest.fail("the client read a part"))
+    monkeypatch.setattr(FilePart, "read", lambda *_: pytest.fail("the client read a part"))
     spread = eout.fit(parts, memory="2MB", scheduler=client, **options)
     assert spread.model.digest == streamed.model.digest
     assert_same(spread, loaded)

@@ -1,7 +1,6 @@
 """A streamed table gives what the same table gives in memory."""
 
 import gzip
-import json
 import subprocess
 import sys
 from dataclasses import asdict
@@ -16,14 +15,15 @@ from eout.fitting import division as splitting
 from eout.fitting import examination, profile
 from eout.keys import row_keys
 from eout.search import ranking
+from eout.source.cutting import find_parts
 from eout.source.memory import Budget, available_memory
 from eout.source.opening import opened
-from eout.source.parts import Part, find_parts
+from eout.source.parts import FilePart
 from eout.source.resources import Resources
 from eout.source.streamed import Streamed
 from eout.table.options import ReadOptions
+from tests.source.patients import ROWS, table
 
-ROWS = 3000
 BUDGETS = ("1500KB", "4MB")
 
 
@@ -31,25 +31,6 @@ BUDGETS = ("1500KB", "4MB")
 def _small_sample(monkeypatch):
     """So that a small table has more development rows than its sample."""
     monkeypatch.setattr(profile, "SAMPLE_ROWS", 600)
-
-
-def table(rows=ROWS):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(rows, 4)).round(4)
-    town = rng.integers(4, size=rows)
-    signal = 2 * x[:, 0] - x[:, 1] + (town == 1)
-    return pl.DataFrame(
-        {
-            "a": x[:, 0] + 1e6,
-            "b": pl.Series(np.where(rng.random(rows) < 0.1, np.nan, x[:, 1]), nan_to_null=True),
-            "c": x[:, 2],
-            "town": np.array(["Ayr", "Bath", "Cork", "Derby upon a long river"])[town],
-            "patient": [f"p{i}" for i in rng.integers(rows // 5, size=rows)],
-            "day": rng.integers(400, size=rows),
-            "amount": pl.Series(signal + x[:, 3]).scatter(np.arange(7, rows, 500), None),
-            "label": np.where(signal + rng.logistic(size=rows) > 0, "yes", "no"),
-        }
-    )
 
 
 @pytest.fixture(scope="module")
@@ -151,14 +132,14 @@ def test_cores_change_no_bit_of_the_model(files):
 
 
 def test_ridge_takes_two_whole_passes_and_two_narrow_ones(files, monkeypatch):
-    widths, read = [], Part.read
+    widths, read = [], FilePart.read
 
     def counted(part, columns=None):
         cells = read(part, columns)
         widths.append((len(cells.columns), cells.n_rows))
         return cells
 
-    monkeypatch.setattr(Part, "read", counted)
+    monkeypatch.setattr(FilePart, "read", counted)
     fit(files / "parts", "amount", models="ridge", max_features=2, memory="4MB")
     passes = {width: sum(n for own, n in widths if own == width) / ROWS for width, _ in widths}
     assert passes == {1: 1, 8: 1, 5: 1, 3: 1}
@@ -335,68 +316,9 @@ def test_the_default_budget_keeps_to_a_container_s_limit(tmp_path):
 
 @pytest.fixture(scope="module")
 def saved(files):
-    frame = table().with_columns(pl.col("label").replace("yes", "=yes"))
     out = files / "model"
-    fit(frame, "label", models="logistic", select="none").save(out, report=False)
+    fit(table(), "label", models="logistic", select="none").save(out, report=False)
     return out
-
-
-def fresh():
-    """Rows with stray cells, unseen levels, and decimal commas that few cells prove to be such."""
-    frame = table().with_columns(
-        pl.col("label").replace("yes", "=yes"),
-        pl.col("a", "b").round(3).cast(str, strict=False).str.replace(".", ",", literal=True),
-        c=pl.Series(["1,250"] * (ROWS // 2) + ["1,25"] * (ROWS // 2)),
-    )
-    return frame.with_columns(
-        frame["b"].scatter(np.arange(0, ROWS, 250), "oops"),
-        frame["town"].scatter([5, 1500, 1501, 2999], ["Ely", "Hull", "Ely", "York"]),
-    ).drop("amount")
-
-
-@pytest.mark.parametrize("out", [None, "p.csv", "p.parquet"])
-def test_streamed_predictions_and_their_notices_are_those_of_memory(cli, saved, out):
-    fresh().write_csv("new.csv", separator=";")
-    found = []
-    for budget in ([], ["--memory", "1MB", "--jobs", "2"]):
-        run = cli("predict", saved, "new.csv", *budget, *(["--out", out] if out else []))
-        read = pl.read_parquet if out == "p.parquet" else pl.read_csv
-        found.append((read(out or run.out.encode()), run.err))
-    (loaded, said), (streamed, also_said) = found
-    assert (streamed.schema, streamed.height) == (loaded.schema, ROWS)
-    assert streamed["prediction"].equals(loaded["prediction"])
-    np.testing.assert_allclose(streamed[:, 1:].to_numpy(), loaded[:, 1:].to_numpy(), atol=1e-12)
-    assert also_said == said
-    assert "12 cells" in said
-    assert "in 4 rows" in said
-    assert sorted(path.name for path in Path().iterdir()) == ["new.csv", *([out] if out else [])]
-
-
-def test_streamed_rows_without_a_header_are_matched_by_position(cli, saved):
-    table().write_csv("new.csv", include_header=False)
-    loaded, streamed = (cli("predict", saved, "new.csv", *m) for m in ([], ["--memory", "1MB"]))
-    assert (streamed.status, streamed.err) == (0, loaded.err)
-    assert [row[:6] for row in streamed.out.split()] == [row[:6] for row in loaded.out.split()]
-
-
-def test_a_fault_late_in_the_table_leaves_the_old_predictions(cli, saved):
-    Path("new.csv").write_text(table().write_csv() + "1,2,3,4,5,6,7,8,9,10,11\n1,2,3,4,5,6,7,8\n")
-    Path("p.csv").write_text("old")
-    run = cli("predict", saved, "new.csv", "--out", "p.csv", "--memory", "1MB")
-    assert (run.status, Path("p.csv").read_text()) == (2, "old")
-    assert "line 3002" in run.err
-
-
-@pytest.mark.parametrize("groups", [[], ["--groups", "patient"]])
-def test_streamed_certificates_are_those_of_memory(cli, saved, groups):
-    guess = pl.when(pl.col("day") < 30).then(pl.lit("no")).otherwise("label")
-    fresh().with_columns(guess=guess).write_csv("new.csv", separator=";")
-    for what in (["--model", saved], ["--target", "label", "--pred", "last"]):
-        loaded, streamed = (
-            json.loads(cli("certify", "new.csv", *what, *groups, "--json", *budget).out)
-            for budget in ([], ["--memory", "1MB"])
-        )
-        assert streamed == loaded
 
 
 def test_streamed_predict_loads_no_heavy_library(files, saved):

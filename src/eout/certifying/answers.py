@@ -195,7 +195,7 @@ def _read_classes(
     costly = {type_.label_key(label) for label in named}.difference(labels)
     labels += sorted(key for key in costly if any((keys[name] == key).any() for name in names))
     loss = loss_for("classification", options, labels, type_.label_key)
-    shown = spellings(cells, target)
+    shown = spellings(cells.frame[target])
     classes = tuple(shown.get(key, key) for key in labels)
     truth = codes_of(keys[target], labels)
     predicted = {name: codes_of(keys[name], labels) for name in names}

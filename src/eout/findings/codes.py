@@ -30,6 +30,6 @@ def _stands_out(code: float, count: int, others: Floats, distinct: int) -> bool:
     low, high = float(others.min()), float(others.max())
     gap = max(low - code, code - high)
     if code == -1:
-        # A true -1 is no commoner than the value next to it.
+        # A real -1, unlike a code, is no more frequent than the next value.
         return low >= 0 and distinct > 20 and count >= 5 * max(1, (others == low).sum())
     return gap > high - low or (code < 0 <= low and count > 1)

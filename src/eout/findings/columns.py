@@ -21,7 +21,7 @@ from eout.text import percent, quoted
 MOST_ROWS = 20_000
 """Ids, leaks and codes are judged on at most this many rows, spread over the table."""
 
-# A reason to leave a column out: its code, what is said of one column, and of several more.
+# A reason to leave a column out: its code, and its messages for one column and for several.
 _REASONS = {
     "row_number": ("id_column", "numbers the rows", "number the rows"),
     "id": ("id_column", "is an id, with nearly a value for each row", "are ids"),
@@ -128,7 +128,7 @@ def _note_codes(survey: _Survey, block: Block) -> None:
 
 
 def _note_idle(survey: _Survey, block: Block, frame: pl.DataFrame) -> None:
-    """Empty and constant columns, confirmed on all rows. One value among blanks is a flag."""
+    """Empty and constant columns, checked on all rows. One value among blanks is not constant."""
     sampled = block.values.shape[1]
     for index in np.flatnonzero((block.distinct <= 1) & (block.filled % sampled == 0)):
         column = frame.get_column(block.names[index])

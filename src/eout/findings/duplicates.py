@@ -11,7 +11,7 @@ from eout.bounds.binomial import at_least
 from eout.results import Finding
 from eout.text import counted, figure, percent
 
-# How often rows that are truly fresh may be taken for old ones, in each comparison.
+# The chance, in each comparison, of mistaking fresh rows for old ones.
 FALSE_ALARM = 1e-4
 
 
@@ -25,8 +25,8 @@ def row_hashes(frame: pl.DataFrame, columns: Sequence[str]) -> NDArray[np.uint64
 def repeats_beyond_chance(
     found: float, rows: int, usual: float, trials: int, margin: float
 ) -> bool:
-    """Whether `found` repeats in so many `rows` are over `margin` times the rate of `usual` ones in
-    so many `trials`, and more than chance explains."""
+    """Whether the rate `found / rows` exceeds `margin` times the rate `usual / trials` by more
+    than chance explains."""
     if found * trials <= margin * usual * rows:
         return False
     return bool(at_least(found, found + usual, rows / (rows + trials)) < FALSE_ALARM)

@@ -1,4 +1,4 @@
-"""Columns that name rows, or the people and things behind them, and do not describe them."""
+"""Identifier columns, which name rows or entities instead of describing them."""
 
 import re
 from collections.abc import Iterator
@@ -53,12 +53,12 @@ def _unnamed_role(name: str, values: Floats, positions: Ints, distinct: int) -> 
         return "row_number"
     span, rows = np.ptp(values) + 1, np.ptp(positions) + 1
     if distinct == len(values) >= 20:
-        # The numbers of the rows before some were dropped, or before the table was sorted.
+        # These may be row numbers from before the table was filtered or sorted.
         if (steps > 0).all() and span <= 5 * rows:
             return "row_number"
         if span <= 1.25 * rows:
             return "id"
-    # With no header to go by: long numbers that come first and mostly rise.
+    # Without a header, a first column of long, mostly rising numbers is an id.
     if name == "x1" and distinct >= 50 and values.min() >= 10_000 and (steps >= 0).mean() > 0.75:
         return "id"
     return None
@@ -73,7 +73,7 @@ def _named_role(distinct: int, filled: int) -> Role | None:
 
 
 def word_role(column: pl.Series, distinct: int, filled: int, *, is_text: bool) -> Role | None:
-    """What a column of words is, if it is no ordinary category."""
+    """The role of a text column, if it is not an ordinary category."""
     if distinct >= 5 and has_id_name(column.name) and (role := _named_role(distinct, filled)):
         return role
     if not is_text and (distinct < 20 or filled > 20 * distinct):

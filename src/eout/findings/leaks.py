@@ -17,7 +17,7 @@ from eout.findings.profiles import Block
 Verdict = Literal["leak", "perfect"]
 MOST_LEVELS = 50
 CHANCE = 1e-3
-"""How often a table of unrelated columns may show a leak."""
+"""The chance of reporting a leak in a table of unrelated columns."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Giveaway:
 
 
 def _surprise(values: Array) -> float:
-    """The log of the number of orders of some values, of which chance hits one in so many."""
+    """The log of the number of distinct orders of some values. Chance hits each equally often."""
     counts = np.unique(values, return_counts=True)[1]
     return math.lgamma(len(values) + 1) - sum(math.lgamma(n + 1) for n in counts[counts > 1])
 
@@ -38,7 +38,7 @@ def _surprise(values: Array) -> float:
 def class_giveaways(
     block: Block, labels: Ints, columns: int, *, ordered: bool
 ) -> Iterator[Giveaway]:
-    """Among `columns` in all, those of a block that give away labels numbered from 0."""
+    """The block's columns that give away the class codes. `columns` counts all those tested."""
     sizes = np.bincount(labels)
     spare = _surprise(labels) - np.log(columns / CHANCE)
     if len(sizes) < 2 or spare <= 0:
@@ -73,7 +73,7 @@ def _by_levels(
         table = table[1:]
     rows = table.sum()
     wrong = rows - table.max(axis=1, initial=0).sum()
-    # Chance has as many tries as there are ways to give each level a class.
+    # Correct for the number of ways to assign a class to each level.
     levels = np.count_nonzero(table.sum(axis=1))
     if wrong > slack or spare < levels * np.log(classes):
         return None
@@ -107,14 +107,14 @@ def _unit_scale(values: Floats) -> Floats:
 def number_giveaways(
     block: Block, target: Floats, columns: int, *, ordered: bool
 ) -> Iterator[Giveaway]:
-    """Among `columns` in all, those of a block that give away a numeric target."""
+    """The block's columns that give away a numeric target. `columns` counts all those tested."""
     if len(target) < 12 or target.min() == target.max():
         return
     if not ordered:
         yield from _named_values(block, _unit_scale(target))
         return
     order = np.argsort(target, kind="stable")
-    # Most columns are ruled out by how their ranks go with the target's.
+    # Most columns are ruled out by their rank correlation with the target.
     ranks = block.ranks[:, order].astype(np.float64)
     present = ranks > 0
     filled = np.maximum(block.filled, 1)[:, None]
@@ -149,7 +149,7 @@ def _by_curve(name: str, values: Floats, target: Floats) -> Giveaway | None:
 
 
 def _named_values(block: Block, target: Floats) -> Iterator[Giveaway]:
-    """Categories within each of which the target is constant."""
+    """Categorical columns for which the target is constant within each level."""
     for index in np.flatnonzero((block.distinct > 1) & (block.distinct <= len(target) / 4)):
         ranks = block.ranks[index]
         means = np.bincount(ranks, target) / np.maximum(np.bincount(ranks), 1)

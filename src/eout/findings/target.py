@@ -12,7 +12,7 @@ from eout.table.labels import FALSE_KEYS, spelling_counts, truth_pair
 from eout.table.size_checks import MAX_CLASSES
 from eout.table.typed.inference import kind_of
 from eout.table.typed.numbers import parse_numbers
-from eout.table.typed.types import evidence_of
+from eout.table.typed.types import clues_of
 from eout.text import counted, listed, quoted
 
 MOST_NUMBERED_CLASSES = 10
@@ -26,7 +26,7 @@ def infer_task(cells: Cells, target: str) -> Literal["classification", "regressi
     cells = cells.select([target])
     column = cells.take(np.flatnonzero(cells.present(target))).frame.to_series()
     if column.dtype == pl.String:
-        seen = evidence_of(cells)[target]
+        seen = clues_of(cells)[target]
         kind = kind_of(seen)
         if kind != "number" and seen.distinct_numbers > 50 and 2 * seen.numbers > seen.filled:
             return "regression"

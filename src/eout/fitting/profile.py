@@ -79,7 +79,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
     findings += screening.findings
     usable, sampled = screening.usable, len(sample) < len(rows)
     worded = [column for column in usable if types[column].kind in ("category", "text")]
-    spelled = {column: spellings(cells, column) for column in worded[:MOST_SPELLED_COLUMNS]}
+    spelled = {column: spellings(cells.frame[column]) for column in worded[:MOST_SPELLED_COLUMNS]}
     seen = Profile(sample[known], frame, types, target, usable, tuple(findings), sampled, spelled)
     return _thinned(seen, source, options)
 

@@ -124,7 +124,7 @@ def loss_of(target: Target, options: Options, source: Source, rows: Side, held: 
 def _count(type_: ColumnType, cells: Cells, _: Ints) -> list[tuple[Counter[str], dict[str, str]]]:
     keys = convert(cells, {type_.name: type_}).frame.get_column(type_.name).drop_nulls()
     counts = Counter(dict(keys.rename("key").value_counts().rows()))
-    return [(counts, spellings(cells, type_.name))]
+    return [(counts, spellings(cells.frame[type_.name]))]
 
 
 def _amounts(type_: ColumnType, cells: Cells, _: Ints) -> list[Array]:

@@ -1,6 +1,6 @@
 """A table's digest, from sums that merge, so that it is the same however the table is cut up.
 
-It tells tables apart that differ by accident. It is no defence against a forger.
+It detects accidental differences between tables, but not deliberate forgery.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ def column_sums(frame: pl.DataFrame, first_row: int) -> Keys:
     sums, mixed = np.zeros(frame.width, np.uint64), np.empty(frame.height, np.uint64)
     for j, column in enumerate(frame.get_columns()):
         bits = cell_bits(column)
-        # A product keeps little of the high bits, which are all that a round number has.
+        # Round numbers differ only in their high bits, which a product would mostly lose.
         np.right_shift(bits, np.uint64(32), out=mixed)
         mixed ^= bits
         sums[j] = np.einsum("i,i", mixed, weights)

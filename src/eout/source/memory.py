@@ -8,7 +8,7 @@ from pathlib import Path
 
 # Python and the libraries, before any row is read.
 BASE_BYTES = 250_000_000
-# Working on rows takes about so many times the size of their cells.
+# Working on rows takes about this many times the size of their cells.
 TABLE_COPIES, CHUNK_COPIES, SAMPLE_COPIES, TASK_COPIES = 8, 4, 14, 5
 LARGEST_CHUNK, SMALLEST_CHUNK = 2**26, 2**14
 CHUNKS_AT_ONCE = 3
@@ -22,7 +22,7 @@ ASSUMED_BYTES = 4_000_000_000
 
 @dataclass(frozen=True)
 class Budget:
-    """Chunks and the sample depend on the budget alone, so that cores never change a result.
+    """Chunk and sample sizes depend only on the budget, so the core count changes no result.
 
     >>> budget = Budget(1_000_000_000)
     >>> budget.holds(50_000_000), budget.holds(500_000_000), budget.threads(64, budget.chunk_bytes)

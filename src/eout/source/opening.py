@@ -8,8 +8,9 @@ from eout.parallel.blas import one_blas_thread
 from eout.parallel.cluster import Cluster, connected
 from eout.parallel.runner import Runner, Threads
 from eout.results import Finding
+from eout.source.cutting import Parts, find_parts
 from eout.source.memory import CHUNKS_AT_ONCE, SAMPLE_ROWS, Budget
-from eout.source.parts import Part, Parts, find_parts
+from eout.source.parts import FilePart
 from eout.source.resources import Resources
 from eout.source.source import Loaded, Source
 from eout.source.streamed import Streamed
@@ -58,7 +59,7 @@ def opened(
                 yield source, Threads(budget.tasks(jobs, sample))
 
 
-def _over_budget(part: Part, budget: Budget) -> Iterator[Finding]:
+def _over_budget(part: FilePart, budget: Budget) -> Iterator[Finding]:
     if part.memory > CHUNKS_AT_ONCE * budget.chunk_bytes:
         message = (
             f"{part.name} can only be read whole, which may take more memory than the budget of "

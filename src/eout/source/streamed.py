@@ -15,8 +15,9 @@ from eout.errors import InputError
 from eout.keys import Keys
 from eout.parallel.runner import Output, Runner
 from eout.results import Finding
+from eout.source.cutting import Parts
 from eout.source.digest import column_sums, digest_of
-from eout.source.parts import Part, Parts, changed
+from eout.source.parts import FilePart, changed
 from eout.stats.moments import Summary
 from eout.table.cells import Cells
 from eout.tallies import Note
@@ -43,7 +44,7 @@ class _Bits:
 class _Pick:
     """The `chosen` rows of a part that starts at row `first`. Of those, some are `tagged`."""
 
-    part: Part
+    part: FilePart
     first: int
     chosen: _Bits
     tagged: _Bits
@@ -164,7 +165,7 @@ class _Picked:
 
 
 def _whole(
-    job: tuple[Callable[[Cells], Output], Sequence[str]], part: Part
+    job: tuple[Callable[[Cells], Output], Sequence[str]], part: FilePart
 ) -> tuple[int, tuple[Note, ...], Output]:
     work, columns = job
     # With no column at all, a part could not say how many rows it has.

@@ -10,16 +10,12 @@ For ordinary words that is SQL's `lower(trim(x))`.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Array
 from eout.table.long_form import by_distinct
-
-if TYPE_CHECKING:
-    from eout.table.cells import Cells
 
 EXACT_BELOW = 1e15
 """Longer runs of digits are codes that a float could confuse, and are compared as text."""
@@ -124,9 +120,9 @@ def spelling_counts(values: pl.Series) -> pl.DataFrame:
     )
 
 
-def spellings(cells: "Cells", name: str) -> dict[str, str]:
+def spellings(column: pl.Series) -> dict[str, str]:
     """The commonest spelling, trimmed, of each key in a column."""
-    commonest = spelling_counts(cells.frame[name]).unique("key", keep="first", maintain_order=True)
+    commonest = spelling_counts(column).unique("key", keep="first", maintain_order=True)
     return dict(zip(commonest["key"], commonest["spelling"].str.strip_chars(), strict=True))
 
 

@@ -28,7 +28,7 @@ _DATE = re.compile(DATE_SHAPE)
 
 
 @dataclass(frozen=True)
-class Row:
+class Record:
     """A record that is not blank, with the lines where it starts and ends."""
 
     line: int
@@ -60,7 +60,7 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableStart:
     """The header, if there is one, and the line where the data starts."""
 
     header: list[str] | None
@@ -86,15 +86,15 @@ def _shape(cell: str) -> str:
     return "missing" if key in MISSING_AMONG_NUMBERS else "truth" if key in _TRUTHS else "word"
 
 
-def find_layout(
-    rows: Sequence[Row],
+def find_start(
+    rows: Sequence[Record],
     width: int,
     name: str,
     *,
     header: bool | None,
     pinned: bool,
     expected: Expected | None,
-) -> Layout:
+) -> TableStart:
     """Tell titles, header and units from data. If `pinned`, the user has skipped the titles."""
     if not rows:
         raise InputError(f"{name} is empty: it holds no rows. Check how it was saved.")
@@ -125,7 +125,7 @@ def find_layout(
         )
         findings.append(Finding("skipped_rows", None, message))
     if top is None:
-        return Layout(None, rows[first].line, tuple(findings))
+        return TableStart(None, rows[first].line, tuple(findings))
     if not pinned and grid.is_units(first):
         message = (
             f"Skipped line {rows[first].line} of {name}, which has units or notes where the rows "
@@ -136,13 +136,13 @@ def find_layout(
         first += 1
     names = list(rows[top].cells)
     names[0] = re.sub(r"^# (?!of )", "", names[0])
-    return Layout(names, rows[first - 1].end + 1, tuple(findings))
+    return TableStart(names, rows[first - 1].end + 1, tuple(findings))
 
 
 class _Grid:
     """The first rows, and which columns hold values further down."""
 
-    def __init__(self, rows: Sequence[Row], width: int) -> None:
+    def __init__(self, rows: Sequence[Record], width: int) -> None:
         self.rows, self.width = rows, width
         half = MOST_JUDGED_COLUMNS // 2
         self.judged = sorted({*range(min(half, width)), *range(max(0, width - half), width)})
@@ -156,15 +156,15 @@ class _Grid:
             if shapes.total() - shapes["missing"] > 2 * shapes["word"]:
                 self.typed[column] = set(shapes) - {"word", "missing"}
 
-    def fits(self, row: Row) -> bool:
+    def fits(self, row: Record) -> bool:
         return row.reach <= self.width <= len(row.cells)
 
-    def _could_head(self, row: Row) -> bool:
+    def _could_head(self, row: Record) -> bool:
         if row.is_comment:
             return row.filled > 1 and row.reach == self.reach
         return self.fits(row) or (row.filled > 1 and 2 * row.filled > self.reach)
 
-    def _tally(self, row: Row) -> tuple[int, int]:
+    def _tally(self, row: Record) -> tuple[int, int]:
         """How many words, and how many values, a row has in the columns of values."""
         shapes = {c: _shape(row.cells[c]) for c in self.typed if c < len(row.cells)}
         # A date above numbers names their column.
@@ -216,11 +216,11 @@ class _Grid:
                     break
         return top
 
-    def _is_setting(self, row: Row) -> bool:
+    def _is_setting(self, row: Record) -> bool:
         """Such as `Exported:,2024-05-01`, which a table of two columns could take for data."""
         return row.cells[0].endswith(":") or self._before_gap(row)
 
-    def _before_gap(self, row: Row) -> bool:
+    def _before_gap(self, row: Record) -> bool:
         following = next((other for other in self.rows if other.line > row.end), row)
         return following.line > row.end + 1
 
@@ -233,7 +233,7 @@ class _Grid:
         return again > share * len(columns)
 
     def stands_apart(self, index: int, expected: Expected | None) -> bool:
-        """Whether a row with no values to judge by is a header: its words do not come again."""
+        """In a table of words alone, whether a row is a header: its words never recur."""
         row = self.rows[index]
         valued = self._tally(row)[1] or {"number", "date"}.intersection(map(_shape, row.cells))
         if valued or (expected and not expected.has_header):
@@ -255,7 +255,7 @@ class _Grid:
             return len(names) > 3 or all(any(value % 1 for value in row) for row in below)
         return len(names) >= 10
 
-    def _numbers(self, row: Row) -> list[float]:
+    def _numbers(self, row: Record) -> list[float]:
         cells = [row.cells[column] for column in self.typed if column < len(row.cells)]
         return [float(cell) for cell in cells if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell)]
 

@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from eout.errors import InputError
-from eout.table import size_checks as limits
+from eout.table import size_checks
 from eout.text import did_you_mean, listed, quoted
 
 STANDARD_INPUT = "standard input"
 
-# A part may have any name, or no suffix, so only what is surely no table is passed over.
+# A part may have any name, or no suffix, so only files that cannot be tables are skipped.
 _NOTE_NAMES = {"readme", "license", "licence"}
 _NOTE_SUFFIXES = {
     *(".db", ".ini"),
@@ -77,7 +77,7 @@ def _parts_in(folder: Path, seen: set[Path]) -> Iterator[Path]:
 
 
 def _is_file(path: Path) -> bool:
-    """A broken link counts, so that reading it fails aloud."""
+    """A broken link counts, so that reading it raises an error."""
     return path.is_file() or not path.exists()
 
 
@@ -107,16 +107,16 @@ def read_standard_input() -> bytes:
 
 
 def _read_stream(stream: IO[bytes], name: str) -> bytes:
-    head = stream.read(limits.MAX_LINE_BYTES)
+    head = stream.read(size_checks.MAX_LINE_BYTES)
     check_line_breaks(head, name)
     return head + stream.read()
 
 
 def check_line_breaks(head: bytes, name: str) -> None:
     """Refuse what starts with an overlong line, unless it is one array of JSON."""
-    unbroken = len(head) >= limits.MAX_LINE_BYTES and b"\n" not in head and b"\r" not in head
+    unbroken = len(head) >= size_checks.MAX_LINE_BYTES and b"\n" not in head and b"\r" not in head
     if unbroken and not head.startswith(b"[{"):
-        raise limits.line_too_long(f"{name}, line 1")
+        raise size_checks.line_too_long(f"{name}, line 1")
 
 
 def is_packed(head: bytes) -> bool:
@@ -143,7 +143,9 @@ def unpack(data: bytes, name: str) -> bytes:
 
 def _unzip(data: bytes, name: str) -> bytes:
     archive = zipfile.ZipFile(io.BytesIO(data))
-    limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(data), name)
+    size_checks.check_unpacked(
+        sum(member.file_size for member in archive.infolist()), len(data), name
+    )
     members = [m for m in archive.namelist() if not m.endswith("/") and "__MACOSX" not in m]
     if any(member.startswith("xl/") or member == "content.xml" for member in members):
         return data
@@ -158,13 +160,13 @@ def _unzip(data: bytes, name: str) -> bytes:
 def _inflate(opened: Callable[[], IO[bytes]], packed: int, name: str) -> bytes:
     """A large content is measured first, and only then kept in memory."""
     with opened() as stream:
-        head = stream.read(limits.MAX_LINE_BYTES)
+        head = stream.read(size_checks.MAX_LINE_BYTES)
         size = len(head)
-        if size < limits.MAX_LINE_BYTES:
+        if size < size_checks.MAX_LINE_BYTES:
             return head
         check_line_breaks(head, name)
         while piece := stream.read(2**22):
             size += len(piece)
-            limits.check_unpacked(size, packed, name)
+            size_checks.check_unpacked(size, packed, name)
     with opened() as stream:
         return stream.read(size)

@@ -7,7 +7,7 @@ MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "nat", "<na>", "<null>", "(null)", "\\n"}
     | {"#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
 )
-"""Missing in every column, but for the exceptions that `word_rules` finds."""
+"""Missing in every column, apart from the exceptions that `word_rules` finds."""
 
 MISSING_AMONG_NUMBERS = MISSING | {
     *("none", "nil", "missing", "unknown", "undefined"),
@@ -41,7 +41,7 @@ def word_rules(keys: Collection[str], *, declared: bool) -> tuple[list[str], lis
         return [], [key for key in doubtful if key in MISSING_WORDS]
     if set(others) == {"true", "false"}:
         return [key for key in doubtful if key == "none"], []
-    # North America, Namibia and sodium stand among other short codes.
+    # Among other short codes, "NA" may be North America, Namibia or sodium.
     codes = all(key.isascii() and key.isalpha() and len(key) <= 5 for key in others)
     if "na" in doubtful and codes and any(len(key) == 2 and key != "no" for key in others):
         return [], ["na"]

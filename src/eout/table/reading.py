@@ -143,7 +143,7 @@ def _natural(column: pl.Series, type_: ColumnType, cells: Cells) -> pl.Series:
         return as_text(source).str.strip_chars().zip_with(column.is_not_null(), column)
     if type_.truth == ("false", "true") and column.drop_nulls().is_in(list(type_.truth)).all():
         return column == "true"
-    return column.replace(spellings(cells, column.name))
+    return column.replace(spellings(source))
 
 
 def _is_whole(column: pl.Series) -> bool:

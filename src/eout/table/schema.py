@@ -14,10 +14,10 @@ from eout.table.names import match_names, name_key
 from eout.table.options import ReadOptions, TableSource
 from eout.table.reading import DEFAULTS, read_cells, renamed
 from eout.table.trimming import blank
-from eout.table.typed.clues import Evidence
+from eout.table.typed.clues import Clues
 from eout.table.typed.dates import order_unknown
 from eout.table.typed.inference import Styles
-from eout.table.typed.types import ColumnType, Typed, evidence_of, guess_findings, parse_cells
+from eout.table.typed.types import ColumnType, Typed, clues_of, guess_findings, parse_cells
 from eout.tallies import worded
 from eout.text import did_you_mean, listed, quoted
 
@@ -75,10 +75,10 @@ def restyled_types(
     `found` maps each trained name to its column in `cells`.
     """
     # Other columns may show the file's decimal mark; a hundred of them are enough.
-    evidence = evidence_of(cells.select([*found.values(), *cells.columns[:100]]))
-    styles = Styles(cells, evidence)
+    clues = clues_of(cells.select([*found.values(), *cells.columns[:100]]))
+    styles = Styles(cells, clues)
     types = {
-        one.name: _restyled(one, found[one.name], cells, styles, evidence.get(found[one.name]))
+        one.name: _restyled(one, found[one.name], cells, styles, clues.get(found[one.name]))
         for one in trained
     }
     return types, [note for one in trained for note in _check_style(one, types[one.name], cells)]
@@ -149,7 +149,7 @@ def _ends_blank(cells: Cells) -> bool:
 
 
 def _restyled(
-    trained: ColumnType, name: str, cells: Cells, styles: Styles, seen: Evidence | None
+    trained: ColumnType, name: str, cells: Cells, styles: Styles, seen: Clues | None
 ) -> ColumnType:
     """The trained kind, with the new column's way of writing it."""
     tokens = dict.fromkeys((*trained.missing, *map(canonical, cells.options.missing)))

@@ -34,7 +34,7 @@ def check_cells(rows: int, columns: int, name: str, limit: int = MAX_CELLS) -> N
 
 
 def cell_too_long(place: str) -> InputError:
-    """The refusal of an overlong cell."""
+    """The error for an overlong cell."""
     return InputError(
         f"{place}: a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters. "
         "Shorten it, or look for a quote that is never closed."
@@ -42,7 +42,7 @@ def cell_too_long(place: str) -> InputError:
 
 
 def line_too_long(place: str) -> InputError:
-    """The refusal of an overlong line."""
+    """The error for an overlong line."""
     return InputError(
         f"{place}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. "
         "Is this a table, with one row on each line?"

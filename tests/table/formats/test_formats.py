@@ -17,7 +17,7 @@ import pytest
 import xlsxwriter
 
 from eout import InputError
-from eout.table import size_checks as limits
+from eout.table import size_checks
 from eout.table.reading import read_cells
 
 TABLE = {
@@ -187,10 +187,10 @@ def test_damaged_and_oversized_files_are_refused_with_the_cause(save, content, m
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped(table=data)])
 @pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "SMALL_BYTES"])
 def test_unpacking_stops_at_the_limit(save, monkeypatch, pack, limit):
-    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(size_checks, "MAX_LINE_BYTES", 1000)
     packed = save(pack(b"1,2\n" * 50_000))
     assert read_cells(packed).n_rows == 50_000
-    monkeypatch.setattr(limits, limit, 10_000)
+    monkeypatch.setattr(size_checks, limit, 10_000)
     with pytest.raises(InputError, match="unpacks to more than"):
         read_cells(packed)
 
@@ -202,7 +202,7 @@ def test_a_huge_file_that_is_no_table_is_refused_in_bounded_memory(save, start):
     try:
         with pytest.raises(InputError, match="line is longer" if start else "binary"):
             read_cells("table.csv")
-        assert tracemalloc.get_traced_memory()[1] < 2 * limits.MAX_LINE_BYTES
+        assert tracemalloc.get_traced_memory()[1] < 2 * size_checks.MAX_LINE_BYTES
     finally:
         tracemalloc.stop()
 

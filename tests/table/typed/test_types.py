@@ -139,8 +139,8 @@ def test_keys_do_not_depend_on_the_dtype():
 
 def test_a_label_is_shown_as_it_is_most_often_written(save):
     cells = read_cells(save("y,z\nYes,+1\nyes ,-1\nYes,+1\nNO,+1\n"))
-    assert spellings(cells, "y") == {"yes": "Yes", "no": "NO"}
-    assert spellings(cells, "z") == {"1": "+1", "-1": "-1"}
+    assert spellings(cells.frame["y"]) == {"yes": "Yes", "no": "NO"}
+    assert spellings(cells.frame["z"]) == {"1": "+1", "-1": "-1"}
 
 
 @pytest.mark.parametrize("odd", ["words", "1,5", "1.234,5", "2024-01-01", "NA", "1e999", "5%"])

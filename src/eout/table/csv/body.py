@@ -11,9 +11,9 @@ import polars as pl
 
 from eout.arrays import Ints
 from eout.errors import InputError
-from eout.table.csv.dialect import Dialect, line_offset, long_cells, records, spaces_to_tabs
+from eout.table.csv.dialect import CsvDialect, line_offset, long_cells, records, spaces_to_tabs
 from eout.table.labels import EXACT_BELOW
-from eout.table.layout import Row
+from eout.table.layout import Record
 from eout.table.long_form import stacks
 from eout.table.missing import MISSING
 from eout.table.names import numbered_names
@@ -58,7 +58,7 @@ class Body:
 
 
 def read_body(
-    data: bytes, dialect: Dialect, name: str, *, skip: int, first_line: int, native: bool
+    data: bytes, dialect: CsvDialect, name: str, *, skip: int, first_line: int, native: bool
 ) -> Body:
     """The rows after `skip` lines, of which the first is `first_line` of its file.
 
@@ -84,7 +84,7 @@ class _Text:
     first_line: int
     name: str
 
-    def _records(self) -> Iterator[Row]:
+    def _records(self) -> Iterator[Record]:
         stream = io.BytesIO(self.data)
         stream.seek(self.offset)
         lines = chain(map(bytes.decode, stream), [_END])
@@ -149,10 +149,10 @@ class _Text:
             return None
         return Body(frame, self.first_line + np.arange(frame.height) + np.cumsum(breaks) - breaks)
 
-    def lenient(self, dialect: Dialect) -> Body:
+    def lenient(self, dialect: CsvDialect) -> Body:
         """The rows of text that has comments, blank lines, loose quotes or a fault."""
         schema = dict.fromkeys(numbered_names(self.width), pl.String)
-        frames, lines, notes = [pl.DataFrame(schema=schema)], [], list[Row]()
+        frames, lines, notes = [pl.DataFrame(schema=schema)], [], list[Record]()
         with long_cells():
             rows = self._fitted(dialect, notes)
             while batch := list(islice(rows, max(200, BATCH_CELLS // self.width))):
@@ -169,11 +169,11 @@ class _Text:
         )
         return Body(pl.concat(frames, rechunk=True), np.array(lines, np.int64), skipped)
 
-    def _fitted(self, dialect: Dialect, notes: list[Row]) -> Iterator[Row]:
+    def _fitted(self, dialect: CsvDialect, notes: list[Record]) -> Iterator[Record]:
         """The data rows, each of the table's width. Other lines that do no harm go to `notes`."""
         width = self.width
-        named = Row(0, 0, dialect.header).reach if dialect.header else width
-        footer: list[Row] = []
+        named = Record(0, 0, dialect.header).reach if dialect.header else width
+        footer: list[Record] = []
         blanks: list[int] = []
         for row in self._records():
             cells = row.cells
@@ -185,7 +185,7 @@ class _Text:
                     )
             elif len(cells) == width and not footer:
                 # In a table of one column, a blank line is a missing value.
-                yield from (Row(line, line, [""]) for line in blanks if width == 1)
+                yield from (Record(line, line, [""]) for line in blanks if width == 1)
                 blanks = []
                 yield row
             elif not "".join(cells).strip():
@@ -195,14 +195,14 @@ class _Text:
             elif footer and len(cells) == width:
                 raise self._ragged(footer[0], dialect)
             elif named <= len(cells) and not "".join(cells[width:]).strip():
-                yield Row(row.line, row.end, (cells + [""] * width)[:width])
+                yield Record(row.line, row.end, (cells + [""] * width)[:width])
             elif len(footer) < 20 and (footer or _starts_a_footer(row, bool(blanks))):
                 footer.append(row)
             else:
                 raise self._ragged(footer[0] if footer else row, dialect)
         notes += footer
 
-    def _ragged(self, row: Row, dialect: Dialect) -> InputError:
+    def _ragged(self, row: Record, dialect: CsvDialect) -> InputError:
         mark = dialect.separator
         word = next((word for word, known in SEPARATORS.items() if known == mark), "separator")
         rule = "the header has" if dialect.header else "the other rows have"
@@ -221,7 +221,7 @@ class _Text:
         )
 
 
-def _starts_a_footer(row: Row, after_gap: bool) -> bool:
+def _starts_a_footer(row: Record, after_gap: bool) -> bool:
     text = " ".join(row.cells)
     counts_rows = re.fullmatch(r"\(\d+ rows?( affected)?\)\s*", text)
     return bool(counts_rows or (after_gap and re.match(r"[*(]*[^\W\d]+:? \w", text)))

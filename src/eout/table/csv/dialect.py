@@ -13,7 +13,7 @@ import numpy as np
 
 from eout.errors import InputError
 from eout.results import Finding
-from eout.table.layout import SAMPLE_ROWS, Expected, Row, find_layout, is_value
+from eout.table.layout import SAMPLE_ROWS, Expected, Record, find_start, is_value
 from eout.table.options import SPACES, ReadOptions
 from eout.table.size_checks import (
     MAX_CELL_LENGTH,
@@ -32,7 +32,7 @@ _SEVERAL_NUMBERS = re.compile(r"(?!\d{1,3}(?: \d{3})+(?:[.,]\d+)?$)[-+\d.eE?]+(?
 
 
 @dataclass(frozen=True)
-class Dialect:
+class CsvDialect:
     """All that is needed to read any stretch of a file's data."""
 
     separator: str
@@ -52,14 +52,14 @@ def long_cells() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def records(lines: Iterable[str], separator: str, first_line: int, name: str) -> Iterator[Row]:
+def records(lines: Iterable[str], separator: str, first_line: int, name: str) -> Iterator[Record]:
     """Every record, read as leniently as a spreadsheet would. Use it under `long_cells`."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = first_line
     try:
         for cells in reader:
             end = first_line + reader.line_num - 1
-            yield Row(line, end, cells)
+            yield Record(line, end, cells)
             line = end + 1
     except csv.Error:
         raise cell_too_long(f"{name}, line {line}") from None
@@ -91,7 +91,7 @@ def line_offset(data: bytes, line: int) -> int:
     return offset
 
 
-def sniff(data: bytes, name: str, options: ReadOptions, expected: Expected | None) -> Dialect:
+def sniff(data: bytes, name: str, options: ReadOptions, expected: Expected | None) -> CsvDialect:
     """The dialect of UTF-8 text, of which only the start is looked at."""
     first_line = (options.skip_rows or 0) + 1
     lines = _first_lines(data, first_line, name)
@@ -112,13 +112,13 @@ def sniff(data: bytes, name: str, options: ReadOptions, expected: Expected | Non
     check_columns(width, name)
     pinned = options.skip_rows is not None
     rows = [_without_comment_mark(row, width) for row in rows] if separator == SPACES else rows
-    layout = find_layout(rows, width, name, header=options.header, pinned=pinned, expected=expected)
+    layout = find_start(rows, width, name, header=options.header, pinned=pinned, expected=expected)
     header = layout.header
     if header is not None:
         header = _fit_header(header, [row for row in rows if row.line >= layout.first_line], width)
         width = len(header)
         check_columns(width, name)
-    return Dialect(separator, width, header, layout.first_line, layout.findings)
+    return CsvDialect(separator, width, header, layout.first_line, layout.findings)
 
 
 def _first_lines(data: bytes, first_line: int, name: str) -> list[str]:
@@ -145,7 +145,7 @@ def _present(lines: Sequence[str]) -> list[str]:
     return [*marks, SPACES] if any(" " in line or "\t" in line for line in lines) else marks
 
 
-def _split(lines: Sequence[str], separator: str, first_line: int, name: str) -> list[Row]:
+def _split(lines: Sequence[str], separator: str, first_line: int, name: str) -> list[Record]:
     if separator == SPACES:
         # One line at a time, so that a stray quote in a title spoils nothing else.
         lines = [spaces_to_tabs(line.encode()).decode() for line in lines]
@@ -155,7 +155,7 @@ def _split(lines: Sequence[str], separator: str, first_line: int, name: str) -> 
         for row in islice(found, 10_000):
             cells = [cell.strip() for cell in row.cells]
             if any(cells):
-                rows.append(Row(row.line, row.end, cells))
+                rows.append(Record(row.line, row.end, cells))
     except InputError:
         # Under a wrong separator a long line is one long cell.
         if max(map(len, lines)) <= MAX_CELL_LENGTH or separator == NO_SEPARATOR:
@@ -163,18 +163,18 @@ def _split(lines: Sequence[str], separator: str, first_line: int, name: str) -> 
     return rows
 
 
-def _data_rows(rows: Sequence[Row]) -> Sequence[Row]:
+def _data_rows(rows: Sequence[Record]) -> Sequence[Record]:
     plain = [row for row in rows if not row.is_comment]
     return plain if len(plain) > 1 else rows
 
 
-def _usual_width(rows: Sequence[Row]) -> int:
-    """The commonest number of cells; of two as common, the greater."""
+def _usual_width(rows: Sequence[Record]) -> int:
+    """The commonest number of cells; in a tie, the greater."""
     counts = Counter(len(row.cells) for row in _data_rows(rows))
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
-def _misfit(rows: Sequence[Row]) -> float:
+def _misfit(rows: Sequence[Record]) -> float:
     """The share of rows of another width than usual. A title counts for less than a fault."""
     width = _usual_width(rows)
     fits = [len(row.cells) == width for row in _data_rows(rows)]
@@ -184,7 +184,7 @@ def _misfit(rows: Sequence[Row]) -> float:
     return (fits.count(False) - titles / 2) / len(fits)
 
 
-def _choose(tried: dict[str, list[Row]]) -> str:
+def _choose(tried: dict[str, list[Record]]) -> str:
     misfits = {mark: _misfit(rows) for mark, rows in tried.items()}
     spaces = misfits.pop(SPACES, 1.0)
     best = min(misfits, key=lambda mark: misfits[mark], default=",")
@@ -205,7 +205,7 @@ def _choose(tried: dict[str, list[Row]]) -> str:
     return SPACES if spaces < misfit / 4 and misfit > 0.25 else best
 
 
-def _is_one_column(rows: Sequence[Row]) -> bool:
+def _is_one_column(rows: Sequence[Record]) -> bool:
     """Whether one name heads cells that were split at a decimal comma or between two words."""
     if len(rows) < 2 or len(rows[0].cells) > 1 or rows[1].line > rows[0].end + 1:
         return False
@@ -215,7 +215,7 @@ def _is_one_column(rows: Sequence[Row]) -> bool:
     return numbers or not any(is_value(cell) for row in rows for cell in row.cells)
 
 
-def _spaces_are_meant(mark: str, tried: dict[str, list[Row]], *, fit_better: bool) -> bool:
+def _spaces_are_meant(mark: str, tried: dict[str, list[Record]], *, fit_better: bool) -> bool:
     """Whether the tabs only stand among spaces, or another mark only within cells."""
     if mark == "\t":
         rows = tried[mark]
@@ -225,22 +225,22 @@ def _spaces_are_meant(mark: str, tried: dict[str, list[Row]], *, fit_better: boo
     return gain > 0 or (gain == 0 and fit_better)
 
 
-def _value_share(rows: Sequence[Row]) -> float:
+def _value_share(rows: Sequence[Record]) -> float:
     cells = [cell for row in rows for cell in row.cells[:50] if cell]
     return sum(map(is_value, cells)) / max(1, len(cells))
 
 
-def _without_comment_mark(row: Row, width: int) -> Row:
+def _without_comment_mark(row: Record, width: int) -> Record:
     """`# a b c`, as NumPy writes a header, has its mark in the first name and not in a cell."""
     if row.cells[0] == "#" and len(row.cells) == width + 1:
-        return Row(row.line, row.end, ["# " + row.cells[1], *row.cells[2:]])
+        return Record(row.line, row.end, ["# " + row.cells[1], *row.cells[2:]])
     if row.cells[0] == "#" and row.line > 1:
-        return Row(row.line, row.end, ["# " + " ".join(row.cells[1:])])
+        return Record(row.line, row.end, ["# " + " ".join(row.cells[1:])])
     return row
 
 
-def _fit_header(header: list[str], body: Sequence[Row], width: int) -> list[str]:
-    """Make up for a separator at the end of the lines, and for R's unnamed row names."""
+def _fit_header(header: list[str], body: Sequence[Record], width: int) -> list[str]:
+    """Adjust for a separator at the end of the lines, and for R's unnamed row names."""
     reach = max((row.reach for row in body if len(row.cells) == width), default=0)
     while len(header) > width and not header[-1]:
         header = header[:-1]

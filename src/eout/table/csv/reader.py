@@ -7,7 +7,7 @@ import polars as pl
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.csv.body import Body, read_body
-from eout.table.csv.dialect import Dialect, sniff
+from eout.table.csv.dialect import CsvDialect, sniff
 from eout.table.layout import Expected
 from eout.table.names import distinct_names, numbered_names
 from eout.table.options import ReadOptions
@@ -29,11 +29,11 @@ def delimited_cells(
 
 
 def may_parse_numbers(options: ReadOptions, expected: Expected | None) -> bool:
-    """Whether 1.234 is sure to mean what it means to Polars."""
+    """Whether a point is surely the decimal mark, so that Polars may parse the numbers."""
     return options.decimal != "," and not (expected and expected.decimal_comma)
 
 
-def form_of(dialect: Dialect) -> dict[str, str]:
+def form_of(dialect: CsvDialect) -> dict[str, str]:
     """How a dialect is described to the user."""
     return {"format": "delimited text"} | (
         {"separator": dialect.separator} if dialect.width > 1 else {}
@@ -51,7 +51,7 @@ def body_cells(
     *,
     last: bool = True,
 ) -> Cells:
-    """Name the `used` columns of a body, and leave out its rows that are no data."""
+    """Name the `used` columns of a body, and leave out its rows that are not data."""
     header = None if header is None else [header[position] for position in used]
     names = numbered_names(len(used)) if header is None else distinct_names(header)
     columns = body.frame.get_columns()

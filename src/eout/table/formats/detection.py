@@ -38,7 +38,7 @@ def file_cells(
     if start.startswith(PARQUET_MARK):
         return parquet_cells(path, name, options)
     if len(start) == SAMPLE_BYTES and is_plain_text(start):
-        # Refuse a large file that is no table before it fills the memory.
+        # Refuse a large file that is not a table before it fills the memory.
         if options.encoding is None and evident_encoding(start) is None:
             check_is_text(start, name)
         if b"\n" not in start:

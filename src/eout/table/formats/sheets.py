@@ -16,7 +16,7 @@ from eout.table.cells import Cells
 from eout.table.csv.body import Body
 from eout.table.csv.reader import body_cells
 from eout.table.labels import as_text
-from eout.table.layout import SAMPLE_ROWS, Expected, Row, find_layout
+from eout.table.layout import SAMPLE_ROWS, Expected, Record, find_start
 from eout.table.names import match_names
 from eout.table.options import ReadOptions
 from eout.table.size_checks import MAX_SHEET_CELLS, check_cells
@@ -58,10 +58,10 @@ def _book_cells(
     grid = _grid(book, sheet)
     skip = options.skip_rows or 0
     rows = [
-        Row(line, line, [(cell or "").strip() for cell in cells])
+        Record(line, line, [(cell or "").strip() for cell in cells])
         for line, cells in enumerate(grid.slice(skip, SAMPLE_ROWS).iter_rows(), start=skip + 1)
     ]
-    layout = find_layout(
+    layout = find_start(
         [row for row in rows if row.filled],
         grid.width,
         name,

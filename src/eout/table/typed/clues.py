@@ -18,7 +18,7 @@ MOST_ROWS = 20_000
 
 
 @dataclass
-class Evidence:
+class Clues:
     """The cells of one column that are not missing, counted by what they could be."""
 
     filled: int = 0
@@ -43,9 +43,9 @@ class Evidence:
     """The distinct keys, missing ones too, commonest first; empty for plain numbers."""
 
 
-def gather_evidence(columns: Sequence[pl.Series], missing: Sequence[str]) -> dict[str, Evidence]:
-    """The evidence of each text column. `missing` holds the user's own keys for no value."""
-    found: dict[str, Evidence] = {}
+def gather_clues(columns: Sequence[pl.Series], missing: Sequence[str]) -> dict[str, Clues]:
+    """The clues of each text column. `missing` holds the user's own keys for no value."""
+    found: dict[str, Clues] = {}
     for names, cells in stacks([_sample(column) for column in columns]):
         owners = np.repeat(np.arange(len(names)), len(cells) // len(names))
         counted = (
@@ -54,11 +54,11 @@ def gather_evidence(columns: Sequence[pl.Series], missing: Sequence[str]) -> dic
             .group_by("owner", "text", maintain_order=True)
             .len("count")
         )
-        found |= {name: Evidence() for name in names}
+        found |= {name: Clues() for name in names}
         if counted.height:
             for row in _summarise(_read_every_way(counted, missing)).iter_rows(named=True):
                 name = names[row.pop("owner")]
-                found[name] = Evidence(**row)
+                found[name] = Clues(**row)
     return found
 
 
@@ -68,7 +68,7 @@ def _sample(column: pl.Series) -> pl.Series:
     filled = column.drop_nulls()
     if len(filled) <= MOST_ROWS:
         return filled.extend_constant(None, MOST_ROWS - len(filled))
-    # Steps of the golden ratio cover the column evenly and fall in with no period in it.
+    # Steps of the golden ratio sample the column evenly, even if its values are periodic.
     spread = np.arange(MOST_ROWS) * (5**0.5 - 1) / 2 % 1
     return filled.gather(np.sort((spread * len(filled)).astype(np.int64)))
 
@@ -79,7 +79,7 @@ def _read_every_way(counted: pl.DataFrame, missing: Sequence[str]) -> pl.DataFra
     pointed = text.str.replace(",", ".", literal=True)
     plain = np.isfinite(pointed.cast(pl.Float64, strict=False).to_numpy())
     owners = counted["owner"].to_numpy()
-    # Keys are dear, and a column of plain numbers needs none.
+    # Keys are costly to compute, and a column of plain numbers needs none.
     keyed = np.flatnonzero(np.isin(owners, owners[~plain]) | bool(missing))
     keys = _spread(canonical_series(text.gather(keyed)), keyed, len(text))
     absent = keys.is_in([*MISSING_AMONG_NUMBERS, *missing]).fill_null(False)

@@ -36,7 +36,7 @@ DATE_SHAPE = (
     r"(?i)^\s*(?:\d{1,4}[-/.年]\d\d?[-/.月]\d|\d{4}[-/]\d\d\s*$"
     rf"|(?:[a-z]+,? )?(?:\d\d?[a-z]{{0,2}}[-/ ]?)?(?:{'|'.join(_MONTHS)})[a-z]*[-/., ]*\d)"
 )
-"""How every date starts: a cheap test that spares most cells the real one."""
+"""How every date starts: a cheap test that saves parsing most cells."""
 
 _ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
 
@@ -115,7 +115,7 @@ def dates_from_numbers(values: Floats) -> pl.Series:
 
 
 def order_unknown(place: str) -> InputError:
-    """The refusal of dates that can be read in two ways, where a guess would not do."""
+    """The error for dates with an ambiguous order, where guessing is not safe."""
     return InputError(
         f"{place}: no cell shows whether the day or the month comes first. "
         "Give --date-order dmy or --date-order mdy."

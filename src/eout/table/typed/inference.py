@@ -1,4 +1,4 @@
-"""From the evidence of a table's cells to the kind and the style of each column."""
+"""Deciding each column's kind and style from the clues in its cells."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,13 +7,13 @@ from eout.errors import InputError
 from eout.table.cells import Cells
 from eout.table.labels import truth_pair
 from eout.table.missing import MISSING_AMONG_NUMBERS, word_rules
-from eout.table.typed.clues import Evidence
+from eout.table.typed.clues import Clues
 from eout.text import quoted
 
 FEW_VALUES = 10
 
 
-def kind_of(seen: Evidence) -> str:
+def kind_of(seen: Clues) -> str:
     """Whether text cells are numbers, dates, categories or free text."""
     if _holds_numbers(seen):
         return "number"
@@ -28,10 +28,10 @@ def kind_of(seen: Evidence) -> str:
     return "category"
 
 
-def _holds_numbers(seen: Evidence) -> bool:
+def _holds_numbers(seen: Clues) -> bool:
     strays = seen.filled - seen.numbers
     if strays == 0:
-        # A column of nothing but "none" and "unknown" is one of words.
+        # A column that holds only "none" and "unknown" is categorical.
         return seen.filled > 0 or sum(key.isalpha() and len(key) > 3 for key in seen.keys) < 2
     if seen.distinct_numbers <= FEW_VALUES:
         # In 0, 1, 2, "3+" the odd one is a level, unless it is very rare.
@@ -47,13 +47,13 @@ def _agreed(choices: Iterable[str | None]) -> str | None:
     return made.pop() if len(made) == 1 else None
 
 
-def _own_decimal(seen: Evidence) -> str | None:
+def _own_decimal(seen: Clues) -> str | None:
     if seen.only_comma > seen.only_point:
         return ","
     return "." if seen.only_point else None
 
 
-def _own_order(seen: Evidence) -> str | None:
+def _own_order(seen: Clues) -> str | None:
     if seen.only_mdy > seen.only_dmy:
         return "mdy"
     return "dmy" if seen.only_dmy else None
@@ -62,19 +62,19 @@ def _own_order(seen: Evidence) -> str | None:
 class Styles:
     """How each column is written: by the options, its own cells, or else the other columns."""
 
-    def __init__(self, cells: Cells, evidence: Mapping[str, Evidence]) -> None:
+    def __init__(self, cells: Cells, clues: Mapping[str, Clues]) -> None:
         self._cells = cells
-        self._evidence = evidence
+        self._clues = clues
         self._decimal = _agreed(
-            _own_decimal(seen) for seen in evidence.values() if seen.numbers >= 0.8 * seen.filled
+            _own_decimal(seen) for seen in clues.values() if seen.numbers >= 0.8 * seen.filled
         )
         self._order = _agreed(
-            _own_order(seen) for seen in evidence.values() if seen.dates >= 0.8 * seen.filled
+            _own_order(seen) for seen in clues.values() if seen.dates >= 0.8 * seen.filled
         )
 
     def number(self, name: str, trained: str | None = None) -> dict[str, Any]:
         """The fields of a number's type. `trained` is the decimal mark that a model saw."""
-        seen = self._evidence.get(name, Evidence())
+        seen = self._clues.get(name, Clues())
         decimal = self._cells.options.decimal or _own_decimal(seen) or self._decimal
         commas = self._cells.form.get("separator") == ","
         if decimal is None and trained == "," and (seen.either_comma or not commas):
@@ -91,14 +91,14 @@ class Styles:
 
     def date(self, name: str, trained: str | None = None) -> dict[str, Any]:
         """The fields of a date's type. `trained` is the order that a model saw."""
-        seen = self._evidence.get(name, Evidence())
+        seen = self._clues.get(name, Clues())
         order = self._cells.options.date_order or _own_order(seen) or self._order
         if order is None and seen.either_order:
             return {"order": trained or "dmy", "guessed": True}
         return {"order": order, "guessed": False}
 
 
-def level_rules(seen: Evidence, *, declared: bool) -> tuple[list[str], list[str], tuple[str, ...]]:
+def level_rules(seen: Clues, *, declared: bool) -> tuple[list[str], list[str], tuple[str, ...]]:
     """For categories: further missing keys, keys that are not missing, and false and true."""
     more, levels = word_rules(seen.keys, declared=declared)
     if seen.distinct > FEW_VALUES or declared:

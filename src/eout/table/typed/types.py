@@ -15,7 +15,7 @@ from eout.table.labels import FALSE_KEYS, TRUE_KEYS, as_text, canonical, canonic
 from eout.table.long_form import by_distinct, stacks, unstack
 from eout.table.missing import MISSING, MISSING_AMONG_NUMBERS
 from eout.table.options import DateOrder
-from eout.table.typed.clues import Evidence, gather_evidence
+from eout.table.typed.clues import Clues, gather_clues
 from eout.table.typed.dates import DATETIME, dates_from_numbers, parse_dates
 from eout.table.typed.inference import Styles, kind_of, level_rules
 from eout.table.typed.notices import StrayCells, about_columns, per_column, stray_cells
@@ -76,30 +76,30 @@ class Typed:
     findings: tuple[Finding, ...] = ()
 
 
-def evidence_of(cells: Cells) -> dict[str, Evidence]:
+def clues_of(cells: Cells) -> dict[str, Clues]:
     """What the cells of each text column could be."""
     text = [column for column in cells.frame.get_columns() if column.dtype == pl.String]
-    return gather_evidence(text, [canonical(token) for token in cells.options.missing])
+    return gather_clues(text, [canonical(token) for token in cells.options.missing])
 
 
 def infer_types(cells: Cells, kinds: Mapping[str, str] | None = None) -> dict[str, ColumnType]:
     """The type of every column, judged on these rows alone. `kinds` overrules the kinds."""
-    evidence = evidence_of(cells)
-    styles = Styles(cells, evidence)
+    clues = clues_of(cells)
+    styles = Styles(cells, clues)
     categorical = cells.categorical
     forced = dict.fromkeys(cells.declared | categorical, "category") | dict(kinds or {})
     tokens = tuple(dict.fromkeys(canonical(token) for token in cells.options.missing))
     types = {}
     for name, dtype in cells.frame.schema.items():
         native = "number" if dtype.is_numeric() else "date"
-        kind = forced.get(name) or (kind_of(evidence[name]) if name in evidence else native)
+        kind = forced.get(name) or (kind_of(clues[name]) if name in clues else native)
         fields: dict[str, Any] = {"missing": tokens}
         if kind == "number":
             fields |= styles.number(name)
         elif kind == "date":
             fields |= styles.date(name)
-        elif name in evidence:
-            more, levels, truth = level_rules(evidence[name], declared=name in categorical)
+        elif name in clues:
+            more, levels, truth = level_rules(clues[name], declared=name in categorical)
             fields = {"missing": (*tokens, *more), "levels": tuple(levels), "truth": truth}
         types[name] = ColumnType(name, cast(Kind, kind), **fields)
     return types

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from eout import InputError
-from eout.source import parts as parts_module
-from eout.source.parts import find_parts
+from eout.source import cutting
+from eout.source.cutting import find_parts
 from eout.table.cells import Cells
 from eout.table.options import ReadOptions
 from eout.table.reading import read_cells
@@ -27,7 +27,7 @@ CSV = FRAME.write_csv()
 
 @pytest.fixture(autouse=True)
 def _look_at_little(monkeypatch):
-    monkeypatch.setattr(parts_module, "HEAD_BYTES", 1500)
+    monkeypatch.setattr(cutting, "HEAD_BYTES", 1500)
 
 
 def assert_parts_are_the_whole(source, least):
