@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tests.model.test_sql import by_hand, chain, fitted, with_predictor
 
 import eout
 from eout.export.sql.query import to_sql
 from eout.features.inputs import LevelInput, NumberInput
 from eout.model.storage import dumps
 from eout.table.typed.types import ColumnType
+from tests.export.test_sql import by_hand, chain, fitted, with_predictor
 
 
 def saved(model):

@@ -13,6 +13,7 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from eout.costs import Costs
 from eout.features import folds as folds_module
 from eout.features.basis import Basis
 from eout.features.folds import Folds
@@ -50,6 +51,8 @@ def awkward_table(seed, n_classes, n=120, outlier=True):
 
 
 def folds_of(frame, y, n_classes, cv=5, forward=False, splines=False, costs=None):
+    keys = tuple(map(str, range(n_classes)))
+    costs = costs and Costs(dict(zip(keys, costs, strict=True)), keys)
     basis = Basis.of(frame, frame.columns, splines=splines)
     scheme, marks = deal(np.arange(len(y)), cv, forward=forward)
     return Folds(Batch(basis.matrix(frame), y, marks), basis.layout, scheme, n_classes, costs)

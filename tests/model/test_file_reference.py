@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from tests.model.test_sql import FITS, by_hand, fitted, loans, new_rows
 
 import eout
 from eout.features.inputs import LevelInput
+from eout.model.predictors import KINDS
 from eout.model.storage import dumps
-from eout.model.validation import KINDS
 from eout.table.labels import FALSE_KEYS, TRUE_KEYS
 from eout.table.missing import MISSING
 from eout.table.typed.types import ColumnType
+from tests.export.test_sql import FITS, by_hand, fitted, loans, new_rows
 
 PAGE = (Path(__file__).parents[2] / "docs/model-file.md").read_text(encoding="utf-8")
 USUAL_MISSING, TRUTH = map(json.loads, re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL))

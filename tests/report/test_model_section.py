@@ -30,7 +30,7 @@ def part_by_hand(term, cell):
 def test_the_weights_add_up_to_the_scores(fit_loans, target, models):
     result = fit_loans(target, models=models, select="none")
     frame, (part,) = result._workings.development.profile.frame, result.model.parts
-    terms = terms_of(result.model, frame)
+    terms = terms_of(result.model.parts[0].predictor, result.model, frame)
     by_hand = [
         starting_scores(terms) + sum(part_by_hand(term, row[term.entry.column]) for term in terms)
         for row in frame.iter_rows(named=True)
@@ -54,7 +54,9 @@ def holds(condition, row):
 def test_one_rule_fits_each_row_and_gives_its_answer(fit_loans, models, cost):
     result = fit_loans("grade", models=models, cost=cost)
     model, frame = result.model, result._workings.development.profile.frame
-    rules = [row.cells for row in rules_panel(model, frame).tables[0].rows]
+    rules = [
+        row.cells for row in rules_panel(model.parts[0].predictor, model, frame).tables[0].rows
+    ]
     for row, code in zip(frame.iter_rows(named=True), model.apply(frame).values, strict=True):
         fitting = [
             answer.text

@@ -1,20 +1,20 @@
 """How much work a diagnosis may do.
 
-Work is reckoned from rows, columns and fits, never from a clock, so that a diagnosis is the same
-on every machine. One unit is roughly one small ridge fit.
+Work is estimated from rows, columns and fits, never from a clock, so that a diagnosis is the same
+on every machine. The unit is that of `learners.work`.
 """
 
-import math
 from collections.abc import Callable
 
 from eout.diagnose.recipe import SEARCH_FOLDS, FeatureRule, Member, Recipe, Searched, count_of
 from eout.learners.learner import Learner, Setting
+from eout.learners.work import FitSize
 from eout.search.entries import Top
 
 CURVE = 200.0
 SWEEP = 50.0
 STABILITY = 200.0
-# What the truth needs may take this many times its budget. Past that, it is left out and said so.
+# A step needed for an unbiased figure may overrun its budget this many times before it is skipped.
 OVERDRAFT = 15
 # Training sets are not cut below this many rows to save work.
 FEWEST_CUT_ROWS = 500
@@ -26,18 +26,7 @@ def fit_work(
     """One fit."""
     problem = recipe.problem
     width = problem.view(learner).sample.width * features / max(problem.n_features, 1)
-    outputs = problem.n_classes if problem.n_classes > 2 else 1
-    cells = rows * width
-    if learner.name == "boosted":
-        return width / 2 + setting.get("rounds", 100) * outputs * (0.35 + rows / 3e3 + cells / 2e5)
-    if learner.name == "kernel":
-        return 1 + rows * (rows if rows <= 1000 else 500) * (2e-5 + width * 1e-7)
-    if not learner.readable and learner.name != "qda":
-        return 20 + rows * 0.06 * (1 + math.sqrt(width) / 30)
-    if learner.merges or not problem.n_classes:
-        return 1 + cells * (2e-5 + min(width, rows) * 1.5e-7)
-    weights = outputs * min(width, rows)
-    return 3 + cells * outputs * 3e-5 + weights**2 * (2 * rows + weights) * 2e-7
+    return learner.work(FitSize(rows, width, problem.n_classes, setting))
 
 
 def choice_work(recipe: Recipe, rule: FeatureRule, rows: float) -> float:

@@ -15,7 +15,7 @@ from eout.learners.criterion import default_criterion
 from eout.learners.learner import Learner, Setting
 from eout.learners.refit import fit, refit
 from eout.learners.state import begin
-from eout.model.links import decide, outputs, sharpened
+from eout.model.links import outputs, sharpened
 from eout.model.predictors import Predictor
 from eout.parallel.runner import Output
 from eout.search.entries import Top
@@ -127,11 +127,8 @@ class Recipe:
         self, member: Member, features: tuple[int, ...], rows: Ints, settings: Sequence[Setting]
     ) -> Sequence[Predictor]:
         learner = member.learner
-        if learner.name == "lasso":
-            # The best L1 penalty on a sum of losses grows as the root of the rows; the regression
-            # lasso's is on their mean.
-            factor = (len(rows) / len(self.y)) ** (0.5 if self.problem.n_classes else -0.5)
-            settings = [{"alpha": setting["alpha"] * factor} for setting in settings]
+        if learner.rescaled is not None:
+            settings = [learner.rescaled(setting, len(rows) / len(self.y)) for setting in settings]
         folds = _alone(self.problem.view(learner).sample, rows, features)
         return fit(learner, Training(folds, 0, tuple(range(len(features)))), settings)
 
@@ -154,8 +151,7 @@ class Recipe:
         return [sharpened(outputs(one, X, n_classes), member.sharpness) for one in fitted]
 
     def decided(self, outputs: Floats) -> Array:
-        """Class codes, or numbers."""
-        return decide(outputs, self.problem.costs) if self.problem.n_classes else outputs[:, 0]
+        return self.problem.rule.decide(outputs)
 
     def predict(self, training: Ints, rows: Ints, *, search: bool) -> Floats:
         """The whole model's outputs for `rows`, after training on `training`."""

@@ -1,11 +1,10 @@
-"""Which columns a model that cannot be read relies on."""
+"""Which columns a model relies on, for models too large to write out."""
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Floats, Ints
-from eout.features.inputs import encode
-from eout.model.links import outputs, sharpened
+from eout.features.inputs import blocks, encode
 from eout.model.model import Model, Part
 
 PREDICTIONS = 3000
@@ -17,8 +16,8 @@ def reliance(model: Model, frame: pl.DataFrame, seed: int) -> tuple[dict[str, fl
     """How far the model's output moves, on average, when a column takes another row's value; the
     largest first, with the number of rows that this was tried on.
 
-    For classes, the move is the share of probability that changes hands. It needs no target, so
-    rows that the model trained on serve as well as any.
+    For classes, the move is the total variation distance between the probabilities. It needs no
+    target, so training rows can be used.
     """
     names, n_classes = model.features, len(model.classes)
     size = min(max(PREDICTIONS // len(names), FEWEST_ROWS), frame.height)
@@ -35,18 +34,15 @@ def reliance(model: Model, frame: pl.DataFrame, seed: int) -> tuple[dict[str, fl
 
 def _moves(part: Part, frame: pl.DataFrame, rows: Ints, donors: Ints, n_classes: int) -> Floats:
     """(inputs, rows, outputs)."""
-
-    def answer(X: Floats) -> Floats:
-        return sharpened(outputs(part.predictor, X, n_classes), part.sharpness)
-
     X, other = np.split(encode(part.inputs, frame[np.concatenate([rows, donors])]), 2)
-    ends = np.cumsum([0, *(entry.width for entry in part.inputs)])
+    own = blocks(part.inputs)
     moved = np.empty((len(part.inputs), len(X), n_classes or 1))
     at_once = max(CELLS_AT_ONCE // max(X.size, 1), 1)
     for first in range(0, len(moved), at_once):
         some = range(len(moved))[first : first + at_once]
         copies = np.tile(X, (len(some), 1, 1))
         for copy, j in zip(copies, some, strict=True):
-            copy[:, ends[j] : ends[j + 1]] = other[:, ends[j] : ends[j + 1]]
-        moved[some] = answer(copies.reshape(-1, X.shape[1])).reshape(len(some), len(X), -1)
-    return np.asarray(moved - answer(X))
+            copy[:, own[j]] = other[:, own[j]]
+        answers = part.outputs(copies.reshape(-1, X.shape[1]), n_classes)
+        moved[some] = answers.reshape(len(some), len(X), -1)
+    return np.asarray(moved - part.outputs(X, n_classes))

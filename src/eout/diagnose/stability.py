@@ -10,18 +10,15 @@ from eout.arrays import Ints
 from eout.diagnose import effort
 from eout.diagnose.recipe import Member, Recipe, Searched, attempt, count_of
 from eout.diagnose.resampling import Resampler
-from eout.model.predictors import Linear, Trees
 from eout.parallel.runner import Runner
 from eout.search.entries import Top
 
 FEWEST_ROUNDS = 8
 MOST_ROUNDS = 30
-# With so few rows for its features, a table's shortlist is its main result, and worth more work.
+# With more features than rows, the chosen columns are the main result, and deserve more rounds.
 WIDE_ROUNDS = 20
 STRONGEST = 10
 STRONGEST_CELLS = 100_000
-# Learners that leave features out by themselves.
-SPARSE = ("lasso", "tree", "stump")
 
 Procedure = Literal["forward", "backward", "importance", "information", "learner", "correlation"]
 
@@ -31,7 +28,7 @@ class Stability:
     """The share of `rounds` resamples, of about `rows` rows each, in which the `procedure` that
     chose the model's features chose each column. Those that it never chose are left out.
 
-    Where the model takes every column, the procedure is a stand-in: the few of most "correlation".
+    Where the model takes every column, "correlation" with the target picks a few instead.
     """
 
     procedure: Procedure
@@ -44,7 +41,7 @@ def _selects(recipe: Recipe) -> Member | None:
     """The first member that has features, but not all of them."""
     for member in recipe.members:
         count = count_of(member.rule)
-        if 0 < count < recipe.problem.n_features or (count > 1 and member.learner.name in SPARSE):
+        if 0 < count < recipe.problem.n_features or (count > 1 and member.learner.sparse):
             return member
     return None
 
@@ -59,7 +56,7 @@ def stability(
     rule = member.rule
 
     def work(rows: float) -> float:
-        fit = effort.member_work(recipe, member, rows) * (member.learner.name in SPARSE)
+        fit = effort.member_work(recipe, member, rows) * member.learner.sparse
         return fit + effort.choice_work(recipe, rule, rows)
 
     share = effort.affordable_share(work, 0.5, resampler.rows, effort.STABILITY / FEWEST_ROUNDS)
@@ -104,9 +101,8 @@ def _attempt(shared: tuple[Recipe, Member], rows: Ints) -> Sequence[int] | None:
 
 def _chosen(recipe: Recipe, member: Member, rows: Ints) -> Sequence[int]:
     features = recipe.features(member.rule, rows, search=True)
-    if member.learner.name not in SPARSE:
+    if not member.learner.sparse:
         return features
     (predictor,) = recipe.fit(member, features, rows, [member.setting])
-    assert isinstance(predictor, Linear | Trees)
     used, blocks = predictor.used(), recipe.problem.plain.sample.layout.take(features).blocks
     return [j for j, block in zip(features, blocks, strict=True) if used[block].any()]

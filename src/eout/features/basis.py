@@ -1,4 +1,4 @@
-"""The fixed set of numbers that stands for the development rows. It never sees the target."""
+"""The fixed numeric encoding of the development rows. It never sees the target."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Bools, Floats, Ints
-from eout.features.inputs import Input, LevelInput, NumberInput, encode, numbers
-
-MOST_LEVELS = 64
-SPLINE_PIECES = 5
+from eout.features.inputs import Input, blocks, encode, input_for
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,8 @@ class Layout:
     @classmethod
     def raw(cls, width: int) -> Self:
         """One feature a column, taken as it is."""
-        blocks = tuple(np.arange(width)[:, None])
-        none = np.full(width, -1)
-        return cls(blocks, np.zeros(width, int), np.zeros(width, bool), none, np.zeros(width))
+        own, none = tuple(np.arange(width)[:, None]), np.full(width, -1)
+        return cls(own, np.zeros(width, int), np.zeros(width, bool), none, np.zeros(width))
 
     def columns(self, features: Sequence[int]) -> Ints:
         """The columns of these features, in their order."""
@@ -69,20 +65,18 @@ class Basis:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, columns: Sequence[str], *, splines: bool = False) -> Self:
-        inputs = tuple(_input(frame.get_column(name), splines) for name in columns)
-        ends = np.cumsum([0, *(entry.width for entry in inputs)])
-        blocks = tuple(map(np.arange, ends[:-1], ends[1:]))
-        levels, scaled = np.zeros(ends[-1], int), np.zeros(ends[-1], bool)
-        flag = np.full(ends[-1], -1)
-        for entry, block in zip(inputs, blocks, strict=True):
-            if isinstance(entry, LevelInput):
+        inputs = tuple(input_for(frame.get_column(name), splines=splines) for name in columns)
+        own, width = blocks(inputs), sum(entry.width for entry in inputs)
+        levels, scaled, flag = np.zeros(width, int), np.zeros(width, bool), np.full(width, -1)
+        for entry, block in zip(inputs, own, strict=True):
+            if entry.indicators:
                 levels[block] = len(block)
             elif entry.missing:
                 scaled[block[:-1]], flag[block[:-1]] = True, block[-1]
             else:
                 scaled[block] = True
         fill = np.where(scaled, _middles(encode(inputs, frame[:1000])), 0.0)
-        return cls(inputs, Layout(blocks, levels, scaled, flag, fill))
+        return cls(inputs, Layout(own, levels, scaled, flag, fill))
 
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """The rows as numbers, with `fill` where a cell is missing."""
@@ -96,29 +90,3 @@ def _middles(matrix: Floats) -> Floats:
     any would do, but 0 would cost a column near 1e8 all its precision."""
     seen = (~np.isnan(matrix)).sum(axis=0)
     return np.asarray(np.nan_to_num(np.sort(matrix, axis=0)[seen // 2, np.arange(len(seen))]))
-
-
-def _input(cells: pl.Series, splines: bool) -> Input:
-    missing = cells.has_nulls()
-    if cells.dtype != pl.String:
-        return NumberInput(cells.name, missing, _knots(numbers(cells)) if splines else ())
-    counts = cells.drop_nulls().rename("level").value_counts().rows()
-    counts.sort(key=lambda pair: (-pair[1], pair[0]))
-    least = min(max(len(cells) // 100, 2), 10)
-    common = sum(count >= least for _, count in counts[:MOST_LEVELS])
-    if len(counts) == common + 1:  # a pool of one is that level
-        common += 1
-    levels = [level for level, _ in counts]
-    return LevelInput(cells.name, tuple(levels[:common]), tuple(sorted(levels[common:])), missing)
-
-
-def _knots(values: Floats) -> tuple[float, ...]:
-    """Quantiles of the column; none where it has too few values to bend."""
-    values = np.sort(values[~np.isnan(values)])
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < 3:
-        return ()
-    # A value that fills most of a column, often 0, would otherwise take every knot.
-    values = np.repeat(distinct, np.minimum(counts, (len(values) - counts.max()) // 4 + 1))
-    knots = np.unique(values[np.linspace(0, len(values) - 1, SPLINE_PIECES + 1).astype(int)])
-    return tuple(knots.tolist()) if len(knots) > 2 else ()

@@ -8,6 +8,7 @@ from typing import Generic
 import numpy as np
 
 from eout.arrays import Array, Floats, Ints
+from eout.costs import Costs
 from eout.features.basis import Layout
 from eout.features.rows import Batch, Rows
 from eout.features.scaling import Scaling
@@ -42,7 +43,7 @@ class Folds:
     layout: Layout
     scheme: Scheme
     n_classes: int
-    costs: tuple[float, ...] | None = None
+    costs: Costs | None = None
     seed: int = 0
     # Where these rows are a sample: each class's column sums and size over all rows, if counted.
     class_totals: Sides[Floats] | None = None

@@ -65,8 +65,7 @@ class Training:
     def weights(self) -> Floats | None:
         """What getting each row wrong costs, for learners that have no probabilities to weigh."""
         costs = self.folds.costs
-        # A class that is free to miss keeps a trace of weight, since a fold may hold no other.
-        return None if costs is None else np.maximum(costs, 1e-9 * max(costs))[self.y]
+        return None if costs is None else costs.training_weights(self.y)
 
     @property
     def wide(self) -> bool:

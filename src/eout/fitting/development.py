@@ -70,7 +70,9 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     )
     model = _model(job, seen, loss, choice.parts)
     if target.keys:
-        baseline = float(np.argmax(np.multiply(target.counts, problem.costs or 1)))
+        baseline = float(
+            np.argmax(np.multiply(target.counts, problem.costs.values if problem.costs else 1))
+        )
     else:
         baseline = float(Training(problem.plain.folds, None, ()).moments().mean[-1])
     notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
@@ -113,8 +115,8 @@ def _learners(options: Options, seen: Profile) -> list[Learner]:
 def _problem(
     job: Job, rows: Side, seen: Profile, loss: Loss, learners: Sequence[Learner]
 ) -> Problem:
-    costs = None if loss.costs is None else loss.costs.for_classes(seen.target.keys).values
-    if costs is not None and not any(costs):
+    costs = None if loss.costs is None else loss.costs.for_classes(seen.target.keys)
+    if costs is not None and not any(costs.values):
         raise InputError("--cost makes every mistake free. Give some label a cost above 0.")
     splines = any(learner.splines for learner in learners)
     return problem_of(job.source, rows, seen, job.options, costs, splines=splines)

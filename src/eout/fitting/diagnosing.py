@@ -35,7 +35,7 @@ def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: i
         simpler = "--models readable"
     elif options.search.select == "none" and problem.n_features > 1:
         simpler = "leave out --select none"
-    only_plain = all(one.readable or one.name == "qda" for one in learners)
+    only_plain = not any(one.flexible for one in learners)
     case = Case(
         recipe,
         yardstick,
@@ -55,7 +55,7 @@ def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: i
 
 
 def _rule(job: Job, development: Development, entry: Entry, learners: list[Learner]) -> FeatureRule:
-    """How an entry came by its features."""
+    """How an entry's features were chosen."""
     features, n = entry.features, development.problem.n_features
     if isinstance(features, Top) or len(features) == n:
         return features

@@ -11,7 +11,6 @@ from eout.fitting.target import NothingToLearn
 from eout.holdout.estimates import estimate
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
-from eout.model.links import decide
 from eout.results import Estimate
 from eout.search.problem import Progress, silent
 
@@ -21,7 +20,7 @@ OUTER_FOLDS = 10
 def search_estimate(job: Job, development: Development, rows: Side, loss: Loss) -> Estimate:
     """The winner's own cross-validation score. It is optimistic, since it is why the winner won."""
     choice, problem = development.choice, development.problem
-    predicted = decide(choice.outputs, problem.costs) if problem.n_classes else choice.outputs[:, 0]
+    predicted = problem.rule.decide(choice.outputs)
     sample = development.profile.sample[choice.rows]
     truth = problem.plain.sample.rows.sample.y[choice.rows]
     outcomes = Outcomes.of(truth, predicted, None if rows.groups is None else rows.groups[sample])

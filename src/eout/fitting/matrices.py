@@ -9,16 +9,17 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Ints
+from eout.costs import Costs
 from eout.errors import InputError
-from eout.features.basis import SPLINE_PIECES, Basis
+from eout.features.basis import Basis
 from eout.features.folds import Folds
+from eout.features.inputs.number import SPLINE_PIECES
 from eout.features.rows import Batch, Rows
 from eout.features.schemes import deal
 from eout.fitting.division import Side
 from eout.fitting.options import Options
 from eout.fitting.profile import LARGEST_NUMBER, Profile, check_magnitudes
 from eout.fitting.target import Target
-from eout.learners.kernel import KERNEL, LANDMARKS
 from eout.learners.learner import Learner
 from eout.results import Finding
 from eout.search.problem import Problem, View
@@ -99,7 +100,7 @@ def affordable(
 
     def fits(learner: Learner) -> bool:
         width = SPLINE_PIECES * len(profile.usable) if learner.splines else 0
-        return len(profile.sample) * (LANDMARKS if learner is KERNEL else width) <= room
+        return len(profile.sample) * (width + learner.row_memory) <= room
 
     spared = [learner.name for learner in learners if not fits(learner)]
     message = (
@@ -114,7 +115,7 @@ def problem_of(
     rows: Side,
     profile: Profile,
     options: Options,
-    costs: tuple[float, ...] | None,
+    costs: Costs | None,
     *,
     splines: bool,
 ) -> Problem:

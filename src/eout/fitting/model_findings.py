@@ -2,37 +2,20 @@
 
 from collections.abc import Iterator
 
-from eout.features.inputs import LevelInput
 from eout.model.model import Model
-from eout.model.predictors import Kernel
 from eout.model.storage import storable
 from eout.results import Finding
 from eout.search.choice import Choice
 from eout.search.entries import Top
 from eout.search.problem import Problem
-from eout.text import counted, listed, quoted
 
 
 def model_findings(
     model: Model, problem: Problem, choice: Choice, rows: int, *, sampled: bool
 ) -> Iterator[Finding]:
     inputs = {entry.column: entry for part in model.parts for entry in part.inputs}
-    for name, entry in inputs.items():
-        if isinstance(entry, LevelInput) and entry.rare:
-            levels = listed([quoted(level, 30) for level in entry.rare], most=3)
-            message = (
-                f"{quoted(name)} has {counted(len(entry.rare), 'level')} with too few rows to "
-                f"learn from ({levels}). The model treats them as one; more rows would part them."
-            )
-            yield Finding("rare_level", name, message)
-    for part in model.parts:
-        if isinstance(part.predictor, Kernel):
-            message = (
-                f"The kernel model's file holds {counted(len(part.predictor.landmarks), 'row')} of "
-                "your table, and weights that can give away their targets. Guard it as you do the "
-                "data, or fit with --models readable,boosted."
-            )
-            yield Finding("rows_in_model", None, message)
+    for piece in (*inputs.values(), *(part.predictor for part in model.parts)):
+        yield from piece.findings()
     if not storable(model):
         message = (
             f"eout's model file cannot hold {model.learner}, since it stores plain numbers and "

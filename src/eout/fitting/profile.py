@@ -7,8 +7,8 @@ import polars as pl
 
 from eout.arrays import Ints
 from eout.errors import InputError
-from eout.features.basis import MOST_LEVELS
 from eout.features.inputs import numbers
+from eout.features.inputs.level import MOST_LEVELS
 from eout.findings.columns import screen_columns
 from eout.findings.target import infer_task, label_variants
 from eout.fitting.division import Side

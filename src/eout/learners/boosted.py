@@ -11,6 +11,7 @@ from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting
 from eout.learners.trees import CHECKED_ROWS, check_copy, joined, standard_target
+from eout.learners.work import FitSize
 from eout.model.predictors import Predictor, Trees
 from eout.solvers.softmax import ABSENT
 
@@ -98,4 +99,18 @@ def _for_all_classes(trees: Trees, present: Any, n_classes: int) -> Trees:
     return replace(trees, intercept=intercept, value=value)
 
 
-BOOSTED = Learner("boosted", fit, settings, readable=False, most_columns=600, title="boosted trees")
+def _work(size: FitSize) -> float:
+    one_tree = 0.35 + size.rows / 3e3 + size.cells / 2e5
+    return size.width / 2 + size.setting.get("rounds", 100) * size.outputs * one_tree
+
+
+BOOSTED = Learner(
+    "boosted",
+    fit,
+    settings,
+    readable=False,
+    most_columns=600,
+    title="boosted trees",
+    flexible=True,
+    work=_work,
+)

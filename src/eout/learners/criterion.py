@@ -1,12 +1,13 @@
 """The cross-validation error that a search makes small."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from eout.arrays import Array, Floats
+from eout.costs import Costs
 from eout.features.folds import Folds
 
 # From scores (fold, candidate, output, row), with the target and mask (fold, row), to each
@@ -81,10 +82,8 @@ def log_loss(scores: Floats, y: Array, mask: Floats) -> Floats:
     return total(surprise, mask)
 
 
-def _with_costs(
-    loss: FoldLoss, costs: Sequence[float], scores: Floats, y: Array, mask: Floats
-) -> Floats:
-    shift = np.log(np.maximum(costs, 1e-12 * max(costs)))
+def _with_costs(loss: FoldLoss, costs: Costs, scores: Floats, y: Array, mask: Floats) -> Floats:
+    shift = costs.log_shifts()
     if scores.shape[2] == 1:
         shift = np.diff(shift)
-    return loss(scores + shift[:, None], y, mask * np.array(costs)[y])
+    return loss(scores + shift[:, None], y, mask * costs.of(y))

@@ -11,11 +11,12 @@ from eout.arrays import Floats
 from eout.errors import InputError
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting
-from eout.model.predictors import Link, Predictor, offsets
+from eout.learners.work import forest_work
+from eout.model.predictors.base import Link, Predictor, offsets
 
 
 @dataclass(frozen=True)
-class Foreign:
+class Foreign(Predictor):
     """A fitted estimator. It is code and not plain arrays, so no model file can hold it."""
 
     link: Link
@@ -50,6 +51,8 @@ def foreign(estimator: Any) -> Learner:
         classifies=is_classifier(estimator),
         regresses=is_regressor(estimator),
         readable=False,
+        flexible=True,
+        work=forest_work,
         probabilities=is_regressor(estimator) or hasattr(estimator, "predict_proba"),
     )
 

@@ -9,7 +9,9 @@ from eout.arrays import Floats
 from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting
-from eout.model.predictors import Kernel, Predictor, squared_distances
+from eout.learners.work import FitSize
+from eout.model.predictors import Predictor
+from eout.model.predictors.kernel import Kernel, squared_distances
 
 EXACT_ROWS = 1000
 LANDMARKS = 500
@@ -74,6 +76,11 @@ def _solve(matrix: Floats, right: Floats) -> Floats:
     return np.asarray(cho_solve(factor, right, check_finite=False))
 
 
+def _work(size: FitSize) -> float:
+    landmarks = size.rows if size.rows <= EXACT_ROWS else LANDMARKS
+    return 1 + size.rows * landmarks * (2e-5 + size.width * 1e-7)
+
+
 KERNEL = Learner(
     "kernel",
     fit,
@@ -82,4 +89,7 @@ KERNEL = Learner(
     sharpening=True,
     most_columns=2500,
     title="kernel ridge",
+    flexible=True,
+    work=_work,
+    row_memory=LANDMARKS,
 )

@@ -1,6 +1,8 @@
 """Linear and logistic regression under a Laplace prior, which sets some weights to exactly 0."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -39,5 +41,12 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
     return [linear(training, "identity", coef[None], mean) for coef in path]
 
 
-LASSO = Learner("lasso", fit, settings, classifies=False, streams=True, linear=True)
-SPARSE_LOGISTIC = Learner("lasso", fit, settings, regresses=False, linear=True)
+def _rescaled(power: float, setting: Setting, share: float) -> Setting:
+    """The best L1 penalty on a sum of losses (for classes) grows as the square root of the rows.
+    On a mean of losses (for a number) it shrinks at that rate."""
+    return {"alpha": setting["alpha"] * share**power}
+
+
+_L1 = Learner("lasso", fit, settings, linear=True, sparse=True)
+LASSO = replace(_L1, classifies=False, streams=True, rescaled=partial(_rescaled, -0.5))
+SPARSE_LOGISTIC = replace(_L1, regresses=False, rescaled=partial(_rescaled, 0.5))

@@ -14,6 +14,7 @@ from eout.learners.learner import Learner, Setting, linear
 from eout.learners.state import State
 from eout.learners.swept import Swept, scatter_of
 from eout.learners.updated import Updated
+from eout.learners.work import moments_work
 from eout.model.predictors import Predictor
 from eout.solvers.gaussian import shared_discriminant
 from eout.solvers.softmax import ABSENT
@@ -74,4 +75,5 @@ LDA = Learner(
     most_columns=1000,
     title="linear discriminant",
     linear=True,
+    work=moments_work,
 )

@@ -7,6 +7,7 @@ from eout.arrays import Floats
 from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.state import Start
+from eout.learners.work import FitSize, linear_work
 from eout.model.predictors import Linear, Link, Predictor
 
 Setting = Mapping[str, float]
@@ -20,11 +21,7 @@ def no_settings(folds: Folds) -> Sequence[Setting]:
 class Learner:
     """`fit` gives a predictor for each of some `settings`, which run from simplest to richest.
 
-    `start` gives a state that a search can update; without one a search refits. If the learner
-    `merges`, that state runs on merged statistics of all rows and covers every setting. A learner
-    that `streams` fits on every row of a table too large for memory, and others on its sample.
-    A `readable` model can be written out and checked by hand. `sharpening` tunes its probabilities
-    on the folds. Past `most_columns`, only the most important features are offered.
+    `start` gives a state that a search can update; without one a search refits.
     """
 
     name: str
@@ -33,15 +30,22 @@ class Learner:
     start: Start | None = None
     classifies: bool = True
     regresses: bool = True
-    readable: bool = True
+    readable: bool = True  # its model can be written out and checked by hand
     probabilities: bool = True
-    splines: bool = False
-    merges: bool = False
-    streams: bool = False
-    sharpening: bool = False
-    most_columns: int | None = None
+    splines: bool = False  # it takes each number as a spline
+    merges: bool = False  # its state runs on merged statistics of all rows, for every setting
+    streams: bool = False  # it fits on every row of a streamed table, and not on a sample
+    sharpening: bool = False  # its probabilities are tuned on the folds
+    most_columns: int | None = None  # past this, it gets only the most important features
     title: str = ""  # what reports call it, if not by its name
     linear: bool = False  # its classifiers separate the classes by hyperplanes
+    flexible: bool = False  # it can approach any function, given enough rows
+    sparse: bool = False  # it leaves features out by itself
+    work: Callable[[FitSize], float] = linear_work
+    row_memory: int = 0  # numbers that a fit holds for each row, besides its matrix
+    # The setting for a fit on a share of the rows that it was tuned on, if that differs.
+    rescaled: Callable[[Setting, float], Setting] | None = None
+    no_sql: str = ""  # why its models are not exported to SQL, though their predictor could be
 
 
 def linear(training: Training, link: Link, coef: Floats, intercept: Floats) -> Linear:

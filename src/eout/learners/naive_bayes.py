@@ -16,6 +16,7 @@ from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting
 from eout.learners.state import State
 from eout.learners.updated import NO_COLUMNS, Updated, Variants
+from eout.learners.work import moments_work
 from eout.model.predictors import Linear, Predictor
 from eout.solvers.naive_bayes import (
     expanded,
@@ -129,5 +130,12 @@ def start(
 
 
 NAIVE_BAYES = Learner(
-    "naive_bayes", fit, start=start, regresses=False, merges=True, streams=True, title="naive Bayes"
+    "naive_bayes",
+    fit,
+    start=start,
+    regresses=False,
+    merges=True,
+    streams=True,
+    title="naive Bayes",
+    work=moments_work,
 )

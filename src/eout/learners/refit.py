@@ -61,7 +61,7 @@ def fit(learner: Learner, training: Training, settings: Sequence[Setting]) -> Se
         return [Linear("identity", mean, none, np.empty((0, 1)))] * len(settings)
     counts = training.moments(by_class=True).weight
     if not learner.probabilities and training.folds.costs is not None:
-        counts = counts * training.folds.costs
+        counts = counts * training.folds.costs.values
     priors = np.where(counts > 0, np.log(np.maximum(counts, 1e-300) / counts.sum()), ABSENT)
     priors = np.diff(priors) if len(priors) == 2 else priors
     constant = Linear("logit", priors, none, np.empty((0, len(priors))))

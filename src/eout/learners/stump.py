@@ -29,5 +29,11 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
 
 
 STUMP = Learner(
-    "stump", fit, regresses=False, probabilities=False, title="decision stump", linear=True
+    "stump",
+    fit,
+    regresses=False,
+    probabilities=False,
+    title="decision stump",
+    linear=True,
+    sparse=True,
 )

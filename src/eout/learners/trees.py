@@ -12,6 +12,7 @@ from eout.arrays import Array, Floats, Ints
 from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting
+from eout.learners.work import forest_work
 from eout.model.predictors import Predictor, Trees
 
 FOREST_TREES = 50
@@ -167,6 +168,14 @@ def fit_tree(training: Training, settings: Sequence[Setting]) -> list[Predictor]
 
 
 FOREST = Learner(
-    "forest", fit_forest, readable=False, sharpening=True, most_columns=2500, title="extra trees"
+    "forest",
+    fit_forest,
+    readable=False,
+    sharpening=True,
+    most_columns=2500,
+    title="extra trees",
+    flexible=True,
+    work=forest_work,
+    no_sql="holds too many deep trees for SQL",
 )
-TREE = Learner("tree", fit_tree, tree_settings, title="decision tree")
+TREE = Learner("tree", fit_tree, tree_settings, title="decision tree", sparse=True)

@@ -1,10 +1,8 @@
-"""From scores to probabilities, and from probabilities to decisions."""
-
-from collections.abc import Sequence
+"""From a predictor's scores to its outputs: numbers, or each class's probability."""
 
 import numpy as np
 
-from eout.arrays import Floats, Ints
+from eout.arrays import Floats
 from eout.model.predictors import Predictor
 
 # Least squares can give a class a probability of 0 or less, and no model should be that sure.
@@ -32,18 +30,6 @@ def sharpened(probabilities: Floats, power: float) -> Floats:
     array([[0.1, 0.9]])
     """
     return probabilities if power == 1 else _normalised(probabilities**power)
-
-
-def decide(probabilities: Floats, costs: Sequence[float] | None) -> Ints:
-    """The class of least expected cost: the one that would cost most to miss. Ties go first.
-
-    >>> decide(np.array([[0.8, 0.2], [0.9, 0.1]]), costs=[1, 5])
-    array([1, 0])
-    """
-    if costs is None:
-        return np.asarray(probabilities.argmax(axis=1))
-    # A class that costs nothing to miss still wins where it is certain.
-    return np.asarray((probabilities * np.maximum(costs, 1e-300)).argmax(axis=1))
 
 
 def _normalised(weights: Floats) -> Floats:

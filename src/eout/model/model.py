@@ -1,19 +1,20 @@
-"""A trained model: all that prediction needs, and nothing that can change."""
+"""A trained model: an immutable record of all that prediction needs."""
 
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Array, Floats
+from eout.costs import Costs
 from eout.errors import InputError
 from eout.features.inputs import Input, encode
-from eout.model.links import decide, outputs, sharpened
+from eout.model.links import outputs, sharpened
 from eout.model.predictors import Predictor
+from eout.model.rules import Clipped, LeastCost, Rule
 from eout.model.unseen import unseen_levels
 from eout.results import Task
 from eout.table.options import ReadOptions, TableSource
@@ -36,9 +37,8 @@ class Part:
     predictor: Predictor
     sharpness: float = 1.0
 
-    def outputs(self, frame: pl.DataFrame, n_classes: int) -> Floats:
-        raw = outputs(self.predictor, encode(self.inputs, frame), n_classes)
-        return sharpened(raw, self.sharpness)
+    def outputs(self, X: Floats, n_classes: int) -> Floats:
+        return sharpened(outputs(self.predictor, X, n_classes), self.sharpness)
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Predictions:
     values: Array
     probabilities: Floats | None
     tallies: Sequence[Tally[Any]]
+    columns: Mapping[str, Array] = field(default_factory=dict)  # any that the rule adds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,30 +105,30 @@ class Model:
     def has_probabilities(self) -> bool:
         return bool(self.classes) and all(part.predictor.link != "sign" for part in self.parts)
 
-    @cached_property
-    def class_costs(self) -> tuple[float, ...] | None:
-        """The costs in the order of the classes."""
-        costs = self.costs
-        return None if costs is None else tuple(costs.get(key, 1.0) for key in self.class_keys)
+    @property
+    def class_costs(self) -> Costs | None:
+        return (
+            Costs(self.costs, self.class_keys) if self.costs is not None and self.classes else None
+        )
 
     def predict(self, table: TableSource, **reading: Any) -> Array:
         """A label or a number for each row of a file or a frame, in order.
 
         Columns match by name. The keywords are those of `read_table`. Anything odd, such as a
-        level that training never saw, is told as a `UserWarning`.
+        level that training never saw, is issued as a `UserWarning`.
         """
-        values = self._told(table, reading).values
+        values = self._with_warnings(table, reading).values
         return self.labels[values] if self.classes else values
 
     def predict_proba(self, table: TableSource, **reading: Any) -> Floats:
         """Each row's probability of each of `labels`. Costs move decisions, never these."""
         if not self.has_probabilities:
             raise InputError(f"this {self.learner} model gives no probabilities. Use predict.")
-        probabilities = self._told(table, reading).probabilities
+        probabilities = self._with_warnings(table, reading).probabilities
         assert probabilities is not None
         return probabilities
 
-    def _told(self, table: TableSource, reading: dict[str, Any]) -> Predictions:
+    def _with_warnings(self, table: TableSource, reading: dict[str, Any]) -> Predictions:
         typed = read_with_schema(table, self.schema, ReadOptions(**reading))
         predictions = self.apply(typed.frame)
         for finding in (*typed.findings, *worded_by_column(predictions.tallies, self.features)):
@@ -143,12 +144,16 @@ class Model:
             for first in range(0, frame.height, ROWS_AT_ONCE):
                 rows = frame.slice(first, ROWS_AT_ONCE)
                 for part in self.parts:
-                    mean[first : first + ROWS_AT_ONCE] += part.outputs(rows, n_classes)
+                    X = encode(part.inputs, rows)
+                    mean[first : first + ROWS_AT_ONCE] += part.outputs(X, n_classes)
         mean /= len(self.parts)
         unseen = unseen_levels((entry for part in self.parts for entry in part.inputs), frame)
-        if not n_classes:
-            values = mean[:, 0] if self.range is None else mean[:, 0].clip(*self.range)
-            return Predictions(values, None, unseen)
-        mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
-        probabilities = mean if self.has_probabilities else None
-        return Predictions(decide(mean, self.class_costs), probabilities, unseen)
+        if n_classes:
+            mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
+        rule, probabilities = rule_of(self), mean if self.has_probabilities else None
+        return Predictions(rule.decide(mean), probabilities, unseen, rule.columns(mean))
+
+
+def rule_of(model: Model) -> Rule:
+    """The rule that a model's stored fields describe."""
+    return LeastCost(model.class_costs) if model.classes else Clipped(model.range)

@@ -10,10 +10,9 @@ import msgspec
 import numpy as np
 
 from eout.errors import InputError
-from eout.features.inputs import Input, LevelInput
+from eout.features.inputs import Input
 from eout.model.model import LabelType, Model, Part
-from eout.model.predictors import Linear
-from eout.model.validation import KINDS, predictor_from
+from eout.model.predictors import KINDS
 from eout.results import Task
 from eout.table.labels import EXACT_BELOW
 from eout.table.schema import Schema
@@ -52,17 +51,17 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     parts: tuple[_Part, ...]
 
 
-_AS_THEY_ARE = [name for name in _File.__struct_fields__[2:] if name != "parts"]
+_PLAIN_FIELDS = [name for name in _File.__struct_fields__[2:] if name != "parts"]
 
 
 def storable(model: Model) -> bool:
-    return all(type(part.predictor) in KINDS.values() for part in model.parts)
+    return all(part.predictor.kind in KINDS for part in model.parts)
 
 
 def as_saved(model: Model) -> Model:
     """The model as it will load from its file, with that file's digest.
 
-    Certifying this one leaves no room for the saved model to differ from the certified one.
+    This is the model to certify, so that the saved model cannot differ from the certified one.
     """
     return loads(dumps(model), "the new model") if storable(model) else model
 
@@ -76,36 +75,36 @@ def dumps(model: Model) -> bytes:
     document = _File(
         FORMAT,
         VERSION,
-        **{name: getattr(model, name) for name in _AS_THEY_ARE},
+        **{name: getattr(model, name) for name in _PLAIN_FIELDS},
         parts=tuple(map(_stored, model.parts)),
     )
-    return _laid_out(msgspec.to_builtins(document, enc_hook=np.ndarray.tolist)) + b"\n"
+    return _indented(msgspec.to_builtins(document, enc_hook=np.ndarray.tolist)) + b"\n"
 
 
 def _stored(part: Part) -> _Part:
-    predictor: Any = part.predictor
+    predictor = part.predictor
     arrays = {field.name: getattr(predictor, field.name) for field in fields(predictor)}
-    kind = next(name for name, known in KINDS.items() if known is type(predictor))
-    named = isinstance(predictor, Linear)
     return _Part(
         learner=part.learner,
         setting={name: float(value) for name, value in part.setting.items()},
         sharpness=part.sharpness,
         inputs=part.inputs,
-        terms=[term for entry in part.inputs for term in entry.terms()] if named else [],
-        predictor={"kind": kind} | {name: x for name, x in arrays.items() if x is not None},
+        terms=[term for entry in part.inputs for term in entry.terms()]
+        if predictor.lists_terms
+        else [],
+        predictor={"kind": predictor.kind} | {k: x for k, x in arrays.items() if x is not None},
     )
 
 
-def _laid_out(value: Any, indent: bytes = b"\n") -> bytes:
+def _indented(value: Any, indent: bytes = b"\n") -> bytes:
     """JSON with a line for each key and each record, but not for each number."""
     inner = indent + b"  "
     if isinstance(value, dict) and any(isinstance(x, dict | list | tuple) for x in value.values()):
-        items = [msgspec.json.encode(key) + b": " + _laid_out(x, inner) for key, x in value.items()]
+        items = [msgspec.json.encode(key) + b": " + _indented(x, inner) for key, x in value.items()]
         return b"{" + inner + (b"," + inner).join(items) + indent + b"}"
     if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
         return (
-            b"[" + inner + (b"," + inner).join(_laid_out(x, inner) for x in value) + indent + b"]"
+            b"[" + inner + (b"," + inner).join(_indented(x, inner) for x in value) + indent + b"]"
         )
     return msgspec.json.encode(value)
 
@@ -167,13 +166,16 @@ def _model(file: _File) -> Model:
     parts = []
     for part in file.parts:
         for entry in part.inputs:
-            _check_input(entry, kinds.get(entry.column))
+            if not entry.fits(kinds.get(entry.column)):
+                raise ValueError(f"the input {entry.column!r} does not fit its column")
         if not part.sharpness > 0:
             raise ValueError("a sharpness is not positive")
         width = sum(entry.width for entry in part.inputs)
-        predictor = predictor_from(part.predictor, width, n_classes)
+        if part.predictor.get("kind") not in KINDS:
+            raise ValueError("a predictor is of no known kind")
+        predictor = KINDS[part.predictor["kind"]].from_file(part.predictor, width, n_classes)
         parts.append(Part(part.learner, part.setting, part.inputs, predictor, part.sharpness))
-    model = Model(parts=tuple(parts), **{name: getattr(file, name) for name in _AS_THEY_ARE})
+    model = Model(parts=tuple(parts), **{name: getattr(file, name) for name in _PLAIN_FIELDS})
     if model.label_type in ("integer", "number") and not all(
         abs(float(key)) < EXACT_BELOW for key in model.class_keys
     ):
@@ -181,14 +183,3 @@ def _model(file: _File) -> Model:
     if any(len(set(names)) != n_classes for names in (model.classes, model.labels.tolist())):
         raise ValueError("its labels repeat")
     return model
-
-
-def _check_input(entry: Input, kind: str | None) -> None:
-    if isinstance(entry, LevelInput):
-        known = [*entry.levels, *entry.rare]
-        sound = kind in ("category", "text") and len(set(known)) == len(known)
-    else:
-        rising = len(entry.knots) != 1 and bool((np.diff(entry.knots) > 0).all())
-        sound = kind in ("number", "date") and rising
-    if not sound:
-        raise ValueError(f"the input {entry.column!r} does not fit its column")

@@ -11,7 +11,6 @@ from eout.learners.learner import Learner, Setting
 from eout.learners.logistic import start_screened
 from eout.learners.refit import fit
 from eout.model.model import Part
-from eout.model.predictors import Linear, Trees
 from eout.parallel.runner import SERIAL, Runner
 from eout.search.entries import Entry, Top
 from eout.search.options import Select
@@ -219,7 +218,7 @@ def _part(problem: Problem, task: tuple[Run, tuple[int, ...]]) -> Part:
     folds = view.sample if view.folds.streamed and not learner.streams else view.folds
     training = Training(folds, None, features)
     (predictor,) = fit(learner, training, [run.setting])
-    if isinstance(predictor, Linear | Trees) and features:
+    if features:
         # A model should not ask for columns that it ignores.
         used, layout = predictor.used(), training.layout
         own = [

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from eout.arrays import Ints
+from eout.costs import Costs
 from eout.features.basis import Basis
 from eout.features.folds import Folds
 from eout.learners.learner import Learner
+from eout.model.rules import Clipped, LeastCost, Rule
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,13 @@ class Problem:
         return self.plain.folds.n_classes
 
     @property
-    def costs(self) -> tuple[float, ...] | None:
+    def costs(self) -> Costs | None:
         return self.plain.folds.costs
+
+    @property
+    def rule(self) -> Rule:
+        """How outputs become predictions during a search, which ignores any range."""
+        return LeastCost(self.costs) if self.n_classes else Clipped()
 
 
 # Told what is being done, and how much of it is done, from 0 to 1.

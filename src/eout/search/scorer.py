@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eout.arrays import Array, Floats, Ints
-from eout.model.links import decide
+from eout.costs import Costs
+from eout.model.rules import LeastCost
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Scorer:
 
     y: Array
     n_classes: int
-    costs: tuple[float, ...] | None
+    costs: Costs | None
     units: Ints | None
     decisions: bool
 
@@ -34,10 +35,9 @@ class Scorer:
         """Each row's loss."""
         if not self.n_classes or self.decisions:
             return self._errors(outputs)
-        gaps = outputs * (1 if self.costs is None else np.maximum(self.costs, 1e-300))
-        gaps /= np.maximum(gaps.sum(axis=1, keepdims=True), 1e-300)
+        gaps = self._costs.tilted(outputs)
         gaps[np.arange(len(gaps)), self.y] -= 1
-        return np.asarray(np.square(gaps).sum(axis=1) / 2 * self._weights())
+        return np.asarray(np.square(gaps).sum(axis=1) / 2 * self._costs.of(self.y))
 
     def constant_losses(self) -> Floats:
         """Each row's loss under the best constant answer."""
@@ -65,10 +65,13 @@ class Scorer:
         gap, error = self.gap(losses, rival)
         return not gap <= max(errors * error, (share + 1e-12) * rival.mean())
 
-    def _weights(self) -> Floats | float:
-        return 1.0 if self.costs is None else np.array(self.costs)[self.y]
+    @property
+    def _costs(self) -> Costs:
+        return self.costs or Costs({}, tuple(map(str, range(self.n_classes))))
 
     def _errors(self, outputs: Floats) -> Floats:
         if not self.n_classes:
             return np.square(outputs[:, 0] - self.y)
-        return np.asarray((decide(outputs, self.costs) != self.y) * self._weights())
+        return np.asarray(
+            (LeastCost(self.costs).decide(outputs) != self.y) * self._costs.of(self.y)
+        )

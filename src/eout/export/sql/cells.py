@@ -10,9 +10,8 @@ import polars as pl
 from eout.arrays import Floats
 from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import SOURCE, Subquery, among, case, identifier
-from eout.features.inputs import LevelInput, NumberInput, numbers
+from eout.features.inputs import LevelInput, blocks, encode, numbers
 from eout.model.model import Model
-from eout.model.predictors import Linear, Trees
 from eout.table.labels import EXACT_BELOW
 from eout.table.typed.dates import parse_dates
 from eout.table.typed.types import ColumnType
@@ -32,14 +31,10 @@ class Levels:
         keys = (key for entry in inputs for key in (*entry.levels, *entry.rare))
         self.states = {key: RARE if key in pooled else key for key in keys}
         examples = {state: key for key, state in self.states.items()}
-        self._examples: dict[str, str | None] = {**examples, MISSING: None, UNSEEN: UNSEEN}
-        self.names = list(self._examples)
-
-    def encoded(self, entry: LevelInput) -> Floats:
-        """(names, width): the block of numbers that each of `names` becomes."""
-        block = np.empty((entry.width, len(self.names)))
-        entry.encode(pl.Series(list(self._examples.values()), dtype=pl.String), block)
-        return block.T
+        cells: dict[str, str | None] = {**examples, MISSING: None, UNSEEN: UNSEEN}
+        self.names, column = list(cells), pl.Series(list(cells.values()), dtype=pl.String)
+        # For each input, the block of numbers that each of `names` becomes: (names, width).
+        self.blocks = {one: encode([one], column.to_frame(one.column)) for one in inputs}
 
 
 def levels_of(model: Model) -> dict[str, Levels]:
@@ -71,7 +66,7 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
         elif column.kind == "date":
             tidy[name], inputs[name] = sql.tidy(sql.in_iso_form(cell)), _days(name, column, sql)
         else:
-            tidy[name], respelled[name] = sql.tidy_number(cell), _undressed(name, column, sql)
+            tidy[name], respelled[name] = sql.tidy_number(cell), _without_marks(name, column, sql)
             inputs[name] = _number(name, column, sql, flag=column.name in flags)
     steps = [Subquery("cells", "The row's cells, trimmed and in lower case.", tidy)]
     for turn in range(max(map(len, respelled.values()), default=0)):
@@ -91,20 +86,17 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
 
 def _possible_flags(model: Model) -> set[str]:
     """Columns that may have held just 0 and 1, which a database often stores as booleans."""
-    flags = set()
-    for part in model.parts:
-        assert isinstance(part.predictor, Linear | Trees)
-        first = 0
-        for entry in part.inputs:
-            plain = isinstance(entry, NumberInput) and not entry.knots
-            if plain and 0 <= part.predictor.centre[first] <= 1:
-                flags.add(entry.column)
-            first += entry.width
-    return flags
+    return {
+        entry.column
+        for part in model.parts
+        for entry, block in zip(part.inputs, blocks(part.inputs), strict=True)
+        if not entry.indicators and len(block) == 1 + entry.missing
+        if 0 <= part.predictor.centre[block[0]] <= 1
+    }
 
 
-def _undressed(name: str, column: ColumnType, sql: Dialect) -> list[str]:
-    """Changes that touch only text: in SQLite, a number that passes through text loses digits."""
+def _without_marks(name: str, column: ColumnType, sql: Dialect) -> list[str]:
+    """Removes decimal commas and units from text only: SQLite rounds numbers cast to text."""
     changes = []
     if column.decimal == ",":
         changes.append((",", f"replace(replace({name}, '.', ''), ',', '.')"))

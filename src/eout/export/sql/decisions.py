@@ -1,14 +1,16 @@
 """The last steps of the query: from scores to probabilities, and from those to a prediction."""
 
 from collections.abc import Sequence
+from functools import singledispatch
 
-import numpy as np
 import polars as pl
 
+from eout.errors import InputError
 from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import Subquery, case, indented, total
 from eout.model.links import LEAST_PROBABILITY
-from eout.model.model import Model, Part
+from eout.model.model import Model, Part, rule_of
+from eout.model.rules import Clipped, LeastCost, Rule
 from eout.text import listed, quoted
 
 # exp of this is near the largest float. Beyond it PostgreSQL raises an error, in either direction.
@@ -49,16 +51,33 @@ def answer(model: Model, scores: Sequence[Sequence[str]], sql: Dialect) -> Answe
     }
     meanings = [_meaning(model, *pair) for pair in zip(model.parts, prefixes, strict=True)]
     steps = [Subquery("scores", " ".join(meanings), columns)]
+    rule, labels = rule_of(model), _labels(model, sql)
     if not model.classes:
-        mean = _mean([own[0] for own in names], sql)
-        return steps, sql.clipped(mean, *model.range) if model.range else mean, []
-    labels = _labels(model, sql)
+        return steps, decision(rule, [_mean([own[0] for own in names], sql)], labels, sql), []
     if not several and not model.has_probabilities:
         return steps, _first_greatest(_for_each_class(names[0], sql), labels, sql), []
     steps += _probability_steps(model, prefixes, names, sql)
     shares = list(steps[-1].columns)
-    prediction = _first_greatest(_at_stake(shares, model.class_costs, sql), labels, sql)
-    return steps, prediction, shares if model.has_probabilities else []
+    return steps, decision(rule, shares, labels, sql), shares if model.has_probabilities else []
+
+
+@singledispatch
+def decision(rule: Rule, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
+    """The prediction that a rule makes from the expressions of a model's outputs."""
+    raise InputError("this model's decision rule has no SQL. Use eout predict.")
+
+
+@decision.register
+def _clipped(rule: Clipped, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
+    return sql.clipped(outputs[0], *rule.range) if rule.range else outputs[0]
+
+
+@decision.register
+def _cheapest(rule: LeastCost, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
+    if rule.costs is not None:
+        pairs = zip(rule.costs.stakes(SMALLEST_COST), outputs, strict=True)
+        outputs = [_times(cost, share, sql) for cost, share in pairs]
+    return _first_greatest(outputs, labels, sql)
 
 
 def _meaning(model: Model, part: Part, prefix: str) -> str:
@@ -137,13 +156,6 @@ def _weights(part: Part, scores: Sequence[str], top: str, sql: Dialect) -> tuple
 
 def _for_each_class(scores: Sequence[str], sql: Dialect) -> Sequence[str]:
     return [sql.double(0), *scores] if len(scores) == 1 else scores
-
-
-def _at_stake(shares: Sequence[str], costs: Sequence[float] | None, sql: Dialect) -> list[str]:
-    """What missing each class would cost, on average."""
-    weights = np.maximum(costs or [1.0] * len(shares), 1e-300)
-    weights *= max(1, SMALLEST_COST / weights.min())
-    return [_times(cost, share, sql) for cost, share in zip(weights, shares, strict=True)]
 
 
 def _first_greatest(items: Sequence[str], results: Sequence[str], sql: Dialect) -> str:

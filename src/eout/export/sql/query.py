@@ -11,11 +11,10 @@ from eout.export.sql.cells import Levels, levels_of, reading_steps, used_columns
 from eout.export.sql.decisions import answer, class_key, constant_answer
 from eout.export.sql.dialects import DIALECTS, Dialect
 from eout.export.sql.layout import SOURCE, comment, identifier, table_name
-from eout.export.sql.scores import scores, size
-from eout.model.model import Model
-from eout.model.predictors import Linear, Trees
+from eout.export.sql.scores import refusal, scores, size
+from eout.model.model import Model, rule_of
 from eout.results import Finding
-from eout.text import counted, did_you_mean, figure, listed, quoted
+from eout.text import counted, did_you_mean, listed, quoted
 
 MOST_TERMS = 100_000
 _REMEDY = "Fit again with --models readable, or use eout predict."
@@ -42,7 +41,7 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
     try:
         with np.errstate(all="ignore"):
             if used_columns(model):
-                written = [scores(part, levels, sql) for part in model.parts]
+                written = [scores(one.predictor, one.inputs, levels, sql) for one in model.parts]
                 steps, prediction, shares = answer(model, written, sql)
                 steps = reading_steps(model, levels, sql) + steps
             else:
@@ -67,12 +66,7 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
 def _check_parts(model: Model) -> None:
     terms = 0.0
     for part in model.parts:
-        if not isinstance(part.predictor, Linear | Trees) or part.learner == "forest":
-            reason = {
-                "forest": "holds too many deep trees for SQL",
-                "kernel": "holds training rows, and is too large for SQL",
-                "qda": "weighs every pair of columns, and is too large for SQL",
-            }.get(part.learner, "has no SQL")
+        if reason := refusal(part):
             whose = f"the {part.learner} part of this average" if model.parts[1:] else ""
             raise InputError(f"{whose or f'this {part.learner} model'} {reason}. {_REMEDY}")
         terms += size(part.predictor)
@@ -171,15 +165,7 @@ def _heading(model: Model, sql: Dialect, findings: Sequence[Finding]) -> str:
     ]
     lines += [f"Model file SHA-256: {model.digest}"] if model.digest else []
     lines += [class_key(model)] if model.classes else []
-    if model.class_costs:
-        pairs = zip(model.classes, model.class_costs, strict=True)
-        costs = ", ".join(f"{figure(cost, 6)} for {quoted(label)}" for label, cost in pairs)
-        lines.append(
-            f"Getting a row wrong costs {costs}. The prediction is the class that would cost "
-            "most to miss, which need not be the most probable."
-        )
-    if model.range and not model.classes:
-        lines.append("Predictions are held between {:g} and {:g}.".format(*model.range))
+    lines += filter(None, [rule_of(model).note(model.classes)])
     if any(column.kind == "number" for column in used_columns(model)):
         lines.append("Text with a currency sign or thousands marks counts as a missing number.")
     return "\n".join(map(comment, [*lines, *(finding.message for finding in findings)]))

@@ -1,10 +1,12 @@
 """The model in the user's own columns and units."""
 
+from functools import singledispatch
+
 import polars as pl
 
 from eout.diagnose.reliance import reliance
 from eout.model.model import Model
-from eout.model.predictors import Linear
+from eout.model.predictors import Linear, Predictor, Trees
 from eout.report.blocks import Cell, Panel, Row, Table
 from eout.report.sections.tree_rules import rules_panel
 from eout.report.sections.weights import weights_panel
@@ -21,15 +23,12 @@ def explain(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
         value = model.apply(frame.head(1)).values[0]
         answer = quoted(model.classes[value]) if model.classes else figure(float(value), 4)
         return Panel(sentence=f"It answers {answer} for every row.")
-    first = model.parts[0]
-    if len(model.parts) == 1 and isinstance(first.predictor, Linear):
-        return weights_panel(model, frame)
-    if model.learner in ("tree", "stump"):
-        return rules_panel(model, frame)
-    return _reliance_panel(model, frame, seed)
+    first, *others = model.parts
+    return (_reliance if others else _panel)(first.predictor, model, frame, seed)
 
 
-def _reliance_panel(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
+def _reliance(predictor: Predictor, model: Model, frame: pl.DataFrame, seed: int) -> Panel:
+    """For an average, and for any kind of predictor that has no panel of its own."""
     moves, tried = reliance(model, frame, seed)
     name, most = next(iter(moves.items()))
     word = percent if model.classes else figure
@@ -51,7 +50,21 @@ def _reliance_panel(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
             f"The mean change in the model's {moved} when a column takes another row's value, "
             f"over {tried:,} development rows. It shows what the model uses, not what causes the "
             "target; columns that say the same thing share their effect."
-            + f" The other {left_out:,} columns matter less."
-            * bool(left_out)
+            + (f" The other {left_out:,} columns matter less." if left_out else "")
         ),
     )
+
+
+_panel = singledispatch(_reliance)
+
+
+@_panel.register
+def _linear(linear: Linear, model: Model, frame: pl.DataFrame, seed: int) -> Panel:
+    return weights_panel(linear, model, frame)
+
+
+@_panel.register
+def _trees(trees: Trees, model: Model, frame: pl.DataFrame, seed: int) -> Panel:
+    if len(trees.roots) == 1:
+        return rules_panel(trees, model, frame)
+    return _reliance(trees, model, frame, seed)

@@ -36,7 +36,7 @@ def head(run: Run) -> Page:
 
 def _costs(run: Run) -> list[tuple[str, str]]:
     costs, classes = run.model.class_costs, run.model.classes
-    named = zip(classes, costs or (), strict=False)
+    named = zip(classes, costs.values if costs else (), strict=False)
     dear = [f"{cost:g} for getting {quoted(label, 30)} wrong" for label, cost in named if cost != 1]
     return [("Costs", f"{'; '.join(dear)}; any other mistake costs 1")] if dear else []
 

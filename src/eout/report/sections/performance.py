@@ -6,7 +6,7 @@ import numpy as np
 
 from eout.arrays import Bools, Floats
 from eout.measures.outcomes import Outcomes
-from eout.model.links import decide
+from eout.model.model import rule_of
 from eout.palette import BLUE, GREY, INK, PALETTE
 from eout.report.blocks import Cell, Panel, Row, Section, Table
 from eout.report.run import Background, Run
@@ -26,7 +26,7 @@ DIAGONAL = ([0, 1], [0, 1])
 def performance_section(run: Run, background: Background) -> Section:
     model, held = background.tested, background.held
     truth, outputs, fair = background.diagnosis.out_of_fold()
-    predicted = decide(outputs, model.class_costs) if model.classes else outputs[:, 0]
+    predicted = rule_of(model).decide(outputs) if model.classes else outputs[:, 0]
     folded = Outcomes.of(truth, predicted, labels=model.classes)
     caveat = "The learner was" if fair else "The learner and its columns were"
     where = in_folds = (

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import singledispatch
 
 import numpy as np
 import polars as pl
 
 from eout.features.inputs import Input, LevelInput, encode
-from eout.model.links import decide
-from eout.model.model import Model
+from eout.model.model import Model, rule_of
 from eout.model.predictors import Trees
 from eout.report.blocks import Cell, Panel, Row, Table
 from eout.report.units import cut, value_of
@@ -25,11 +25,14 @@ class _Span:
     low: float = -np.inf
     high: float = np.inf
 
+    @property
+    def verb(self) -> str:
+        """Whether a 0/1 flag in this span is set."""
+        return "is" if self.high == np.inf else "is not"
 
-def rules_panel(model: Model, frame: pl.DataFrame) -> Panel:
+
+def rules_panel(tree: Trees, model: Model, frame: pl.DataFrame) -> Panel:
     (part,) = model.parts
-    tree = part.predictor
-    assert isinstance(tree, Trees)
     types = {column.name: column for column in model.schema.columns}
     owners = [(entry, at) for entry in part.inputs for at in range(entry.width)]
     ends = tree.leaves(encode(part.inputs, frame))[0]
@@ -60,27 +63,31 @@ def _leaves(
     yield from _leaves(tree, int(tree.right[node]), spans | {column: replace(span, low=threshold)})
 
 
+@singledispatch
 def _condition(entry: Input, at: int, column: ColumnType, span: _Span, centre: float) -> str:
     """What it means for number `at` of an input's block to lie in a span."""
-    name, verb = cut(entry.column), "is" if span.high == np.inf else "is not"
+    name = cut(entry.column)
     if entry.missing and at == entry.width - 1:
-        return f"{name} {verb} missing"
-    if isinstance(entry, LevelInput):
-        level = quoted(entry.levels[at], 60) if at < len(entry.levels) else "a rare level"
-        return f"{name} {verb} {level}"
+        return f"{name} {span.verb} missing"
     sides = [f"> {value_of(span.low, column, DIGITS)}"] if span.low > -np.inf else []
     sides += [f"≤ {value_of(span.high, column, DIGITS)}"] if span.high < np.inf else []
-    missing = " (or missing)" * (entry.missing and span.low < centre <= span.high)
+    missing = " (or missing)" if entry.missing and span.low < centre <= span.high else ""
     return f"{name} {' and '.join(sides)}{missing}"
+
+
+@_condition.register
+def _level(entry: LevelInput, at: int, column: ColumnType, span: _Span, centre: float) -> str:
+    pooled = "missing" if entry.missing and at == entry.width - 1 else "a rare level"
+    level = quoted(entry.levels[at], 60) if at < len(entry.levels) else pooled
+    return f"{cut(entry.column)} {span.verb} {level}"
 
 
 def _answer(model: Model, tree: Trees, leaf: int) -> Cell:
     scores = tree.intercept + tree.value[leaf]
+    answer = rule_of(model).decide(scores[None])[0]
     if not model.classes:
-        return Cell(figure(float(scores[0].clip(*model.range or (-np.inf, np.inf))), 4))
+        return Cell(figure(float(answer), 4))
     if not model.has_probabilities:
         return Cell(cut(model.classes[int(scores.argmax())], 40))
-    code = int(decide(scores[None], model.class_costs)[0])
-    return Cell(
-        cut(model.classes[code], 40), f"right on {percent(float(scores[code]))} in training"
-    )
+    share = percent(float(scores[answer]))
+    return Cell(cut(model.classes[answer], 40), f"right on {share} in training")

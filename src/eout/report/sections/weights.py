@@ -1,12 +1,13 @@
 """An additive model, column by column, in the user's units."""
 
 from dataclasses import dataclass
+from functools import cached_property, singledispatch
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Floats
-from eout.features.inputs import Input, LevelInput, NumberInput, encode, numbers
+from eout.features.inputs import Input, LevelInput, NumberInput, blocks, encode, numbers
 from eout.model.model import Model
 from eout.model.predictors import Linear
 from eout.palette import PALETTE
@@ -29,82 +30,87 @@ CHECKED_ROWS = 2000
 
 @dataclass(frozen=True)
 class Term:
-    """One column's part in the scores. `values` are a numeric column's own, where known, and
-    `influence` is the standard deviation of the part over the rows."""
+    """One column's part in the scores. `influence` is its standard deviation over the rows."""
 
     entry: Input
     column: ColumnType
     predictor: Linear
-    values: Floats
-    influence: float
+    cells: pl.Series
 
-    @property
-    def curved(self) -> bool:
-        if not isinstance(self.entry, NumberInput):
-            return False
-        return self.predictor.squares is not None or bool(self.entry.knots)
+    @cached_property
+    def influence(self) -> float:
+        return float(self._scores(self.cells).std(axis=0).mean())
 
     def adds(self, cells: pl.Series) -> Floats:
         """(cells, outputs)."""
-        block = encode([self.entry], cells.to_frame(self.entry.column))
-        return self.predictor.scores(block) - self.predictor.intercept
+        return self._scores(cells) - self.predictor.intercept
 
-    def grid(self, points: int) -> Floats:
-        """Values at which to show a curve: a spline's knots, or else evenly spaced ones."""
-        assert isinstance(self.entry, NumberInput)
-        if self.entry.knots:
-            return np.array(self.entry.knots)
-        low, high = np.quantile(self.values, [0.01, 0.99])
-        return np.unique(np.linspace(low, high, points))
+    def _scores(self, cells: pl.Series) -> Floats:
+        return self.predictor.scores(encode([self.entry], cells.to_frame(self.entry.column)))
 
     def lines(self) -> list[tuple[str, Floats]]:
         """Each case in words, with what it adds to each score."""
-        entry = self.entry
-        if isinstance(entry, LevelInput):
-            cases = {cut(level, 60): level for level in entry.levels}
-            cases |= {counted(len(entry.rare), "rare level"): level for level in entry.rare[:1]}
-            adds = self.adds(pl.Series([*cases.values()], dtype=pl.String))
-            lines = list(zip(cases, adds, strict=True))
-            lines.sort(key=lambda line: -float(np.abs(line[1]).max()))
-        elif self.curved:
-            grid = self.grid(5)
-            names = [f"at {value_of(value, self.column)}" for value in grid]
-            lines = list(zip(names, self.adds(pl.Series(grid)), strict=True))
-        else:
-            unit = "day" if self.column.kind == "date" else self.column.unit or "unit"
-            side = "after" if self.column.kind == "date" else "above"
-            centre = value_of(float(self.predictor.centre[0]), self.column)
-            lines = [(f"per {unit} {side} {centre}", self.predictor.weights[0])]
-        if entry.missing:
-            kind = pl.String if isinstance(entry, LevelInput) else pl.Float64
+        lines = _cases(self.entry, self)
+        if self.entry.missing:
             # Part of a missing flag's weight falls on every row. It is in the starting score.
-            lines.append(("missing", self.adds(pl.Series([None], dtype=kind))[0] - self.offset))
+            lines.append(("missing", self.adds(self.cells.clear(1))[0] - self.offset))
         return lines
+
+    @property
+    def curved(self) -> bool:
+        bends = self.predictor.squares is not None or self.entry.width > 1 + self.entry.missing
+        return bends and not self.entry.indicators
 
     @property
     def offset(self) -> Floats:
         """What a straight line's column adds at its centre."""
-        if self.curved or isinstance(self.entry, LevelInput):
+        if self.curved or self.entry.indicators:
             return np.zeros_like(self.predictor.intercept)
         return np.asarray(self.adds(pl.Series(self.predictor.centre[:1]))[0])
 
+    def grid(self, points: int) -> Floats:
+        """Values at which to show a curve: a spline's knots, or else evenly spaced ones."""
+        if knots := getattr(self.entry, "knots", ()):
+            return np.array(knots)
+        values = np.append(numbers(self.cells), self.predictor.centre[0])
+        low, high = np.nanquantile(values, [0.01, 0.99])
+        return np.unique(np.linspace(low, high, points))
 
-def terms_of(model: Model, frame: pl.DataFrame) -> list[Term]:
+
+@singledispatch
+def _cases(entry: object, term: Term) -> list[tuple[str, Floats]]:
+    """The lines of a term for cells that are not missing."""
+    raise NotImplementedError
+
+
+@_cases.register
+def _levels(entry: LevelInput, term: Term) -> list[tuple[str, Floats]]:
+    cases = {cut(level, 60): level for level in entry.levels}
+    cases |= {counted(len(entry.rare), "rare level"): level for level in entry.rare[:1]}
+    lines = zip(cases, term.adds(pl.Series([*cases.values()], dtype=pl.String)), strict=True)
+    return sorted(lines, key=lambda line: -float(np.abs(line[1]).max()))
+
+
+@_cases.register
+def _numbers(entry: NumberInput, term: Term) -> list[tuple[str, Floats]]:
+    column = term.column
+    if term.curved:
+        grid = term.grid(5)
+        names = [f"at {value_of(value, column)}" for value in grid]
+        return list(zip(names, term.adds(pl.Series(grid)), strict=True))
+    step = "day after" if column.kind == "date" else f"{column.unit or 'unit'} above"
+    centre = value_of(float(term.predictor.centre[0]), column)
+    return [(f"per {step} {centre}", term.predictor.weights[0])]
+
+
+def terms_of(linear: Linear, model: Model, frame: pl.DataFrame) -> list[Term]:
     """The most influential first."""
-    (part,) = model.parts
-    assert isinstance(part.predictor, Linear)
+    inputs, types = model.parts[0].inputs, {one.name: one for one in model.schema.columns}
     frame = frame.gather_every(-(-frame.height // CHECKED_ROWS))
-    X, types = encode(part.inputs, frame), {one.name: one for one in model.schema.columns}
-    terms, start = [], 0
-    for entry in part.inputs:
-        block = np.arange(start, start := start + entry.width)
-        own = part.predictor.take(block)
-        influence = float(own.scores(X[:, block]).std(axis=0).mean())
-        values: Floats = np.zeros(1)
-        if own.squares is not None and isinstance(entry, NumberInput):
-            values = numbers(frame.get_column(entry.column))
-            values = np.append(values[~np.isnan(values)], own.centre[0])
-        terms.append(Term(entry, types[entry.column], own, values, influence))
+    terms = [
+        Term(entry, types[entry.column], linear.take(block), frame[entry.column])
+        for entry, block in zip(inputs, blocks(inputs), strict=True)
+    ]
     return sorted(terms, key=lambda term: -term.influence)
 
 
@@ -114,8 +120,8 @@ def starting_scores(terms: list[Term]) -> Floats:
     return np.asarray(terms[0].predictor.intercept + np.sum(offsets, axis=0))
 
 
-def weights_panel(model: Model, frame: pl.DataFrame) -> Panel:
-    terms = terms_of(model, frame)
+def weights_panel(linear: Linear, model: Model, frame: pl.DataFrame) -> Panel:
+    terms = terms_of(linear, model, frame)
     outputs = len(terms[0].predictor.intercept)
     names = [cut(label, 30) for label in model.classes] if outputs > 1 else ["Adds"]
     head = names if outputs <= MOST_OUTPUTS else ["Most for", "Most against"]
@@ -203,7 +209,7 @@ def _how_to_read(model: Model) -> str:
     no, yes = (quoted(label, 40) for label in model.classes)
     if part.predictor.link == "sign":
         return f"{adding} The answer is {yes} if the total is above 0, and otherwise {no}."
-    first, second = np.maximum(costs or (1, 1), 1e-300)
+    first, second = costs.stakes() if costs else (1.0, 1.0)
     return (
         f"{adding} The total is the log-odds of {yes}. The answer is {yes} if that is above "
         f"{figure(float(np.log(first / second)))} (a probability of "

@@ -1,0 +1,70 @@
+"""A column of categories, as one indicator for each level."""
+
+from collections.abc import Iterator
+from typing import ClassVar, Self
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from eout.arrays import Floats
+from eout.results import Finding
+from eout.text import counted, listed, quoted
+
+MOST_LEVELS = 64
+
+
+class LevelInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind", tag="category"):
+    """A 0/1 flag for each level, one for all `rare` levels together, and one for a missing cell
+    if training saw any. Any other cell makes the whole block NaN."""
+
+    indicators: ClassVar[bool] = True
+
+    column: str
+    levels: tuple[str, ...]
+    rare: tuple[str, ...] = ()
+    missing: bool = False
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> Self:
+        counts = cells.drop_nulls().rename("level").value_counts().rows()
+        counts.sort(key=lambda pair: (-pair[1], pair[0]))
+        least = min(max(len(cells) // 100, 2), 10)
+        common = sum(count >= least for _, count in counts[:MOST_LEVELS])
+        if len(counts) == common + 1:  # a single rare level has nothing to be pooled with
+            common += 1
+        levels = tuple(level for level, _ in counts)
+        return cls(cells.name, levels[:common], tuple(sorted(levels[common:])), cells.has_nulls())
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) + bool(self.rare) + self.missing
+
+    def terms(self) -> list[str]:
+        return (
+            [f"{self.column} = {level}" for level in self.levels]
+            + [f"{self.column} is a rare level"] * bool(self.rare)
+            + [f"{self.column} is missing"] * self.missing
+        )
+
+    def encode(self, cells: pl.Series, out: Floats) -> None:
+        known = cells.cast(pl.Enum([*self.levels, *self.rare]), strict=False).to_physical()
+        flag = known.cast(pl.Int64).fill_null(-1).to_numpy().clip(max=len(self.levels))
+        if self.missing:
+            flag[cells.is_null().to_numpy()] = self.width - 1
+        out[:] = flag == np.arange(self.width)[:, None]
+        out[:, flag < 0] = np.nan
+
+    def fits(self, kind: str | None) -> bool:
+        known = [*self.levels, *self.rare]
+        return kind in ("category", "text") and len(set(known)) == len(known)
+
+    def findings(self) -> Iterator[Finding]:
+        if self.rare:
+            levels = listed([quoted(level, 30) for level in self.rare], most=3)
+            message = (
+                f"{quoted(self.column)} has {counted(len(self.rare), 'level')} with too few rows "
+                f"to learn from ({levels}). The model treats them as one; more rows would part "
+                "them."
+            )
+            yield Finding("rare_level", self.column, message)
