@@ -1,4 +1,4 @@
-"""The chosen way to a model, followed again on other rows."""
+"""Repeats the chosen feature selection and fits on other rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -173,7 +173,7 @@ def _alone(sample: Folds, rows: Ints, features: tuple[int, ...]) -> Folds:
 
 
 def attempt(work: Callable[..., Output], *arguments: Any) -> Output | None:
-    """None where a learner refuses its rows, as a few drawn by chance can make it do."""
+    """None if the learner cannot fit these rows, which can happen with a small resample."""
     try:
         return work(*arguments)
     except (ValueError, ArithmeticError):

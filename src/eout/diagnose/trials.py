@@ -17,7 +17,7 @@ TOP_SHARE = 0.8
 TOP_FOLDS = 5
 CHECKED_ROWS = 500
 MOST_REPEATS = 6
-# On fewer rows than this, the winner's own folds flatter it too much to end the curve.
+# On fewer rows than this, the winner's cross-validation error is too optimistic to end a curve.
 FEW_ROWS = 200
 FEW_ROWS_OVERDRAFT = 5
 
@@ -67,7 +67,7 @@ def plan_for(recipe: Recipe, rows: int) -> CurvePlan:
     if own_point and rows >= FEW_ROWS and work(CurvePlan(half, 1, None, search)) > 2 * effort.CURVE:
         return CurvePlan(half, 1, own_top, search, lean=True)
     plans = [CurvePlan(half, repeats, own_top, search) for repeats in range(1, MOST_REPEATS + 1)]
-    # Few rows give noisy models, and whoever has few most wants to know what more would bring.
+    # Small tables get more repeats: their models are noisy, and their curve matters most.
     most = effort.CURVE * (FEW_ROWS_OVERDRAFT if rows < FEW_ROWS / 2 else 1)
     return [plans[0], *(plan for plan in plans if work(plan) <= most)][-1]
 

@@ -19,7 +19,7 @@ from eout.stats.moments import Moments, Summary, merge_others
 
 MOST_DENSE_COLUMNS = 1000
 MOST_CELLS = 2**25  # of one array of per-fold statistics: 256 MB
-ROWS_AT_ONCE = 8192  # small folds share each NumPy call; large ones keep to the cache
+ROWS_AT_ONCE = 8192  # small folds share a NumPy call, and large ones still fit the cache
 
 
 @dataclass(frozen=True)

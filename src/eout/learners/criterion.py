@@ -1,4 +1,4 @@
-"""The cross-validation error that a search makes small."""
+"""The cross-validation error that a search minimises."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ def default_criterion(folds: Folds, *, probabilities: bool = True) -> Criterion:
     """Mean squared error, log loss, or for a learner without probabilities the error rate.
 
     Log loss tells columns apart that a count of errors would tie. Costs weigh each row and shift
-    the odds as the decision does, which moves the loss's attention to the threshold in use.
+    the odds as the decision does, so that the loss is most sensitive near the threshold in use.
     """
     loss: FoldLoss = squared_error
     if folds.n_classes:

@@ -66,7 +66,7 @@ def _fit(estimator: Any, training: Training, settings: Sequence[Setting]) -> lis
 
 
 def seeded(estimator: Any, seed: int) -> Any:
-    """A copy in which nothing is left to chance, so that a call can be repeated."""
+    """A copy with every unset `random_state` seeded, so that a call can be repeated."""
     from sklearn.base import clone
 
     unseeded = [

@@ -1,4 +1,4 @@
-"""What eout needs to know of a way to learn."""
+"""What a learner declares. Other modules ask these fields, and never test its name."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,6 +34,7 @@ class Learner:
     probabilities: bool = True
     splines: bool = False  # it takes each number as a spline
     merges: bool = False  # its state runs on merged statistics of all rows, for every setting
+    screens: bool = False  # its state solves only the most promising candidates in full
     streams: bool = False  # it fits on every row of a streamed table, and not on a sample
     sharpening: bool = False  # its probabilities are tuned on the folds
     most_columns: int | None = None  # past this, it gets only the most important features

@@ -108,6 +108,7 @@ LOGISTIC = Learner(
     settings,
     start_screened,
     regresses=False,
+    screens=True,
     streams=True,
     title="logistic regression",
     linear=True,

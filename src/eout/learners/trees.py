@@ -38,7 +38,7 @@ def joined(trees: Sequence[tuple[Array, ...]]) -> dict[str, Any]:
 
 
 def check_copy(ours: Floats, theirs: Floats) -> None:
-    """The copies read scikit-learn's inner arrays, so a new version must not fail in silence."""
+    """The copies read scikit-learn's inner arrays, so check them against its predictions."""
     size = float(np.abs(theirs).max())
     if not np.allclose(ours, theirs.reshape(ours.shape), rtol=1e-9, atol=1e-9 * size):
         raise RuntimeError(

@@ -24,7 +24,7 @@ def outputs(predictor: Predictor, X: Floats, n_classes: int) -> Floats:
 
 
 def sharpened(probabilities: Floats, power: float) -> Floats:
-    """Probabilities made bolder (`power` above 1) or more cautious (below 1).
+    """Probabilities made more extreme (`power` above 1) or less extreme (below 1).
 
     >>> sharpened(np.array([[0.25, 0.75]]), 2)
     array([[0.1, 0.9]])

@@ -10,7 +10,7 @@ LONGEST_NAME = 80
 
 
 def cut(name: str, limit: int = LONGEST_NAME) -> str:
-    """Long names often differ only at the end, so it is the middle that goes.
+    """Long names often differ only at the end, so the middle is cut.
 
     >>> cut("answer to the twelfth question, part b", 20)
     'answer to the…part b'

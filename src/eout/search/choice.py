@@ -8,7 +8,6 @@ import numpy as np
 from eout.arrays import Floats, Ints
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting
-from eout.learners.logistic import start_screened
 from eout.learners.refit import fit
 from eout.model.model import Part
 from eout.parallel.runner import SERIAL, Runner
@@ -23,7 +22,7 @@ from eout.search.stepwise import Trace
 
 # A readable model is kept if it is within this many paired standard errors of the best.
 READABLE_MARGIN = 2.0
-# Left to itself, forward search looks for a short list only, and only where that is quick.
+# By default, forward search picks at most this many features, and only where that is quick.
 SHORT_LIST = 25
 MOST_SEARCHED_WEIGHTS = 1500
 
@@ -81,7 +80,8 @@ def choose(
     runs, scorer = race.run(start.entries, "Comparing models"), race.scorer()
     finished = [run for run in runs if run.folds == len(race.folds)]
     best = _best_average(finished, scorer, most)
-    bar, readable = _losses(best, scorer), [run for run in finished if run.entry.learner.readable]
+    bar = scorer.losses(_outputs(best))
+    readable = [run for run in finished if run.entry.learner.readable]
     if readable and not scorer.behind(scorer.constant_losses(), bar, READABLE_MARGIN):
         # Where even the best may be no better than a constant, its lead over the others is luck.
         bar = min(readable, key=lambda run: run.loss).losses
@@ -105,13 +105,12 @@ def choose(
     # A lasso or a tree may leave out some of the columns that it was given.
     used = len({entry.column for part in parts for entry in part.inputs})
     leaderboard = tuple(replace(one, features=used) if one.chosen else one for one in leaderboard)
-    outputs = np.mean([run.outputs for run in members], axis=0)
-    screened = trace is not None and learner.start is start_screened
+    outputs, screened = _outputs(members), trace is not None and learner.screens
     return Choice(members, parts, leaderboard, scorer.name, trace, screened, race.rows(), outputs)
 
 
-def _losses(members: Sequence[Run], scorer: Scorer) -> Floats:
-    return scorer.losses(np.mean([run.outputs for run in members], axis=0))
+def _outputs(members: Sequence[Run]) -> Floats:
+    return np.asarray(np.mean([run.outputs for run in members], axis=0))
 
 
 def _best_average(runs: Sequence[Run], scorer: Scorer, most: int | None) -> tuple[Run, ...]:
@@ -124,7 +123,7 @@ def _best_average(runs: Sequence[Run], scorer: Scorer, most: int | None) -> tupl
         return (top[0],)
     averages = (tuple(top[:count]) for count in range(1, min(MOST_AVERAGED, len(top)) + 1))
     allowed = (members for members in averages if most is None or _within(members, most))
-    return min(allowed, key=lambda members: _losses(members, scorer).mean())
+    return min(allowed, key=lambda members: scorer.losses(_outputs(members)).mean())
 
 
 def _within(members: Sequence[Run], most: int) -> bool:
@@ -154,14 +153,11 @@ def _can_shorten(problem: Problem, learner: Learner) -> bool:
 def _leaderboard(
     race: Race, lines: list[tuple[Run, ...]], chosen: tuple[Run, ...]
 ) -> tuple[Standing, ...]:
-    def outputs(line: tuple[Run, ...]) -> Floats:
-        return np.asarray(np.mean([run.outputs for run in line], axis=0))
-
     def losses(line: tuple[Run, ...]) -> Floats:
-        return _losses(line, race.scorer(line[0].folds))
+        return race.scorer(line[0].folds).losses(_outputs(line))
 
     lines.sort(key=lambda line: (-line[0].folds, losses(line).mean()))
-    leader, leading, standings = losses(lines[0]), outputs(lines[0]), []
+    leader, leading, standings = losses(lines[0]), _outputs(lines[0]), []
     least_error = race.scorer().error(leading)
     for line in lines:
         scorer, own = race.scorer(line[0].folds), losses(line)
@@ -169,7 +165,7 @@ def _leaderboard(
         score = float(leader.mean() + behind)
         error = max(score, 0.0) ** 0.5
         if scorer.n_classes:
-            more_errors = scorer.error(outputs(line)) - scorer.error(leading[: len(own)])
+            more_errors = scorer.error(_outputs(line)) - scorer.error(leading[: len(own)])
             error = max(least_error + more_errors, 0.0)
         standings.append(
             Standing(
@@ -206,7 +202,7 @@ def train(problem: Problem, members: Sequence[Run], runner: Runner = SERIAL) -> 
         (run, rule.of(rankings[rule.ranker], problem.keep) if isinstance(rule, Top) else rule)
         for run, rule in zip(members, rules, strict=True)
     ]
-    # A streamed fit starts passes of its own, which must be steered from here.
+    # A streamed fit starts passes of its own, so it must run in this process.
     runner = SERIAL if problem.plain.folds.streamed else runner
     return tuple(runner.map(_part, problem, tasks))
 

@@ -13,7 +13,7 @@ from eout.model.rules import Clipped, LeastCost, Rule
 
 @dataclass(frozen=True)
 class View:
-    """The rows in one basis: all, and a sample in memory (all again, unless they are many)."""
+    """The rows in one basis: all of them, and a sample in memory. A small table is its sample."""
 
     basis: Basis
     folds: Folds
@@ -54,9 +54,9 @@ class Problem:
         return LeastCost(self.costs) if self.n_classes else Clipped()
 
 
-# Told what is being done, and how much of it is done, from 0 to 1.
+# Called with the name of the current step and the share of it that is done.
 Progress = Callable[[str, float], None]
 
 
 def silent(doing: str, done: float) -> None:
-    """Progress that nobody watches."""
+    """Ignores progress."""

@@ -1,4 +1,4 @@
-"""Contenders cross-validated on the same folds, in stages, dropping the hopeless after each."""
+"""Cross-validates contenders on the same folds in stages, and drops the weak after each stage."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -88,7 +88,7 @@ class Race:
         for stage in self.stages:
             self.progress(doing, done / len(self.folds))
             self._rank([entries[i] for i in alive], stage)
-            # The dearest learners come last in the line-up, and are best started first.
+            # The slowest learners come last in the line-up, so start from its end.
             jobs = [(i, fold) for i in reversed(alive) for fold in stage]
             tasks = [(entries[i], f, self._features(entries[i], f), settings[i]) for i, f in jobs]
             results = self.runner.map(_predict, self.problem, tasks)
@@ -152,9 +152,9 @@ def _promising(path: list[Run], scorer: Scorer) -> list[int]:
 
 
 def _survivors(runs: dict[int, Run], scorer: Scorer, *, late: bool) -> list[int]:
-    """All but those clearly behind the leader. The best readable one stays, to show what reading
-    costs. Other learners are dear, so `late` in the race each keeps only its best entry, and only
-    if it has a chance of a place in the final average."""
+    """All but those clearly behind the leader. The best readable one always stays, to show what a
+    readable model gives up. Other learners are slow, so `late` in the race each keeps only its best
+    entry, and only if that could still join the final average."""
     order = sorted(runs, key=lambda i: runs[i].loss)
     leader = runs[order[0]]
     safe = [order[0], *[i for i in order if runs[i].entry.learner.readable][:1]]
@@ -163,8 +163,8 @@ def _survivors(runs: dict[int, Run], scorer: Scorer, *, late: bool) -> list[int]
     third = runs[firsts[:MOST_AVERAGED][-1]]
 
     def hopeless(i: int) -> bool:
-        losses, dear = runs[i].losses, late and not runs[i].entry.learner.readable
-        unplaced = dear and (i not in firsts or scorer.behind(losses, third.losses, 1))
+        losses, slow = runs[i].losses, late and not runs[i].entry.learner.readable
+        unplaced = slow and (i not in firsts or scorer.behind(losses, third.losses, 1))
         return unplaced or scorer.behind(losses, leader.losses, 2, 0.1)
 
     return [i for i in runs if i in safe or not hopeless(i)]

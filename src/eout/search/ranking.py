@@ -27,8 +27,8 @@ def _descending(scores: Floats) -> list[int]:
 
 
 def _by_importance(training: Training) -> list[int]:
-    """By a forest, which sees interactions. Among many useless columns it seldom gets to try the
-    useful ones together, so a second forest ranks the first one's favourites."""
+    """By a forest's importances, which reflect interactions. Among many useless columns a tree
+    seldom tries the useful ones together, so a second forest reranks the top ones."""
 
     def ranked(features: list[int]) -> list[int]:
         layout = training.layout

@@ -13,8 +13,8 @@ from eout.model.rules import LeastCost
 class Scorer:
     """Scores outputs for some validation rows, whose groups are `units`.
 
-    Classes are scored by Brier's rule, which is steadier than a count of errors, unless a
-    contender has only `decisions` to offer. Costs weigh the rows and tilt the probabilities.
+    Classes are scored by the Brier score, which is steadier than a count of errors, unless a
+    contender gives only `decisions`. Costs weigh the rows and tilt the probabilities.
     """
 
     y: Array
@@ -72,6 +72,5 @@ class Scorer:
     def _errors(self, outputs: Floats) -> Floats:
         if not self.n_classes:
             return np.square(outputs[:, 0] - self.y)
-        return np.asarray(
-            (LeastCost(self.costs).decide(outputs) != self.y) * self._costs.of(self.y)
-        )
+        wrong = LeastCost(self.costs).decide(outputs) != self.y
+        return np.asarray(wrong * self._costs.of(self.y))

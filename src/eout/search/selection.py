@@ -17,7 +17,7 @@ from eout.search.stepwise import Step, Trace, out_of_patience, sizes_to_try, ste
 # From this many features up, each learner is also entered with the few most important ones.
 MANY_FEATURES = 50
 FEW_FEATURES = 20
-# Where the rows are too few for a search to shorten that list, the first learner tries these too.
+# With too few rows for a stepwise search, the first learner also tries these numbers of features.
 FEWER_FEATURES = (2, 4, 8)
 PATIENCE = 3
 # A larger set of features must cut the cross-validation error by this share to be preferred.

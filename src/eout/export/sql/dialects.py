@@ -128,6 +128,10 @@ def _with(steps: Sequence[Subquery], keyword: str, table: str | None = None) -> 
     return "WITH\n" + ",\n".join(blocks) + "\n"
 
 
+def _beside_row(items: Sequence[str]) -> str:
+    return ",\n  ".join([f"SELECT\n  {SOURCE}.*", *items])
+
+
 def _named(columns: Mapping[str, str]) -> list[str]:
     return [name if item == name else f"{item} AS {name}" for name, item in columns.items()]
 
@@ -162,7 +166,7 @@ class SQLite(Dialect):
             return f"lower(trim({cell}, char(32, {', '.join(map(str, _ODD_SPACES))})))"
         for code in _ODD_SPACES:
             cell = f"replace({cell}, char({code}), ' ')"
-        # No tab is left, so one can mark each space, and the marks inside a run take a space along.
+        # Collapse runs of spaces: put a tab after each space, drop tab-space pairs, then tabs.
         marked = f"replace({cell},\n  ' ', char(32, 9))"
         return f"lower(trim(replace(replace({marked}, char(9, 32), ''), char(9), '')))"
 
@@ -200,7 +204,7 @@ class SQLite(Dialect):
             for index, name in enumerate(outputs)
         ]
         return (
-            f"SELECT\n  {SOURCE}.*,\n  " + ",\n  ".join(unpacked) + "\n"
+            f"{_beside_row(unpacked)}\n"
             "-- SQLite has no LATERAL join, so json_each hands over each row's answers.\n"
             f"FROM {table} AS {SOURCE} CROSS JOIN json_each((\n{inner}\n)) AS answer"
         )
@@ -249,10 +253,8 @@ class PostgreSQL(Dialect):
             _for_one_row(steps, _named(dict(zip(places, outputs.values(), strict=True))))
         )
         named = [f"answer.{place} AS {name}" for place, name in zip(places, outputs, strict=True)]
-        return (
-            f"SELECT\n  {SOURCE}.*,\n  " + ",\n  ".join(named) + "\n"
-            f"FROM {table} AS {SOURCE} CROSS JOIN LATERAL (\n{inner}\n) AS answer"
-        )
+        source = f"{table} AS {SOURCE} CROSS JOIN LATERAL (\n{inner}\n) AS answer"
+        return f"{_beside_row(named)}\nFROM {source}"
 
 
 class DuckDB(Dialect):
@@ -285,14 +287,10 @@ class DuckDB(Dialect):
         )
 
     def query(self, table: str, steps: Sequence[Subquery], outputs: Mapping[str, str]) -> str:
-        # A lateral join would lose the order of the rows, so each travels along as a struct.
+        # A lateral join would lose the order of the rows, so each step carries the row as a struct.
         named = [f"{indented(item).lstrip()} AS {name}" for name, item in outputs.items()]
-        return (
-            _with(steps, "AS", f"{table} AS {SOURCE}")
-            + f"SELECT\n  {SOURCE}.*,\n  "
-            + ",\n  ".join(named)
-            + f"\nFROM {steps[-1].name}"
-        )
+        before = _with(steps, "AS", f"{table} AS {SOURCE}")
+        return f"{before}{_beside_row(named)}\nFROM {steps[-1].name}"
 
 
 DIALECTS: dict[str, type[Dialect]] = {"sqlite": SQLite, "postgres": PostgreSQL, "duckdb": DuckDB}

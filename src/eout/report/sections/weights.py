@@ -181,10 +181,10 @@ def _curve(term: Term, names: list[str], y: Scale) -> Chart:
     grid = term.grid(CURVE_POINTS)
     adds = term.adds(pl.Series(grid))
     widest = np.sort(np.argsort(-np.ptp(adds, axis=0))[:MOST_OUTPUTS])
+    legend = names if len(names) > 1 else [""]
     series = [
-        Series(grid, adds[:, k], colour, "marked" if len(grid) < 10 else "line", names[k] * several)
+        Series(grid, adds[:, k], colour, "marked" if len(grid) < 10 else "line", legend[k])
         for k, colour in zip(widest, PALETTE, strict=False)
-        for several in [len(names) > 1]
     ]
     dated = term.column.kind == "date"
     x = Scale.linear("", grid, (lambda day: value_of(day, term.column)) if dated else None)
