@@ -30,7 +30,7 @@ class Stacked:
         step = max(2**15 // max(batch.X.shape[1], 1), 64)
         for fold, own in enumerate(rows):
             Z[fold, :, len(own) :] = 0
-            # A few rows at a time are turned on their side while they are in the cache.
+            # Transposing a few rows at a time keeps them in the cache.
             for first in range(0, len(own), step):
                 some = own[first : first + step]
                 Z[fold, :, first : first + len(some)] = scaling[fold].rows(batch.X[some]).T

@@ -32,7 +32,7 @@ def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
         zip(*logistic_path(training.Z, training.y, training.n_classes, alphas), strict=True)
     )
     if training.folds.streamed:
-        # The sample's answer is close, so few passes over all rows finish it.
+        # Starting from the fit on the sample, few passes over all rows are needed.
         one_pass = partial(_one_pass, training)
         path = [newton(one_pass, *near, alpha) for near, alpha in zip(path, alphas, strict=True)]
     return [linear(training, "logit", coef, intercept) for coef, intercept in path]
@@ -78,7 +78,7 @@ class Screened:
         rough = Updated(exact.folds, exact.criterion, exact.features, exact.fits.one_step())
         errors = rough.peek(features)
         if exact.folds.long:
-            # Akaike's correction: each weight flatters rows that it was fitted to by one unit.
+            # Akaike's correction: each fitted weight lowers the training loss by about one unit.
             sizes = [len(exact.folds.layout.blocks[j]) for j in features]
             weights = np.where(np.isin(features, exact.features), -1, 1) * sizes
             errors += (

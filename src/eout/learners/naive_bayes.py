@@ -117,7 +117,7 @@ def start(
     classes, layout, centre = ClassColumns.by_fold(folds), folds.layout, folds.scaling.centre
     if var_smoothing is None:
         terms = _terms(classes, layout, centre)
-        # A missing number is standardised to 0, which leaves its constant. Its flag takes it back.
+        # A missing number becomes 0 and still adds its constant, so its flag subtracts that.
         holed = np.flatnonzero(layout.flag >= 0)
         flag, constant = layout.flag[holed], terms[0][..., holed]
         terms[0][..., flag], terms[1][..., flag] = -constant * centre[:, None, flag], -constant

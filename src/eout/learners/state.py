@@ -49,7 +49,7 @@ def toggled(features: tuple[int, ...], feature: int) -> tuple[int, ...]:
 
 
 def begin(start: Start, folds: Folds, criterion: Criterion, features: tuple[int, ...]) -> State:
-    """A learner's state; computed in batches of folds if there are too many folds to hold at once."""
+    """A learner's state; computed in batches if there are too many folds to hold at once."""
     rows = len(folds.rows.sample.y)
     at_once = max(MOST_CELLS // 8 // (folds.width * min(folds.width, rows) + 1), 16)
     if len(folds) <= at_once:
