@@ -27,6 +27,7 @@ class Subclass(eout.Ridge):
         (eout.Logistic(3), Recognised("logistic", 3, own=True)),
         (eout.GDA(), Recognised("lda", own=True)),
         (eout.NaiveBayes(), Recognised("naive_bayes", own=True)),
+        (eout.NaiveBayes([0]), Recognised("naive_bayes", own=True)),
     ],
     ids=repr,
 )
@@ -57,7 +58,7 @@ def test_settings_are_read_in_the_solvers_terms(estimator, expected):
         eout.Logistic(class_weight="balanced"),
         eout.GDA("per_class"),
         eout.GDA(shrinkage=0.5),
-        eout.NaiveBayes([0]),
+        eout.NaiveBayes(smoothing=0),
         Subclass(),
         make_pipeline(Ridge()),
     ],

@@ -1,1 +1,1 @@
-"""The scikit-learn faces of the learners and searches."""
+"""The learners and searches as scikit-learn estimators."""

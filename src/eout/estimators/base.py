@@ -1,18 +1,17 @@
-"""What the scikit-learn faces share: checks of settings and weights, labels, linear prediction."""
+"""What the estimators share: checks of settings, weights and labels, and linear prediction."""
 
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import get_tags
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
-from eout.estimators.probabilities import best_codes
+from eout.estimators.probabilities import DecisionMixin
 from eout.text import quoted
 
 
@@ -82,55 +81,36 @@ def check_limit(name: str, value: Any) -> None:
         )
 
 
-def penalties(alpha: Any) -> Floats:
-    """`alpha`, one number or a sequence, as a vector of finite numbers of 0 or more."""
-    try:
-        alphas = np.atleast_1d(np.asarray(alpha, np.float64))
-    except (TypeError, ValueError):
-        alphas = np.empty(0)
-    if alphas.ndim != 1 or not len(alphas) or not (np.isfinite(alphas) & (alphas >= 0)).all():
-        raise InputError(
-            f"alpha={quoted(alpha)} is not a penalty. "
-            "Give a number of 0 or more, or a sequence of them to choose among."
-        )
-    return alphas
-
-
-def linear_scores(estimator: Any, X: Any) -> Floats:
-    """`X coef_' + intercept_` for a fitted estimator, after checking X against its training."""
-    check_is_fitted(estimator)
-    sparse = ["csr", "csc"] if get_tags(estimator).input_tags.sparse else False
-    X = validate_data(
-        estimator, X, accept_sparse=sparse, dtype=[np.float64, np.float32], reset=False
-    )
-    scores: Floats = X @ estimator.coef_.T + estimator.intercept_
-    return scores
-
-
-class LinearClassifier(ClassifierMixin, BaseEstimator):
-    """Predicts from `classes_`, `coef_` (1 x p for two classes, else K x p) and `intercept_`."""
-
-    classes_: Array
-    coef_: Floats
-    intercept_: Floats
-
-    def decision_function(self, X: Any) -> Floats:
-        """Each class's score; with two classes, one score that is positive for the second."""
-        scores = linear_scores(self, X)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def predict(self, X: Any) -> Array:
-        """The class of highest score; a tie goes to the earlier class."""
-        codes = best_codes(linear_scores(self, X))
-        return self.classes_[codes]
-
-
-class LinearRegressor(RegressorMixin, BaseEstimator):
-    """Predicts from `coef_` and `intercept_`."""
+class _Linear(BaseEstimator):
+    """A model that scores dense or sparse rows with `coef_` and `intercept_`."""
 
     coef_: Floats
     intercept_: Any
 
+    def _linear_scores(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(
+            self, X, accept_sparse=["csr", "csc"], dtype=[np.float64, np.float32], reset=False
+        )
+        scores: Floats = X @ self.coef_.T + self.intercept_
+        return scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class LinearClassifier(DecisionMixin, ClassifierMixin, _Linear):
+    """Predicts from `classes_`, `coef_` (1 x p for two classes, else K x p) and `intercept_`."""
+
+    def _class_scores(self, X: Any) -> Floats:
+        return self._linear_scores(X)
+
+
+class LinearRegressor(RegressorMixin, _Linear):
+    """Predicts from `coef_` and `intercept_`."""
+
     def predict(self, X: Any) -> Floats:
         """The fitted value of each row."""
-        return linear_scores(self, X)
+        return self._linear_scores(X)

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, valid
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
-from eout.estimators.mixed_columns import Cells, MixedColumns
+from eout.estimators.mixed_columns import MixedColumns, RawColumns
 from eout.estimators.positions import column_positions
 from eout.features.basis import Layout
 
@@ -55,10 +55,8 @@ class Candidates:
 
     def positions(self, columns: Any, option: str) -> tuple[int, ...]:
         """Columns given by name, by position or by a mask."""
-        items = [] if columns is None else list(columns) if np.ndim(columns) else [columns]
-        return column_positions(
-            option, items, list(getattr(self.X, "columns", ())), self.n_features
-        )
+        names = list(getattr(self.X, "columns", ()))
+        return column_positions(option, columns, names, self.n_features)
 
     @cached_property
     def coded(self) -> tuple[Floats, Layout] | None:
@@ -72,7 +70,7 @@ class Candidates:
         if hasattr(X, "tocsc"):
             return None
         try:
-            cells = Cells.of(X)
+            cells = RawColumns.of(X)
             mixed = MixedColumns.of(cells, self.categorical)
             numbers, codes, _ = mixed.encode(cells)
         except InputError:
@@ -97,7 +95,7 @@ class Candidates:
 
 
 def _is_clean(array: Any, axes: int) -> bool:
-    """Whether scikit-learn's checks, which take as long as a few steps, would pass it as it is."""
+    """Whether scikit-learn's slower input checks would pass the array unchanged."""
     plain = type(array) is np.ndarray and array.ndim == axes and array.dtype.kind in "if"
     return bool(plain and array.size and np.isfinite(array.sum()))
 

@@ -12,10 +12,9 @@ from sklearn.utils.multiclass import type_of_target
 from eout.arrays import Floats
 from eout.estimators.candidates import Candidates
 from eout.estimators.criteria import criterion_for
-from eout.estimators.naive_bayes import NaiveBayes
 from eout.estimators.recognise import Recognised, recognise
-from eout.estimators.refits import Columns, Refits
 from eout.estimators.splits import is_leave_one_out, make_splits
+from eout.estimators.subset_refits import Columns, Refits
 from eout.features.folds import Folds
 from eout.features.rows import Batch
 from eout.features.schemes import Dealt, Scheme, scheme_of
@@ -93,14 +92,16 @@ class Evaluation:
 
 def _updates(refits: Refits) -> _Updates | None:
     estimator, table, y = refits.estimator, refits.table, refits.table.y
-    own_bayes = type(estimator) is NaiveBayes and estimator.smoothing == 1
-    found = Recognised("naive_bayes", own=True) if own_bayes else recognise(estimator)
+    found = recognise(estimator)
     if found is None or not found.fit_intercept or y is None or y.ndim != 1 or table.coded is None:
         return None
     matrix, layout = table.coded
-    if not own_bayes:
-        if (layout.flag >= 0).any() or (found.learner == "naive_bayes" and found.own):
+    if found.own and found.learner == "naive_bayes":
+        if estimator.smoothing != 1:
             return None
+    elif (layout.flag >= 0).any():
+        return None
+    else:
         layout = replace(layout, levels=np.zeros_like(layout.levels))
     n_classes = 0
     if found.learner == "ridge":
@@ -128,13 +129,14 @@ def _updates(refits: Refits) -> _Updates | None:
 
 
 def _trustworthy(found: Recognised, folds: Folds) -> bool:
-    """Whether these data leave the estimator's answer the exact one that updates find."""
+    """Whether, on these data, the estimator would give the exact answer that updates find."""
     if found.learner == "logistic":
         # A far outlier in an unscaled column makes a Newton step look final when it is not.
         return not Design.of(folds.rows.sample.X, True).wild
     if not found.cutoff or not folds.dense or len(folds) > 100:
         return True
-    # scikit-learn drops directions of little spread. Those of none are refitted one by one.
+    # scikit-learn drops directions of small variance, which updates keep. Directions of zero
+    # variance do not matter here, since the sets of columns that have them are refitted.
     scatter = folds.raw_moments(None).scatter[: folds.width, : folds.width]
     size = np.sqrt(np.where(scatter.diagonal() > 0, scatter.diagonal(), 1))
     balanced = np.linalg.eigvalsh(scatter / size / size[:, None])

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eout.arrays import Floats
 from eout.errors import InputError
 from eout.estimators.base import code_labels, row_weights
-from eout.estimators.probabilities import ProbabilityMixin, decisions
+from eout.estimators.probabilities import DecisionMixin, ProbabilityMixin
 from eout.solvers.gaussian import class_discriminants, class_moments, shared_discriminant
 from eout.solvers.spectrum import reciprocal, significant
 from eout.text import did_you_mean, quoted
@@ -18,12 +18,12 @@ from eout.text import did_you_mean, quoted
 _COVARIANCES = ("shared", "per_class")
 
 
-class GDA(ProbabilityMixin, ClassifierMixin, BaseEstimator):
+class GDA(DecisionMixin, ProbabilityMixin, ClassifierMixin, BaseEstimator):
     """Gaussian discriminant analysis: each class is a Gaussian, and Bayes' rule decides.
 
     Priors, means and covariances maximise `sum(weight * log p(x, y))`. A shared covariance gives
     a linear boundary (LDA); one for each class gives a quadratic boundary (QDA). Constant and
-    copied columns are no evidence, and a column's unit changes no prediction.
+    copied columns have no effect, and a column's unit changes no prediction.
 
     Parameters
     ----------
@@ -80,10 +80,6 @@ class GDA(ProbabilityMixin, ClassifierMixin, BaseEstimator):
         if scale is not None:
             self.means_ = centre + self.means_ @ back.T
         return self
-
-    def decision_function(self, X: Any) -> Floats:
-        """Each class's log-probability up to a constant; with two classes, the log odds."""
-        return decisions(self._class_scores(X))
 
     def _class_scores(self, X: Any) -> Floats:
         check_is_fitted(self)

@@ -6,7 +6,6 @@ rows for which only a refit is sure to give the estimator's own answer.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,7 +14,7 @@ from scipy.sparse import issparse
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
 from eout.estimators.dense import dense
-from eout.estimators.mixed_columns import Cells, MixedColumns
+from eout.estimators.mixed_columns import MixedColumns, RawColumns
 from eout.estimators.naive_bayes import NaiveBayes
 from eout.estimators.recognise import Recognised, recognise
 from eout.estimators.ridge import MOST_FOLD_CELLS, fold_fits
@@ -50,7 +49,7 @@ class HeldOut:
         """Each row's output under a fit to all the others."""
         try:
             outputs = self.learner.left_out()
-        except InputError:  # Separable classes: the estimator has its own answer to those.
+        except InputError:  # The classes are separable; a refit shows what the estimator does.
             return np.full((len(self.y), 1), np.nan)
         if self.codes is not None:
             outputs[np.bincount(self.codes)[self.codes] == 1] = np.nan
@@ -71,12 +70,12 @@ class HeldOut:
 
 
 def held_out(estimator: Any, X: Any, y: Any) -> HeldOut | None:
-    """None for an estimator that is not recognised, and for input that it must judge itself."""
-    if type(estimator) is NaiveBayes:
-        return _own_naive_bayes(estimator, X, y)
+    """None for an estimator that is not recognised, and for unusual input, which is left to it."""
     found = recognise(estimator)
     if found is None:
         return None
+    if found.own and found.learner == "naive_bayes":
+        return _own_naive_bayes(estimator, X, y)
     if issparse(X) and found.own and found.learner != "lda":
         X = dense(X)
     X = _finite(X)
@@ -102,17 +101,15 @@ def held_out(estimator: Any, X: Any, y: Any) -> HeldOut | None:
 
 
 def _own_naive_bayes(estimator: NaiveBayes, X: Any, y: Any) -> HeldOut | None:
-    smoothing: Any = estimator.smoothing
-    if not (isinstance(smoothing, Real) and 0 < float(smoothing) < np.inf):
-        return None
-    cells = Cells.of(X)
+    smoothing = float(estimator.smoothing)
+    cells = RawColumns.of(X)
     columns = MixedColumns.of(cells, estimator.categorical)
     numbers, levels, _ = columns.encode(cells)
     labels = _labels(y, len(numbers))
     if labels is None:
         return None
     _, classes, codes = labels
-    bayes = _Bayes(numbers, levels, columns.widths, codes, len(classes), float(smoothing), None)
+    bayes = _Bayes(numbers, levels, columns.widths, codes, len(classes), smoothing, None)
     return HeldOut(bayes, *labels)
 
 
@@ -157,7 +154,7 @@ class _Ridge:
             slack = max(LEAST_SLACK, closeness)
             for rows, residuals in fit.left_out(self.X, self.Y, [self.settings.alpha], None, slack):
                 outputs[rows] = self.Y[rows] - residuals[:, 0]
-        # A target so far out that it holds nearly all the spread would drown its own prediction.
+        # If one target holds most of the variance, rounding swamps its prediction: refit it.
         squares = (self.Y - fit.y_mean) ** 2
         outputs[squares > 0.5 * squares.sum(axis=0)] = np.nan
         return outputs
@@ -221,7 +218,7 @@ class _Shared(_Classifier):
     def _same_in_scikit_learn(self, moments: Moments, test: Ints) -> bool:
         if self._closeness(moments) >= 1:
             return False
-        # The two part ways on a test row that breaks a collinearity of the training rows.
+        # The two disagree on a test row that breaks a collinearity of the training rows.
         rank = standard_basis(moments)[2].shape[1]
         if rank == self.X.shape[1]:
             return True
@@ -231,7 +228,8 @@ class _Shared(_Classifier):
         """Above 1, scikit-learn's LDA may drop a direction that the solver keeps."""
         _, gaps, basis = standard_basis(moments)
         within = moments.scatter.sum(axis=0)
-        # Its means of a constant fraction are off by rounding, which it scales up to a spread.
+        # Its mean of a constant that is not a whole number has rounding error, which it then
+        # standardises as if it were real variance.
         if (moments.mean[:, within.diagonal() == 0] % 1).any():
             return np.inf
         inverse = reciprocal(np.sqrt(within.diagonal()))

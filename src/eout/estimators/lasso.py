@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from eout.arrays import Floats, Ints
-from eout.estimators.base import LinearRegressor, penalties, row_weights
+from eout.estimators.base import LinearRegressor, row_weights
 from eout.estimators.dense import dense
-from eout.estimators.scoring import ReplayedRegressor, best_penalty, check_scoring, path_scores
+from eout.estimators.penalty import PenaltyMixin, path_scores
+from eout.estimators.replayed import ReplayedRegressor
 from eout.estimators.splits import (
     Split,
     is_leave_one_out,
@@ -20,13 +21,13 @@ from eout.estimators.splits import (
     weighted_splits,
 )
 from eout.solvers.lasso import lasso_path, lasso_path_rows
-from eout.stats.moments import Moments, merge_others
+from eout.stats.moments import Moments, centred, merge_others
 
 BLOCK_ROWS = 2048
 MOMENT_CELLS = 2**25  # The folds' moments are merged only if they fit in this many numbers.
 
 
-class Lasso(LinearRegressor):
+class Lasso(PenaltyMixin, LinearRegressor):
     """Least squares with an L1 penalty, solved exactly: the MAP estimate under a Laplace prior.
 
     Minimises `sum(weight * (y - Xw - b)^2) / (2 sum(weight)) + alpha |w|_1`, as scikit-learn does.
@@ -64,37 +65,30 @@ class Lasso(LinearRegressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose alpha if there are several, then fit all rows. `groups` stay whole in `cv`."""
-        alphas = penalties(self.alpha)
-        check_scoring(self.scoring)
+        alphas = self._penalties()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
         weights = row_weights(sample_weight, len(y))
-        problem = _Problem(dense(X), y.astype(np.float64), weights, bool(self.fit_intercept))
-        self.__dict__.pop("cv_errors_", None)
-        self.alpha_ = float(alphas[0])
-        if np.ndim(self.alpha):
+        problem = _LassoRows(dense(X), y.astype(np.float64), weights, bool(self.fit_intercept))
+
+        def cv_errors() -> Floats:
             splits = weighted_splits(make_splits(self.cv, X, y, groups), weights)
             pooled = is_leave_one_out(self.cv, groups)
             if self.scoring is None and not pooled:
-                self.cv_errors_ = problem.squared_errors(splits, alphas)
-            else:
-                self.cv_errors_ = -problem.scores(splits, alphas, self.scoring, pooled)
-            self.alpha_ = best_penalty(alphas, self.cv_errors_)
+                return problem.squared_errors(splits, alphas)
+            return -problem.scores(splits, alphas, self.scoring, pooled)
+
+        self._choose_penalty(alphas, cv_errors)
         coef, intercept = problem.path(np.arange(len(y)), np.array([self.alpha_]), problem.whole)
         self.coef_, self.intercept_ = coef[0], float(intercept[0])
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
-
-class _Problem:
+class _LassoRows:
     """Checked rows, and the lasso on any part of them."""
 
     def __init__(self, X: Floats, y: Floats, weights: Floats | None, fit_intercept: bool) -> None:
         self._X, self._y, self._weights, self._fit_intercept = X, y, weights, fit_intercept
-        self.whole: Moments | None = None  # Of all rows, once the folds have given them for free.
+        self.whole: Moments | None = None  # The moments of all rows, once the folds' are merged.
 
     def _block(self, rows: Ints) -> tuple[Floats, Floats | None]:
         weights = None if self._weights is None else self._weights[rows]
@@ -107,8 +101,8 @@ class _Problem:
     def _block_moments(self, rows: Ints) -> Moments:
         if self._weights is not None or len(rows) < 512 or (np.diff(rows) != 1).any():
             return Moments.of(*self._block(rows))
-        # A run of rows needs one copy only: measured from nearly their mean, as a sample gives
-        # it, they can be centred afterwards with no loss of digits.
+        # Consecutive rows are copied only once. They are measured from the mean of a sample, which
+        # is close enough to their own mean that centring the products afterwards loses no digits.
         origin, run = Moments.of(*self._block(rows[::128])).mean, slice(rows[0], rows[-1] + 1)
         block = np.empty((len(rows), len(origin) + 1))
         np.subtract(self._X[run], origin[:-1], out=block[:, :-2])
@@ -121,22 +115,13 @@ class _Problem:
         """Weights and intercepts fitted to `rows`, whose moments may be known already."""
         if moments is None and len(rows) < self._X.shape[1]:
             block, weights = self._block(rows)
-            mean: Floats = np.zeros(block.shape[1])
-            if self._fit_intercept:
-                # Measuring from one of the rows makes a constant column exactly zero.
-                origin = block[0 if weights is None else weights.argmax()].copy()
-                block -= origin
-                shift = np.average(block, axis=0, weights=weights)
-                block -= shift
-                mean = origin + shift
-            if weights is not None:
-                block *= np.sqrt(weights / weights.mean())[:, None]
+            shares = None if weights is None else weights / weights.mean()
+            mean, block = centred(block, shares, self._fit_intercept)
             coef = lasso_path_rows(block[:, :-1], block[:, -1], alphas)
         else:
             moments = moments or self._moments(rows)
+            moments = moments if self._fit_intercept else moments.about_zero()
             mean, second = moments.mean, moments.scatter / moments.weight
-            if not self._fit_intercept:
-                mean, second = np.zeros_like(mean), second + np.outer(mean, mean)
             coef = lasso_path(second[:-1, :-1], second[-1, :-1], alphas)
         return coef, mean[-1] - coef @ mean[:-1]
 
@@ -175,8 +160,6 @@ class _Problem:
         outputs = [self._X[test] @ coef.T + b for test, _, coef, b in self._fits(splits, alphas)]
         if pooled:
             tests, outputs = [np.concatenate(tests)], [np.concatenate(outputs)]
-        folds = [
-            (output, self._y[test], None if self._weights is None else self._weights[test])
-            for output, test in zip(outputs, tests, strict=True)
-        ]
-        return path_scores(ReplayedRegressor(), scoring or "neg_mean_squared_error", folds)
+        folds = zip(tests, outputs, strict=True)
+        scoring = scoring or "neg_mean_squared_error"
+        return path_scores(ReplayedRegressor(), scoring, folds, self._y, self._weights)

@@ -1,6 +1,5 @@
 """Logistic regression as a scikit-learn estimator."""
 
-from collections.abc import Iterable
 from numbers import Real
 from typing import Any, Self
 
@@ -9,26 +8,20 @@ from sklearn.utils.validation import validate_data
 
 from eout.arrays import Floats, Ints
 from eout.errors import InputError
-from eout.estimators.base import (
-    LinearClassifier,
-    class_row_weights,
-    code_labels,
-    linear_scores,
-    penalties,
-)
+from eout.estimators.base import LinearClassifier, class_row_weights, code_labels
 from eout.estimators.dense import dense
+from eout.estimators.penalty import FoldOutputs, PenaltyMixin, mean_losses, path_scores
 from eout.estimators.probabilities import ProbabilityMixin
-from eout.estimators.scoring import ReplayedDecider, best_penalty, check_scoring, path_scores
+from eout.estimators.replayed import ReplayedDecider
 from eout.estimators.splits import is_leave_one_out, make_splits, weighted_splits
 from eout.solvers.logistic import embed, logistic_fold_paths, logistic_path
 from eout.solvers.logistic_loo import logistic_left_out
-from eout.solvers.softmax import losses_and_slopes
+from eout.solvers.softmax import losses_and_slopes, score_rows
 
 _Linear = tuple[Floats, Floats]
-_Folds = Iterable[tuple[Ints, Floats]]
 
 
-class Logistic(ProbabilityMixin, LinearClassifier):
+class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
     """Logistic regression with an L2, L1 or mixed penalty, solved to convergence.
 
     Minimises `sum(weight * log loss) + alpha (l1_ratio |coef|_1 + (1 - l1_ratio) |coef|^2 / 2)`,
@@ -83,30 +76,35 @@ class Logistic(ProbabilityMixin, LinearClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit to the rows. `groups` are kept whole by the folds that choose among alphas."""
-        alphas = penalties(self.alpha)
-        check_scoring(self.scoring)
+        alphas = self._penalties()
         if not (isinstance(self.l1_ratio, Real) and 0 <= self.l1_ratio <= 1):
             raise InputError(f"l1_ratio={self.l1_ratio!r} is not a share. Give one from 0 to 1.")
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         X = dense(X)
         self.classes_, codes = code_labels(y)
         weights = class_row_weights(self.class_weight, sample_weight, self.classes_, codes)
-        self.__dict__.pop("cv_errors_", None)
-        self.alpha_ = float(alphas[0])
+        paths: _Linear | None = None
         start = None
-        if np.ndim(self.alpha):
+
+        def cv_errors() -> Floats:
+            nonlocal paths
             folds, paths = self._held_out(alphas, X, codes, weights, groups)
-            self.cv_errors_ = -self._cv_scores(folds, codes, weights)
-            self.alpha_ = best_penalty(alphas, self.cv_errors_)
-            if paths is not None and self.alpha_ > 0:
-                coefs, offsets = (part[:, alphas == self.alpha_] for part in paths)
-                start = coefs.mean(axis=(0, 1)), offsets.mean(axis=(0, 1))
+            if self.scoring is not None:
+                replayed = ReplayedDecider(self.classes_)
+                return -path_scores(replayed, self.scoring, folds, self.classes_[codes], weights)
+            losses = (
+                (test, losses_and_slopes(outputs.transpose(1, 2, 0), codes[test])[0].T)
+                for test, outputs in folds
+            )
+            return mean_losses(losses, weights)
+
+        self._choose_penalty(alphas, cv_errors)
+        if paths is not None and self.alpha_ > 0:
+            coefs, offsets = (part[:, alphas == self.alpha_] for part in paths)
+            start = coefs.mean(axis=(0, 1)), offsets.mean(axis=(0, 1))
         chosen = np.array([self.alpha_])
         (self.coef_,), (self.intercept_,) = self._path(chosen, X, codes, weights, start)
         return self
-
-    def _class_scores(self, X: Any) -> Floats:
-        return linear_scores(self, X)
 
     def _path(
         self,
@@ -119,7 +117,7 @@ class Logistic(ProbabilityMixin, LinearClassifier):
         K, intercept = len(self.classes_), bool(self.fit_intercept)
         present = np.bincount(codes, weights, K) > 0
         sparse = (alphas > 0) & (self.l1_ratio > 0) & (present.sum() > 1)
-        path = np.zeros((len(alphas), K if K > 2 else 1, X.shape[1] + 1))
+        path = np.zeros((len(alphas), score_rows(K), X.shape[1] + 1))
         if not sparse.all():
             path[~sparse, :, :-1], path[~sparse, :, -1] = logistic_path(
                 X, codes, K, alphas[~sparse], weights=weights, fit_intercept=intercept, start=start
@@ -142,24 +140,9 @@ class Logistic(ProbabilityMixin, LinearClassifier):
             ]
         return path[..., :-1].copy(), path[..., -1].copy()
 
-    def _cv_scores(self, held_out: _Folds, codes: Ints, weights: Floats | None) -> Floats:
-        folds = (
-            (outputs, codes[test], None if weights is None else weights[test])
-            for test, outputs in held_out
-        )
-        if self.scoring is not None:
-            labelled = [(outputs, self.classes_[truth], w) for outputs, truth, w in folds]
-            return path_scores(ReplayedDecider(self.classes_), self.scoring, labelled)
-        losses = [
-            np.average(losses_and_slopes(outputs.transpose(1, 2, 0), truth)[0], 1, shares)
-            for outputs, truth, shares in folds
-        ]
-        scores: Floats = -np.mean(losses, axis=0)
-        return scores
-
     def _held_out(
         self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None, groups: Any
-    ) -> tuple[_Folds, _Linear | None]:
+    ) -> tuple[FoldOutputs, _Linear | None]:
         """Each fold's rows and their scores (rows, A, C); leave-one-out is one fold.
 
         Also the paths of all folds, where they can start the final fit.
@@ -196,8 +179,3 @@ class Logistic(ProbabilityMixin, LinearClassifier):
             return ((test, scores(test, *refit(train))) for train, test in splits), None
         models = zip(splits, *paths, strict=True)
         return ((test, scores(test, coef, offset)) for (_, test), coef, offset in models), paths
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

@@ -15,7 +15,7 @@ _LEVEL_TYPES = ("bool", "categor", "dictionary", "enum", "large_string", "str")
 
 
 @dataclass(frozen=True)
-class Cells:
+class RawColumns:
     """A table's columns. `typed` marks those whose type says that they hold levels."""
 
     names: list[Any]
@@ -46,7 +46,7 @@ class MixedColumns:
 
     Text, category and boolean columns hold levels, as do those named by `categorical`.
 
-    >>> cells = Cells.of([[1.5, "a"], [None, "b"], [2.5, None]])
+    >>> cells = RawColumns.of([[1.5, "a"], [None, "b"], [2.5, None]])
     >>> numbers, levels, _ = MixedColumns.of(cells).encode(cells)
     >>> numbers.ravel(), levels.ravel()
     (array([1.5, nan, 2.5]), array([ 0,  1, -1]))
@@ -55,8 +55,8 @@ class MixedColumns:
     levels: dict[int, dict[Any, int]]
 
     @classmethod
-    def of(cls, cells: Cells, categorical: Any = None) -> Self:
-        named = _positions(categorical, cells.names)
+    def of(cls, cells: RawColumns, categorical: Any = None) -> Self:
+        named = set(column_positions("categorical", categorical, cells.names, len(cells.names)))
         levels = {}
         for j, column in enumerate(cells.columns):
             if j in named or cells.typed[j] or _holds_levels(column):
@@ -68,7 +68,7 @@ class MixedColumns:
     def widths(self) -> tuple[int, ...]:
         return tuple(len(known) for known in self.levels.values())
 
-    def encode(self, cells: Cells) -> tuple[Floats, Ints, dict[Any, list[Any]]]:
+    def encode(self, cells: RawColumns) -> tuple[Floats, Ints, dict[Any, list[Any]]]:
         """Numbers (NaN if missing), levels (-1 if missing or new), and each column's new levels."""
         n = len(cells.columns[0])
         levels, unseen = np.empty((n, len(self.levels)), np.intp), {}
@@ -121,10 +121,3 @@ def _numbers(column: Array, name: Any) -> Floats:
         return column.astype(np.float64)
     except ValueError as error:
         raise InputError(f"Column {quoted(name)} should hold numbers: {error}. {remedy}") from error
-
-
-def _positions(categorical: Any, names: list[Any]) -> set[int]:
-    if categorical is None:
-        return set()
-    chosen = list(categorical) if np.ndim(categorical) else [categorical]
-    return set(column_positions("categorical", chosen, names, len(names)))

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from eout.arrays import Floats
 from eout.errors import InputError
 from eout.estimators.base import code_labels, row_weights
-from eout.estimators.mixed_columns import Cells, MixedColumns
+from eout.estimators.mixed_columns import MixedColumns, RawColumns
 from eout.estimators.probabilities import ProbabilityMixin
 from eout.solvers.naive_bayes import Tallies, class_scores
 from eout.text import listed, quoted
@@ -59,7 +59,7 @@ class NaiveBayes(ProbabilityMixin, ClassifierMixin, BaseEstimator):
         """Fit to the rows. A weight counts as that many copies of its row."""
         if not (isinstance(self.smoothing, Real) and 0 < self.smoothing < np.inf):
             raise InputError(f"smoothing={self.smoothing!r} is not a count. Give a number above 0.")
-        cells = Cells.of(X)
+        cells = RawColumns.of(X)
         y = validate_data(self, y=y)
         validate_data(self, X, skip_check_array=True)
         check_consistent_length(cells.columns[0], y)
@@ -79,7 +79,7 @@ class NaiveBayes(ProbabilityMixin, ClassifierMixin, BaseEstimator):
 
     def _class_scores(self, X: Any) -> Floats:
         check_is_fitted(self)
-        cells = Cells.of(X)
+        cells = RawColumns.of(X)
         validate_data(self, X, skip_check_array=True, reset=False)
         numbers, levels, unseen = self._columns.encode(cells)
         if unseen:

@@ -152,8 +152,3 @@ class PLA(LinearClassifier):
         self.classes_, self.coef_, self.intercept_ = known, run.coef, run.intercept
         self.n_updates_, self.converged_ = done + run.n_updates, run.converged
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

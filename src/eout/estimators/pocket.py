@@ -70,8 +70,3 @@ class Pocket(LinearClassifier):
         self.classes_, self.coef_, self.intercept_ = classes, best.coef, best.intercept
         self.error_, self.n_updates_, self.converged_ = best.error, best.n_updates, best.converged
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

@@ -10,16 +10,17 @@ from eout.errors import InputError
 from eout.text import counted, did_you_mean, quoted
 
 
-def column_positions(
-    option: str, items: Sequence[Any], names: Sequence[Any], width: int
-) -> tuple[int, ...]:
-    """The distinct columns, of `width` in all, that `items` give by name, position or mask.
+def column_positions(option: str, given: Any, names: Sequence[Any], width: int) -> tuple[int, ...]:
+    """The distinct columns, of `width` in all, that are `given` by name, position or mask.
 
     >>> column_positions("keep", ["b", -1], ["a", "b", "c"], 3)
     (1, 2)
     >>> column_positions("keep", [True, False, True], [], 3)
     (0, 2)
     """
+    if given is None:
+        return ()
+    items = list(given) if isinstance(given, list) or np.ndim(given) else [given]
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != width:
             raise InputError(

@@ -36,8 +36,8 @@ def decisions(scores: Floats) -> Floats:
     return scores[:, 0] if scores.shape[1] == 1 else scores[:, 1] - scores[:, 0]
 
 
-class ProbabilityMixin:
-    """For a classifier whose `_class_scores` are log-probabilities."""
+class _ScoresMixin:
+    """For a classifier that predicts from its `_class_scores`."""
 
     classes_: Any
 
@@ -45,9 +45,21 @@ class ProbabilityMixin:
         raise NotImplementedError
 
     def predict(self, X: Any) -> Any:
-        """The likeliest class of each row; a tie goes to the earlier class."""
+        """The class of highest score for each row; a tie goes to the earlier class."""
         codes = best_codes(self._class_scores(X))
         return self.classes_[codes]
+
+
+class DecisionMixin(_ScoresMixin):
+    """For a classifier that shows its class scores."""
+
+    def decision_function(self, X: Any) -> Floats:
+        """Each class's score; with two classes, one score that is positive for the second."""
+        return decisions(self._class_scores(X))
+
+
+class ProbabilityMixin(_ScoresMixin):
+    """For a classifier whose class scores are log-probabilities."""
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The log of each class's probability, in the order of `classes_`."""

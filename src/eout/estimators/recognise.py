@@ -49,7 +49,7 @@ def recognise(estimator: Any) -> Recognised | None:
         except ValueError:
             return None
         return _FOREIGN[kind](vars(estimator))
-    # By name, since eout's estimators import this module's users to choose their penalties.
+    # eout's estimators are matched by name, so that recognising one does not import the others.
     rule = _OWN.get(f"{kind.__module__}.{kind.__qualname__}")
     return rule(vars(estimator)) if rule else None
 
@@ -124,7 +124,7 @@ def _own_gda(s: Settings) -> Recognised | None:
 
 
 def _own_naive_bayes(s: Settings) -> Recognised | None:
-    valid = _number(s["smoothing"]) and s["smoothing"] > 0 and s["categorical"] is None
+    valid = _number(s["smoothing"]) and s["smoothing"] > 0
     return Recognised("naive_bayes", own=True) if valid else None
 
 

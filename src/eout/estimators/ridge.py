@@ -8,9 +8,10 @@ from sklearn.utils.validation import validate_data
 
 from eout.arrays import Floats, Ints
 from eout.errors import InputError
-from eout.estimators.base import LinearRegressor, penalties, row_weights
+from eout.estimators.base import LinearRegressor, row_weights
 from eout.estimators.dense import dense
-from eout.estimators.scoring import ReplayedRegressor, best_penalty, check_scoring, path_scores
+from eout.estimators.penalty import FoldOutputs, PenaltyMixin, mean_losses, path_scores
+from eout.estimators.replayed import ReplayedRegressor
 from eout.estimators.splits import (
     Split,
     is_leave_one_out,
@@ -25,7 +26,7 @@ from eout.stats.moments import Moments
 MOST_FOLD_CELLS = 3e7
 
 
-class Ridge(LinearRegressor):
+class Ridge(PenaltyMixin, LinearRegressor):
     """Least squares with an L2 penalty.
 
     Minimises `sum(weight * (y - X coef - intercept)^2) + alpha |coef|^2`. This is the MAP estimate
@@ -66,8 +67,7 @@ class Ridge(LinearRegressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit to the rows. `groups` are kept whole by the folds that choose among alphas."""
-        alphas = penalties(self.alpha)
-        check_scoring(self.scoring)
+        alphas = self._penalties()
         X, y = validate_data(
             self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True, multi_output=True
         )
@@ -76,15 +76,17 @@ class Ridge(LinearRegressor):
         kept = slice(None) if weights is None or weights.all() else weights > 0
         rows = X[kept], Y[kept], None if weights is None else weights[kept]
         fit = RidgeFit.of(*rows, bool(self.fit_intercept))
-        self.__dict__.pop("cv_errors_", None)
-        self.alpha_ = float(alphas[0])
-        if np.ndim(self.alpha):
+
+        def cv_errors() -> Floats:
             if is_leave_one_out(self.cv, groups):
-                self.cv_errors_ = -self._left_out_scores(fit, alphas, *rows)
-            else:
-                splits = weighted_splits(make_splits(self.cv, X, y, groups), weights)
-                self.cv_errors_ = -self._fold_scores(splits, alphas, X, Y, weights)
-            self.alpha_ = best_penalty(alphas, self.cv_errors_)
+                return -self._left_out_scores(fit, alphas, *rows)
+            splits = weighted_splits(make_splits(self.cv, X, y, groups), weights)
+            fits = fold_fits(X, Y, splits, weights, bool(self.fit_intercept))
+            pairs = zip(fits, splits, strict=True)
+            folds = ((test, one.predict(X[test], alphas)) for one, (_, test) in pairs)
+            return -self._scores(folds, Y, weights)
+
+        self._choose_penalty(alphas, cv_errors)
         (coef,), (intercept,) = fit.path([self.alpha_])
         self.coef_ = coef[:, 0] if y.ndim == 1 else coef.T
         self.intercept_ = float(intercept[0]) if y.ndim == 1 else intercept
@@ -98,7 +100,7 @@ class Ridge(LinearRegressor):
         blocks = fit.every_left_out(X, Y, alphas, weights)
         if self.scoring is not None:
             outputs = np.concatenate([Y[rows, None] - residuals for rows, residuals in blocks])
-            return self._scored([(outputs, Y, weights)])
+            return self._scores([(np.arange(len(Y)), outputs)], Y, weights)
         shares = np.ones(len(X)) if weights is None else weights
         total = np.zeros((len(alphas), Y.shape[1]))
         for rows, residuals in blocks:
@@ -106,31 +108,17 @@ class Ridge(LinearRegressor):
         scores: Floats = -total.mean(axis=1) / shares.sum()
         return scores
 
-    def _fold_scores(
-        self, splits: list[Split], alphas: Floats, X: Floats, Y: Floats, weights: Floats | None
-    ) -> Floats:
-        fits = fold_fits(X, Y, splits, weights, bool(self.fit_intercept))
-        folds = (
-            (fit.predict(X[test], alphas), Y[test], None if weights is None else weights[test])
-            for fit, (_, test) in zip(fits, splits, strict=True)
-        )
-        if self.scoring is not None:
-            return self._scored(list(folds))
-        errors = [
-            np.average(((outputs - truth[:, None]) ** 2).mean(axis=2), axis=0, weights=shares)
-            for outputs, truth, shares in folds
-        ]
-        scores: Floats = -np.mean(errors, axis=0)
-        return scores
-
-    def _scored(self, folds: list[tuple[Floats, Floats, Floats | None]]) -> Floats:
-        if folds[0][1].shape[1] == 1:
-            folds = [(outputs[..., 0], truth[:, 0], shares) for outputs, truth, shares in folds]
-        return path_scores(ReplayedRegressor(), self.scoring, folds)
+    def _scores(self, folds: FoldOutputs, Y: Floats, weights: Floats | None) -> Floats:
+        if self.scoring is None:
+            errors = ((test, ((out - Y[test, None]) ** 2).mean(axis=2)) for test, out in folds)
+            return -mean_losses(errors, weights)
+        if Y.shape[1] == 1:
+            folds, Y = ((test, outputs[..., 0]) for test, outputs in folds), Y[:, 0]
+        return path_scores(ReplayedRegressor(), self.scoring, folds, Y, weights)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.target_tags.multi_output = True
+        tags.target_tags.multi_output = True
         return tags
 
 

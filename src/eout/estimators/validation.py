@@ -16,7 +16,7 @@ from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
 from eout.estimators.held_out import HeldOut, held_out
 from eout.estimators.probabilities import best_codes, decisions, log_probabilities
-from eout.estimators.scoring import (
+from eout.estimators.replayed import (
     ReplayedClassifier,
     ReplayedDecider,
     ReplayedRegressor,
@@ -160,7 +160,7 @@ def cross_val_score(
             [np.nan if found is None else score(found, fast.y[test]) for (_, test), found in pairs]
         )
     if doubtful.any():
-        # scikit-learn raises if every fit that it is given fails, so a sound one goes along.
+        # scikit-learn raises if every fit that it is given fails, so one good split is added.
         doubtful[doubtful.argmin()] = True
         if splits is None:
             folds = np.where(doubtful, np.arange(len(doubtful)), -1)

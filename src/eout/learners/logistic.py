@@ -11,7 +11,7 @@ from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting, linear
-from eout.learners.newton import NewtonFits
+from eout.learners.logistic_updates import NewtonFits
 from eout.learners.state import State
 from eout.learners.updated import Updated
 from eout.model.predictors import Predictor

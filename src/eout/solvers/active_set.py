@@ -16,9 +16,9 @@ from scipy.linalg.lapack import dpotrf
 
 from eout.arrays import Floats, Ints
 
-DEPENDENT = 1e-13  # A column is a mix of others if they leave less than this share of its square.
+DEPENDENT = 1e-13  # A column depends on others if its residual has a smaller share of its squares.
 ROUNDING = 1e-13  # A slope's error, as a share of the terms that were summed to get it.
-SPARE = 16  # Room that the factor grows by.
+SPARE = 16  # The factor grows by this many rows and columns at a time.
 
 
 class Gram(Protocol):
@@ -157,7 +157,7 @@ class ActiveSet:
 
         With z the regression of column j on the active columns, they move by -z for each unit of
         weight j, whose slope falls by the square of that regression's residual. If that is zero,
-        j does the others' work at a lower penalty, and rises until it has replaced one of them.
+        j gives the same fit at a lower penalty, and rises until it has replaced one of them.
         """
         sign, excess, size = np.sign(slope), abs(slope) - penalty, 0.0
         least = DEPENDENT * self._squares[j]

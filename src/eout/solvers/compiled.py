@@ -17,7 +17,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Kernel(Generic[Arguments, Result]):
+class CompiledKernel(Generic[Arguments, Result]):
     """A function that imports Numba, and compiles or loads itself, when it is first called."""
 
     _caching: ClassVar[bool] = True
@@ -29,7 +29,7 @@ class Kernel(Generic[Arguments, Result]):
 
     @property
     def _compiled(self) -> Any:
-        cache = Kernel._caching
+        cache = CompiledKernel._caching
         if cache not in self._dispatchers:
             from numba import njit
 
@@ -57,19 +57,19 @@ class Kernel(Generic[Arguments, Result]):
         except (RuntimeError, OSError, EOFError, UnpicklingError):
             # No folder is writable, the disk is full, or the cache is damaged. That shows before
             # the kernel runs, so this process can compile for itself and try again.
-            Kernel._caching = False
+            CompiledKernel._caching = False
             result = self._compiled(*args, **kwargs)
         return result
 
 
-def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+def kernel(function: Callable[Arguments, Result]) -> CompiledKernel[Arguments, Result]:
     """Compile `function`, keeping its arithmetic in the order written."""
-    return Kernel(function, reorder=False)
+    return CompiledKernel(function, reorder=False)
 
 
-def vector_kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+def vector_kernel(function: Callable[Arguments, Result]) -> CompiledKernel[Arguments, Result]:
     """Compile `function`, letting sums be reordered so that they run on vector instructions."""
-    return Kernel(function, reorder=True)
+    return CompiledKernel(function, reorder=True)
 
 
 class _Prefetch:

@@ -69,7 +69,7 @@ def class_discriminants(
         whitener, log_determinant = _whiten(moments.scatter[k] / n, basis, n, shrinkage)
         whiteners[k, :, : whitener.shape[1]] = whitener
         offsets[k] -= 0.5 * log_determinant
-    # An absent class is a far less likely twin of the largest.
+    # An absent class gets the Gaussian of the largest class, with a far smaller prior.
     absent, largest = moments.weight == 0, moments.weight.argmax()
     means[absent], whiteners[absent] = means[largest], whiteners[largest]
     offsets[absent] = offsets[largest] + ABSENT

@@ -12,7 +12,7 @@ from eout.solvers.neighbours import against_classes, between_numbers
 
 BLOCK_CELLS = 2**19
 TABLE_CELLS = 2**22
-WORTH_COMPILING = 2**18  # Fewer cells than this are sorted before a kernel could even load.
+WORTH_COMPILING = 2**18  # With fewer cells, sorting takes less time than loading a kernel.
 
 
 def column_information(X: Array, y: Array, *, discrete: Bools, classes: bool) -> Floats:

@@ -6,7 +6,7 @@ get the model that they would have without it.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,9 +14,9 @@ import numpy as np
 
 from eout.arrays import Bools, Floats, Ints
 from eout.solvers.newton import NOT_CONVERGED, minimise, separable
-from eout.solvers.quasi_newton import Batch
+from eout.solvers.quasi_newton import QuasiNewton
 from eout.solvers.ridge import Alphas
-from eout.solvers.softmax import ABSENT, hessian, loss_and_gradient
+from eout.solvers.softmax import ABSENT, hessian, loss_and_gradient, score_rows
 from eout.solvers.spectrum import row_spectrum
 
 # Up to this many parameters, and rows times parameters, a Hessian at every step is the quickest.
@@ -78,8 +78,8 @@ def newton(
     first = evaluate(theta[:, :-1], theta[:, -1])
     present, d = first.sizes > 0, theta.shape[1]
     unused = [first] if present.all() else []
-    # The rows of the smaller model's parameters among those of the model of all classes.
-    spread = embed(np.eye(_score_rows(present.sum())), present, absent=0)
+    # This matrix maps the parameters of the classes that are present to those of all classes.
+    spread = embed(np.eye(score_rows(present.sum())), present, absent=0)
 
     def reduced(part: Floats) -> tuple[float, Floats, Floats]:
         whole = embed(part, present)
@@ -168,7 +168,7 @@ def logistic_path(
     """
     design = Design.of(X, fit_intercept)
     shares = np.ones(len(X)) if weights is None else weights
-    # A start that misjudges an outlier is worse than none.
+    # With a far outlier, a start from another fit can be worse than a start from zero.
     theta = None if start is None or design.wild else design.parameters(*start)
     return design.model(design_path(design, codes, n_classes, alphas, shares, theta))
 
@@ -186,21 +186,25 @@ def logistic_fold_paths(
     """`coef` (F, A, C, p) and `intercept` (F, A, C) from the training rows of each split."""
     design = Design.of(X, fit_intercept)
     d = design.A.shape[1] + (not fit_intercept)
-    theta = np.zeros((len(splits), len(alphas), _score_rows(n_classes), d))
-    for first in range(0, len(splits), _FOLDS_AT_ONCE):
-        chosen = slice(first, first + _FOLDS_AT_ONCE)
-        shares = np.array(
-            [np.bincount(rows, minlength=len(X)) for rows, _ in splits[chosen]], float
-        )
-        if weights is not None:
-            shares *= weights
+    theta = np.zeros((len(splits), len(alphas), score_rows(n_classes), d))
+    for chosen, shares in fold_weights([train for train, _ in splits], len(X), weights):
         complete = np.array([np.bincount(codes, row, n_classes).all() for row in shares])
         if complete.any():
             together = shares if complete.all() else shares[complete]
             theta[chosen][complete] = _paths(design, codes, n_classes, alphas, together, None)
         for fold in np.flatnonzero(~complete):
-            theta[first + fold] = design_path(design, codes, n_classes, alphas, shares[fold])
+            theta[chosen][fold] = design_path(design, codes, n_classes, alphas, shares[fold])
     return design.model(theta)
+
+
+def fold_weights(
+    trains: Sequence[Ints], n: int, weights: Floats | None
+) -> Iterator[tuple[slice, Floats]]:
+    """The folds that are solved together, and the weight (folds, n) that each gives each row."""
+    for first in range(0, len(trains), _FOLDS_AT_ONCE):
+        chosen = slice(first, first + _FOLDS_AT_ONCE)
+        counts = np.array([np.bincount(rows, minlength=n) for rows in trains[chosen]], float)
+        yield chosen, counts if weights is None else counts * weights
 
 
 def design_path(
@@ -231,7 +235,7 @@ def _paths(
     start: Floats | None,
 ) -> Floats:
     """Parameters (B, A, C, d) under each row of `weights`, in which every class is present."""
-    A, C = design.A, _score_rows(n_classes)
+    A, C = design.A, score_rows(n_classes)
     d = A.shape[1]
     paths = np.zeros((len(weights), len(alphas), C, d + (not design.fit_intercept)))
     if d == 0:
@@ -250,7 +254,7 @@ def _paths(
         penalty = design.penalty(alphas[a])
         done = np.zeros(len(weights), bool)
         if not (affordable and (alone or alphas[a] == 0)):
-            batch = batch or Batch(A, codes, weights, theta)
+            batch = batch or QuasiNewton(A, codes, weights, theta)
             theta, done = batch.solve(penalty)
             if alphas[a] == 0 and (batch.loss < np.log(2) * _lightest(weights)).any():
                 raise separable()
@@ -281,10 +285,6 @@ def _evaluate(
 
 def _lightest(weights: Floats) -> float:
     return float(weights.min(where=weights > 0, initial=np.inf))
-
-
-def _score_rows(n_classes: int) -> int:
-    return n_classes if n_classes > 2 else 1
 
 
 def _restrict(theta: Floats, present: Bools) -> Floats:

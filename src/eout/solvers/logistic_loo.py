@@ -3,6 +3,7 @@
 Each row's problem is solved by Newton steps that keep the Hessian of the full fit, less that
 row's own part. The gradients are exact, so the steps end at the exact minimum, and those of many
 rows come from one matrix product. Rows whose steps do not shrink fast enough are refitted.
+This is many times quicker than solving each row's problem as a fold in `quasi_newton`.
 """
 
 import numpy as np
@@ -11,9 +12,9 @@ from eout.arrays import Floats, Ints
 from eout.solvers.logistic import LARGEST_HESSIAN, Design, design_path
 from eout.solvers.newton import inverse_hessian
 from eout.solvers.ridge import Alphas
-from eout.solvers.softmax import hessian, probabilities
+from eout.solvers.softmax import hessian, indicators, probabilities, probabilities_in_place
 
-# On the error of a row's log odds.
+# The largest error allowed in a row's log odds.
 _TOLERANCE = 1e-8
 _MOST_STEPS = 40
 _LEAST_SLACK = 1e-3
@@ -61,12 +62,12 @@ class _FullFit:
         C = len(theta)
         self.inverse = inverse_hessian(hessian(A, theta, weights), penalty)
         self.chances = probabilities(theta @ A.T)[-C:]
-        self.truth = (codes == np.arange(max(C, 2))[-C:, None]).astype(np.float64)
+        self.truth = indicators(codes, C)
         self.columns = np.ascontiguousarray(A.T)
         self.weighted = A * weights[:, None]
         self.observed = self.truth @ self.weighted
         self.gradient = self.chances @ self.weighted - self.observed + penalty * theta
-        # Where the third derivatives are cheaper than a pass over the rows, they give step two.
+        # Third derivatives give the second step, where they cost less than a pass over the rows.
         self.taylor = C == 1 and A.shape[1] ** 2 <= len(A)
         if self.taylor:
             chance = self.chances[0]
@@ -90,7 +91,7 @@ class _FullFit:
         reach = np.einsum("bkk->b", M + M @ correction @ M)
         theta = np.repeat(self.theta[None], B, axis=0)
         own = (chances - self.truth[:, rows].T)[:, :, None] * self.weighted[rows, None, :]
-        gradient = (self.gradient - own)[live].reshape(-1, C * d)
+        gradient: Floats = (self.gradient - own)[live].reshape(-1, C * d)
         scores, previous = np.full((B, C), np.nan), np.full(B, np.inf)
         estimated = False
         for count in range(_MOST_STEPS):
@@ -122,19 +123,9 @@ class _FullFit:
     def _gradients(self, theta: Floats, rows: Ints) -> Floats:
         """The gradient of each problem at its own parameters (B, C, d)."""
         B, C, d = theta.shape
-        flat = theta.reshape(B * C, d)
-        if C == 1:
-            chances = -flat @ self.columns
-            with np.errstate(over="ignore"):
-                np.exp(chances, out=chances)
-            chances += 1
-            chances = np.divide(1, chances, out=chances)[:, None, :]
-        else:
-            chances = (flat @ self.columns).reshape(B, C, -1)
-            chances -= chances.max(axis=1, keepdims=True)
-            np.exp(chances, out=chances)
-            chances *= 1 / chances.sum(axis=1, keepdims=True)
-        # A row that is predicted perfectly adds nothing to the gradient.
+        scores = theta.reshape(B * C, d) @ self.columns
+        chances = probabilities_in_place(scores.reshape(B, C, -1))
+        # Setting the left-out row's probabilities to its truth removes it from the gradient.
         chances[np.arange(B), :, rows] = self.truth[:, rows].T
         expected = (chances.reshape(B * C, -1) @ self.weighted).reshape(theta.shape)
         gradient: Floats = expected - self.observed + self.penalty * theta

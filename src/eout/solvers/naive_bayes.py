@@ -86,7 +86,7 @@ def pooled(counts: Floats, means: Floats, variances: Floats) -> tuple[Floats, Fl
 def variance_floor(
     counts: Floats, means: Floats, variances: Floats, var_smoothing: float | None = None
 ) -> Floats:
-    """What to add to the variances, (..., 1, p): a sliver of each column's own total variance.
+    """What to add to the variances, (..., 1, p): a tiny share of each column's total variance.
 
     With `var_smoothing`, scikit-learn's rule instead: that share of the largest total variance.
     """
@@ -144,7 +144,7 @@ def level_terms(counts: Floats, smoothing: float = 1.0) -> Floats:
 
 
 def prior_terms(sizes: Floats) -> Floats:
-    """log P(class) from sizes (..., K); finite, but beyond any evidence, for an absent class."""
+    """log P(class) from sizes (..., K); hugely negative, but finite, for an absent class."""
     shares = sizes / sizes.sum(axis=-1, keepdims=True)
     return np.where(sizes > 0, np.log(np.where(sizes > 0, shares, 1)), ABSENT * 1e28)
 

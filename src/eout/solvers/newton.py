@@ -1,4 +1,8 @@
-"""Damped Newton's method for the penalised log loss, in few passes over the rows."""
+"""Damped Newton's method for the penalised log loss, in few passes over the rows.
+
+It needs only a function that gives the derivatives, so it also fits rows that are streamed, where
+the number of passes decides the time.
+"""
 
 import warnings
 from collections.abc import Callable
@@ -18,7 +22,7 @@ LOSS_NOISE = 1e-12
 
 
 def inverse_hessian(hessian: Floats, penalty: Floats) -> Floats:
-    """The inverse of the Hessian plus the penalty (d,), blind to directions that change nothing."""
+    """The inverse of the Hessian plus the penalty (d,), ignoring directions with no curvature."""
     size, d = len(hessian), len(penalty)
     C = size // d
     matrix = hessian + np.diag(np.tile(penalty, C))

@@ -160,7 +160,7 @@ def _flat_rows(X: Any) -> tuple[Array, Ints | None, Ints]:
         values = np.ascontiguousarray(X.data, dtype).view()
         columns = np.ascontiguousarray(X.indices).view(f"u{X.indices.itemsize}")
         offsets = X.indptr.astype(np.uint64)
-    values.flags.writeable = False  # Numba would compile once for each kind.
+    values.flags.writeable = False  # Otherwise Numba would compile a writeable version too.
     return values, columns, offsets
 
 
@@ -181,7 +181,7 @@ def _rival(
 ) -> int:
     """The class that a row is wrongly drawn to, or -1.
 
-    One decision changes all that follows, so none may hang on how a processor orders a sum: where
+    One decision changes all later ones, so none may depend on the order of a sum: where
     rounding could matter, the sum is done again from left to right. Dense and sparse rows, on any
     machine, therefore take the same path.
     """
@@ -253,7 +253,7 @@ def _correct(
 
     `chances` is empty for a cycle, and else the running total of the visited rows' weights.
     Drawing rows until one is a mistake picks among the mistakes in proportion to weight, without
-    scoring every row. After n draws in vain, one scan picks likewise, or finds that none is left.
+    scoring every row. If n draws find none, one scan picks in the same way or finds none left.
     """
     n, random = len(visit), len(chances) > 0
     line = np.uint64(64 // values.itemsize)
@@ -276,7 +276,7 @@ def _correct(
                         place = middle + 1
             i = visit[place]
             size = offsets[i + 1] - offsets[i]
-            # Each mistake derails the processor's own reading ahead, so ask for the rows to come.
+            # Each mistake interrupts the hardware's prefetching, so the next rows are requested.
             coming = visit[min(place + LEAD, n - 1)]
             cell = offsets[coming]
             while not random and cell < offsets[coming + 1]:

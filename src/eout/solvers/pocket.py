@@ -15,7 +15,7 @@ from eout.solvers.perceptron import Seed, fit_perceptron, weight_path
 
 PATH_CELLS = 2**22  # Weights held at once.
 BLOCK_CELLS = 2**17  # Scores held at once: they stay in the processor's cache.
-FEW = 8  # So few candidates cost less to score than their rows cost to fetch.
+FEW = 8  # With this few candidates, scoring them costs less than fetching the rows.
 TIE = 1e-12  # Weighted errors closer than this share of the total weight differ only by rounding.
 
 
@@ -83,7 +83,7 @@ def fit_pocket(
 def _errors(
     X: Any, codes: Ints, costs: Floats, coef: Floats, intercept: Floats, to_beat: float
 ) -> Floats:
-    """Each candidate's weighted errors; infinite for some that are not the least or `to_beat`."""
+    """Each candidate's weighted errors, or infinity once they exceed the best or `to_beat`."""
     coef = coef.astype(np.float64, copy=False)
     n, (count, width) = len(codes), intercept.shape
     if n * count * width <= 4 * BLOCK_CELLS:

@@ -2,8 +2,11 @@
 
 A Hessian costs as much as dozens of gradients, and the gradients of all problems come from one
 matrix product. So each problem runs L-BFGS from a Hessian that is seldom refreshed and, where the
-problems are alike, shared.
+problems are alike, shared. Over folds and a path of penalties that is several times quicker than
+`newton`, which takes over for a problem that does not converge here.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,11 +24,15 @@ _BLOCK_CELLS = 3e7
 _ROUGH_CELLS = 1e6
 _ROUGH_NOISE = 1e-6
 _MEMORY = 12
-# On the Newton decrement, as a share of the objective: parameters are right to about its root.
+# The search stops when the Newton decrement falls below this share of the objective. The error of
+# the parameters is then about its square root.
 _TOLERANCE = 1e-16
 
+# Each past step, the change that it made in the gradient, and 1 over their dot product.
+History = list[tuple[Floats, Floats, Floats]]
 
-class Batch:
+
+class QuasiNewton:
     """Problems with weights (B, n) and parameters (B, C, d), which move along a penalty path."""
 
     def __init__(self, A: Floats, codes: Ints, weights: Floats, theta: Floats) -> None:
@@ -50,8 +57,8 @@ class Batch:
 
     def restart(self, theta: Floats) -> None:
         self.theta = theta.copy()
-        # Past steps, with the change that each made in the gradient of the loss. They hold for
-        # any penalty, and the end of a path keeps to nearly one direction.
+        # Past steps, with the change that each made in the gradient of the loss. They stay valid
+        # when the penalty changes, and help because successive solutions lie nearly on a line.
         self.steps: list[tuple[Floats, Floats]] = []
         self.rough = np.zeros(len(theta), bool)
         self.loss, self.gradient = loss_and_gradient(self.A, self.codes, theta, self.weights)
@@ -105,7 +112,8 @@ class Batch:
             objective = self.loss + 0.5 * _dot(penalty * self.theta, self.theta)
             step = self._direction(slope, inverses, history)
             decrement = _dot(slope, step)
-            # The last step is taken unseen; what it leaves is judged by the step before it.
+            # The last step is not evaluated. The error after it is estimated from how quickly the
+            # decrement fell at the step before.
             rate = np.where(previous > 0, 10 * np.abs(decrement) * reciprocal(previous), 1)
             arrived = ~done & (np.abs(decrement) * np.clip(rate, 1e-3, 1) <= _TOLERANCE * objective)
             arrived &= ~self.rough
@@ -137,28 +145,40 @@ class Batch:
             self.theta[moved], self.loss[moved] = trial[good], loss[good]
             self.gradient[moved], lengths[moved], self.rough[moved] = gradient[good], 1, rough
 
-    def _direction(
-        self, slope: Floats, inverses: Floats, history: list[tuple[Floats, Floats, Floats]]
-    ) -> Floats:
-        """The two-loop recursion of L-BFGS."""
-        step: Floats = slope.copy()
-        parts = []
-        for shift, change, rho in reversed(history):
-            parts.append(rho * _dot(shift, step))
-            step -= parts[-1][:, None, None] * change
-        step = (inverses @ step.reshape(len(step), inverses.shape[1], -1, 1)).reshape(step.shape)
-        if self.shared:
-            step /= self.shares[:, None, None]
-        if len(step[0]) > 1:
-            step -= step.mean(axis=1, keepdims=True)
-        for (shift, change, rho), part in zip(history, reversed(parts), strict=True):
-            step += (part - rho * _dot(change, step))[:, None, None] * shift
-        return step
+    def _direction(self, slope: Floats, inverses: Floats, history: History) -> Floats:
+        """The L-BFGS step of each problem, which starts from the inverted Hessian blocks."""
+
+        def times_inverse(flat: Floats) -> Floats:
+            step = inverses @ flat.reshape(len(flat), inverses.shape[1], -1, 1)
+            step = step.reshape(slope.shape)
+            if self.shared:
+                step /= self.shares[:, None, None]
+            if len(step[0]) > 1:
+                step -= step.mean(axis=1, keepdims=True)
+            return step.reshape(flat.shape)
+
+        return two_loop(slope.reshape(len(slope), -1), history, times_inverse).reshape(slope.shape)
+
+
+def two_loop(slope: Floats, history: History, times_inverse: Callable[[Floats], Floats]) -> Floats:
+    """The L-BFGS recursion: `slope` times an inverse Hessian that past steps have corrected.
+
+    Parameters lie along the last axis, and every other axis is a batch of problems.
+    """
+    parts = []
+    for shift, change, rho in reversed(history):
+        parts.append(rho * np.vecdot(shift, slope)[..., None])
+        slope = slope - parts[-1] * change
+    step = times_inverse(slope)
+    for (shift, change, rho), part in zip(history, reversed(parts), strict=True):
+        step += (part - rho * np.vecdot(change, step)[..., None]) * shift
+    return step
 
 
 def _pair(shift: Floats, change: Floats, penalty: Floats) -> tuple[Floats, Floats, Floats]:
-    change = change + penalty * shift
-    return shift, change, reciprocal(_dot(shift, change))
+    change = (change + penalty * shift).reshape(len(shift), -1)
+    shift = shift.reshape(change.shape)
+    return shift, change, reciprocal(_dot(shift, change))[:, None]
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from eout.arrays import Floats
 from eout.solvers.ridge import Alphas, shrunk
 from eout.solvers.spectrum import row_spectrum, spectrum
-from eout.stats.moments import Moments
+from eout.stats.moments import Moments, centred
 
 # Dividing by a smaller slack would magnify rounding error too much, so such a row is refitted.
 LEAST_SLACK = 1e-5
@@ -52,9 +52,8 @@ class RidgeFit:
 
     @classmethod
     def from_moments(cls, joint: Moments, p: int, fit_intercept: bool = True) -> Self:
+        joint = joint if fit_intercept else joint.about_zero()
         mean, scatter = joint.mean, joint.scatter
-        if not fit_intercept:
-            mean, scatter = np.zeros_like(mean), scatter + joint.weight * np.outer(mean, mean)
         values, vectors = spectrum(scatter[:p, :p])
         loadings = vectors.T @ scatter[:p, p:]
         inflation = scatter.diagonal()[:p] * (vectors**2 @ (1 / values))
@@ -71,8 +70,7 @@ class RidgeFit:
             fit = cls.from_moments(joint_moments(X, Y, weights), p, fit_intercept)
             if not fit.blurred:
                 return fit
-        shares = np.ones(n) if weights is None else weights
-        (x_mean, X), (y_mean, Y) = (_centred(part, shares, fit_intercept) for part in (X, Y))
+        (x_mean, X), (y_mean, Y) = (centred(part, weights, fit_intercept) for part in (X, Y))
         if tall:
             X, Y = np.hsplit(np.linalg.qr(np.hstack([X, Y]), mode="r"), [p])
         left, values, vectors = row_spectrum(X)
@@ -133,10 +131,8 @@ class RidgeFit:
         """As `left_out`, with the rows that it cannot do refitted."""
         for rows, residuals in self.left_out(X, Y, alphas, weights):
             for at in np.flatnonzero(np.isnan(residuals.sum(axis=(1, 2)))):
-                row, others = (
-                    rows.start + at,
-                    np.ones(len(X)) if weights is None else weights.copy(),
-                )
+                row = rows.start + at
+                others = np.ones(len(X)) if weights is None else weights.copy()
                 others[row] = 0
                 fit = self.of(X, Y, others, self.fit_intercept)
                 residuals[at] = Y[row] - fit.predict(X[row, None], alphas)[0]
@@ -145,13 +141,3 @@ class RidgeFit:
 
 def _blocks(n: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK_ROWS) for start in range(0, n, _BLOCK_ROWS))
-
-
-def _centred(rows: Floats, weights: Floats, centre: bool) -> tuple[Floats, Floats]:
-    """The mean, and the rows about it times the roots of their weights."""
-    origin = rows[weights.argmax()] * centre
-    centred = rows - origin
-    shift = weights @ centred / weights.sum() * centre
-    centred -= shift
-    centred *= np.sqrt(weights)[:, None]
-    return origin + shift, centred

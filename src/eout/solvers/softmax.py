@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from eout.arrays import Floats, Ints
+from eout.arrays import Array, Floats, Ints
 
 # The log odds given to a class that has no rows: a probability of 4e-18.
 ABSENT = -40.0
@@ -31,6 +31,33 @@ def probabilities(scores: Floats) -> Floats:
     odds: Floats = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -_EXP_LIMIT))
     odds /= odds.sum(axis=-2, keepdims=True)
     return odds
+
+
+def probabilities_in_place(scores: Floats) -> Floats:
+    """Overwrite the scores with their probabilities; log odds give the second class's only.
+
+    This is for inner loops: unlike `probabilities`, it allocates little and may return exactly 0.
+    """
+    if scores.shape[-2] == 1:
+        with np.errstate(over="ignore"):
+            np.exp(np.negative(scores, out=scores), out=scores)
+        scores += 1
+        return np.reciprocal(scores, out=scores)
+    scores -= scores.max(axis=-2, keepdims=True)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=-2, keepdims=True)
+    return scores
+
+
+def indicators(codes: Array, outputs: int) -> Floats:
+    """The true classes (..., n) as 0 and 1, in the shape of scores with this many rows."""
+    truth: Floats = codes[..., None, :] == np.arange(max(outputs, 2))[-outputs:, None]
+    return truth.astype(np.float64)
+
+
+def score_rows(n_classes: int) -> int:
+    """C: the number of rows of scores, and of parameters."""
+    return n_classes if n_classes > 2 else 1
 
 
 def losses_and_slopes(scores: Floats, codes: Ints) -> tuple[Floats, Floats]:

@@ -2,9 +2,12 @@
 
 Each step minimises a quadratic model of the loss plus the exact penalty. The model covers a
 working set of weights only: those that are not zero, and those whose slope says they should not
-be. Its Hessian is the dearest part, so it is kept from step to step and from penalty to penalty,
+be. Its Hessian costs the most, so it is kept from step to step and from penalty to penalty,
 corrected by BFGS updates, and computed afresh only when progress slows. The folds of a
 cross-validation step together, so that one pass over the rows serves them all.
+
+The loss is computed here and not by `softmax`, so that it can skip the columns whose weights are
+all zero, and the Hessian can cover the working set alone.
 """
 
 import warnings
@@ -15,16 +18,18 @@ import numpy as np
 
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.solvers.active_set import ActiveSet, StoredGram
+from eout.solvers.logistic import fold_weights
+from eout.solvers.softmax import indicators, score_rows
 
-# Tolerances are on each slope, over its column's size and the loss: about an error in the scores.
+# A tolerance limits each slope divided by its column's size and by the loss, which is roughly the
+# error of the scores.
 TOLERANCE = 1e-9
 FOLD_TOLERANCE = 1e-5  # The last step, which is taken unchecked, gains about one more digit.
 MOST_STEPS = 500
 SMALL = 128  # With no more weights than this, all are in the working set.
-FOLDS_AT_ONCE = 16
 BLOCK_CELLS = 2**17
 
-# A fit yields weights, and is sent the loss and its slopes there.
+# A fit is a generator: it yields weights to evaluate, and is sent the loss and its slopes there.
 Asking = Generator[Floats, tuple[float, Floats], None]
 
 
@@ -78,15 +83,13 @@ def sparse_logistic_fold_paths(
 def _paths(
     loss: "_LogLoss", trains: list[Ints], alphas: Floats, l1_ratio: float, tolerance: float
 ) -> tuple[Floats, Floats]:
-    n, p = len(loss.rows), len(loss.centre)
+    p = len(loss.centre)
     paths = np.empty((len(trains), len(alphas), len(loss.truth), loss.rows.shape[1]))
-    for first in range(0, len(trains), FOLDS_AT_ONCE):
-        group = trains[first : first + FOLDS_AT_ONCE]
-        weights = np.array([np.bincount(train, minlength=n) for train in group]) * loss.weights
+    for chosen, weights in fold_weights(trains, len(loss.rows), loss.weights):
         fits = [
             _Newton(loss, own, squares, tolerance).follow(alphas, l1_ratio, path)
             for own, squares, path in zip(
-                weights, loss.squares(weights), paths[first:], strict=False
+                weights, loss.squares(weights), paths[chosen], strict=True
             )
         ]
         asked = {fold: next(fit) for fold, fit in enumerate(fits)}
@@ -114,8 +117,7 @@ class _LogLoss:
         if fit_intercept:
             self.centre = self.weights @ X / self.weights.sum()
         np.subtract(X, self.centre, out=self.rows[:, :p])
-        classes = np.arange(n_classes) if n_classes > 2 else np.ones(1)
-        self.truth = (np.asarray(codes) == classes[:, None]).astype(np.float64)
+        self.truth = indicators(np.asarray(codes), score_rows(n_classes))
         self.latest: tuple[Bools, Floats] | None = None  # A working set, and its mean Hessian.
 
     def _blocks(self, width: int) -> list[slice]:
@@ -285,9 +287,12 @@ class _Newton:
             trial = self._coef.copy()
             trial[working] = now + move
             value, new_slopes = yield trial
-            dearer = l1 @ (abs(now + move) - abs(now)) + (l2 * move) @ (now + move / 2)
+            extra_penalty = l1 @ (abs(now + move) - abs(now)) + (l2 * move) @ (now + move / 2)
             rounding = 1e-14 * (self._value + self._total + l1 @ abs(now))
-            if value - self._value + dearer <= 1e-4 * (slopes @ move + dearer) + rounding:
+            if (
+                value - self._value + extra_penalty
+                <= 1e-4 * (slopes @ move + extra_penalty) + rounding
+            ):
                 break
             move = move / 2
         else:

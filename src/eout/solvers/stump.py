@@ -11,7 +11,7 @@ TIE = 1e-12  # Weighted errors closer than this share of the total weight differ
 
 
 @dataclass(frozen=True)
-class Split:
+class StumpRule:
     """Class `below` where `x[column] <= threshold`, else class `above`; `error` is a share."""
 
     column: int
@@ -21,14 +21,14 @@ class Split:
     error: float
 
 
-def fit_stump(X: Floats, codes: Array, n_classes: int, weights: Floats | None = None) -> Split:
+def fit_stump(X: Floats, codes: Array, n_classes: int, weights: Floats | None = None) -> StumpRule:
     """The best of all thresholds, each midway between two neighbouring values of a column.
 
     Ties go to the constant rule (`below == above`), then to the earlier column, the lower
     threshold and the earlier class. Rows of weight 0 count as absent.
 
     >>> fit_stump(np.array([[5.0, 1], [5, 2], [5, 4]]), np.array([1, 1, 0]), 2)
-    Split(column=1, threshold=3.0, below=1, above=0, error=0.0)
+    StumpRule(column=1, threshold=3.0, below=1, above=0, error=0.0)
     """
     codes = np.asarray(codes, np.intp)
     if weights is not None and not weights.all():
@@ -44,7 +44,7 @@ def fit_stump(X: Floats, codes: Array, n_classes: int, weights: Floats | None = 
         return winner, float(np.delete(by_class, winner).sum())
 
     majority, wrong = vote(np.arange(len(codes)))
-    best = Split(0, 0.0, majority, majority, wrong / total)
+    best = StumpRule(0, 0.0, majority, majority, wrong / total)
     if wrong == 0:
         return best
     width = max(BLOCK_CELLS // len(codes), 1)
@@ -63,7 +63,7 @@ def fit_stump(X: Floats, codes: Array, n_classes: int, weights: Floats | None = 
         below, wrong_below = vote(order[column, : cut + 1])
         above, wrong_above = vote(order[column, cut + 1 :])
         error = (wrong_below + wrong_above) / total
-        best = Split(first + column, float(threshold), below, above, error)
+        best = StumpRule(first + column, float(threshold), below, above, error)
     return best
 
 

@@ -10,6 +10,19 @@ import numpy as np
 from eout.arrays import Floats
 
 
+def centred(rows: Floats, weights: Floats | None, centre: bool = True) -> tuple[Floats, Floats]:
+    """The mean (0 unless `centre`), and each row less the mean, times the root of its weight."""
+    shares = np.ones(len(rows)) if weights is None else weights
+    # Measuring from one of the rows makes a constant column exactly zero.
+    origin = rows[shares.argmax()].astype(np.float64) * centre
+    scaled = rows - origin
+    shift = shares @ scaled / shares.sum() * centre
+    scaled -= shift
+    if weights is not None:
+        scaled *= np.sqrt(weights)[:, None]
+    return origin + shift, scaled
+
+
 @dataclass(frozen=True)
 class Moments:
     """The weight (...), mean (..., p) and scatter about the mean (..., p, p) of some rows.
@@ -29,18 +42,11 @@ class Moments:
     @classmethod
     def of(cls, rows: Floats, weights: Floats | None = None) -> Self:
         n, p = rows.shape
-        shares = np.ones(n) if weights is None else weights
-        total = shares.sum()
+        total = n if weights is None else weights.sum()
         if total == 0:
             return cls(np.zeros(()), np.zeros(p), np.zeros((p, p)))
-        # Measuring from one of the rows makes the scatter of a constant column exactly zero.
-        origin = rows[shares.argmax()].astype(np.float64)
-        centred = rows - origin
-        shift = shares @ centred / total
-        centred -= shift
-        if weights is not None:
-            centred *= np.sqrt(weights)[:, None]
-        return cls(np.asarray(total, np.float64), origin + shift, centred.T @ centred)
+        mean, scaled = centred(rows, weights)
+        return cls(np.asarray(total, np.float64), mean, scaled.T @ scaled)
 
     @classmethod
     def stack(cls, parts: Sequence["Moments"]) -> Self:
@@ -50,6 +56,11 @@ class Moments:
             np.array([part.mean for part in parts]),
             np.array([part.scatter for part in parts]),
         )
+
+    def about_zero(self) -> "Moments":
+        """The same rows' scatter about 0, as a model without an intercept needs it."""
+        scatter = self.scatter + self.weight * np.outer(self.mean, self.mean)
+        return Moments(self.weight, np.zeros_like(self.mean), scatter)
 
     def __getitem__(self, index: Any) -> "Moments":
         return Moments(self.weight[index], self.mean[index], self.scatter[index])

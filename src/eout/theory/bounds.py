@@ -119,7 +119,7 @@ def vc_penalty(n: int, d_vc: int, delta: float, growth: str = "sauer") -> float:
 def vc_interval(
     e_in: float, n: int, d_vc: int, delta: float, growth: str = "sauer"
 ) -> tuple[float, float]:
-    """E_in less and plus `vc_penalty`: where E_out lies, with probability 1 - delta.
+    """E_in minus and plus `vc_penalty`. E_out lies in this interval with probability 1 - delta.
 
     The lower end stops at 0. The upper end is left as it is: from 1 on it is vacuous.
 

@@ -61,7 +61,7 @@ class BiasVarianceSimulation:
 
 
 @dataclass(frozen=True)
-class _Problem:
+class _PolynomialFits:
     function: Target
     degree: int
     intercept: bool
@@ -90,7 +90,7 @@ class _Problem:
         return np.linalg.solve(r, q.swapaxes(1, 2) @ y[..., None])[..., 0]
 
     def distances(self, coefficients: Floats, mean: Floats) -> tuple[float, Floats, Floats]:
-        """The mean fit's bias; each fit's squared distance from it; and its pull on the bias."""
+        """The mean fit's bias, each fit's squared distance from it, and its influence on bias."""
         x, weights = leggauss(200)
         basis, apart = self.basis(x), coefficients - mean
         weighted, miss = basis.T * weights / 2, basis @ mean - self.target(x)
@@ -145,7 +145,7 @@ def simulate_bias_variance(
         raise InputError(
             f"rows times coefficients times runs may be at most {MOST_CELLS:,}. Give fewer runs."
         )
-    problem = _Problem(function, degree, intercept)
+    problem = _PolynomialFits(function, degree, intercept)
     random = np.random.default_rng(whole("the seed", seed, 0))
     block, pieces = max(1, 2**20 // (n * terms)), []
     for done in range(0, runs, block):

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from eout.errors import InputError
 from eout.text import counted
 from eout.theory.checks import whole
 from eout.theory.counting import binomial_sum
-from eout.theory.points import Labelling
+from eout.theory.points import Labelling, as_points
 
+MOST_DIMENSIONS = 10**9
 MOST_LABELS = 4_000_000  # points times the dichotomies that they could have
 
 
@@ -58,7 +59,7 @@ class HypothesisSet(ABC):
     @property
     @abstractmethod
     def vc_dimension(self) -> int | float | Bounds:
-        """The most points that can be shattered; inf if there is no most."""
+        """The most points that can be shattered; inf if there is no limit."""
 
     @property
     def break_point(self) -> int | Bounds | None:
@@ -96,7 +97,8 @@ class HypothesisSet(ABC):
     def impossible_labelling(self, points: Any) -> Labelling | None:
         """A labelling of these points that no hypothesis gives, or None if they are shattered."""
         table = self._points(points)
-        # What cannot be had on a break point's worth of the points cannot be had on them all.
+        # A labelling that is impossible on the first k points, for a break point k, is impossible
+        # on all of them.
         mask = self._impossible(table[: self._break_by()])
         return None if mask is None else labelling_of(mask, len(table))
 
@@ -144,3 +146,17 @@ class HypothesisSet(ABC):
         masks = self._masks(points)
         first = next(mask for mask in count() if mask not in masks)
         return None if first >> len(points) else first
+
+
+class SetInDimensions(HypothesisSet):
+    """The base of a frozen dataclass whose field `d` is the number of coordinates of a point."""
+
+    d: int
+    _noun: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "d", whole("the dimension", self.d, most=MOST_DIMENSIONS))
+        object.__setattr__(self, "name", f"{self._noun} in {counted(self.d, 'dimension')}")
+
+    def _points(self, points: Any) -> Array:
+        return as_points(points, self.d)

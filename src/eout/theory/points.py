@@ -1,4 +1,4 @@
-"""A user's points and labels as arrays, and as the exact integers that geometry is decided on."""
+"""A user's points and labels as arrays, and as integers for exact geometry."""
 
 import math
 from decimal import Decimal

@@ -17,7 +17,7 @@ from eout.text import counted
 from eout.theory.bounds import vc_penalty
 from eout.theory.checks import real, risk, whole
 from eout.theory.pla import errors, weights_of
-from eout.theory.points import as_points, as_signs, as_test_rows, check_scale
+from eout.theory.points import as_points, as_signs, as_test_rows, check_scale, with_constant
 from eout.theory.separation import separability
 
 USUAL_DEGREE = 6
@@ -110,10 +110,9 @@ def _candidates(terms: Floats, signs: Floats, earlier: Floats, seed: int) -> Ite
         if (separator := separability(terms, signs).weights) is not None:
             yield separator
             return
-    design = np.column_stack([np.ones(len(terms)), terms])
-    regression = np.linalg.lstsq(design, signs, rcond=None)[0]
+    regression = np.linalg.lstsq(with_constant(terms), signs, rcond=None)[0]
     for start in (regression, earlier):
-        # The longer the starting weights, the finer pocket's steps of 1 are beside them.
+        # Pocket takes steps of 1, so longer starting weights make its search finer.
         for length in (10, 100):
             w = start * length / (np.linalg.norm(start) or 1)
             yield weights_of(fit_pocket(terms, signs > 0, 2, seed=seed, start=(w[1:], w[:1])))

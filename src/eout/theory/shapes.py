@@ -10,19 +10,16 @@ import numpy as np
 
 from eout.arrays import Array, Bools
 from eout.errors import InputError
-from eout.text import counted
-from eout.theory.checks import whole
 from eout.theory.counting import binomial_sum
 from eout.theory.exact import MOST_WORK, dependency, elimination_work, sign_patterns
-from eout.theory.hypothesis_set import HypothesisSet, mask_of
+from eout.theory.hypothesis_set import HypothesisSet, SetInDimensions, mask_of
 from eout.theory.points import as_integers, as_points, with_constant
-from eout.theory.thresholds import MOST_DIMENSIONS
 
 Point = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Perceptrons(HypothesisSet):
+class Perceptrons(SetInDimensions):
     """In d dimensions: the sign of w0 + w1 x1 + ... + wd xd.
 
     m(n) = 2 (C(n - 1, 0) + ... + C(n - 1, d)), reached by any points in general position (Cover).
@@ -32,17 +29,11 @@ class Perceptrons(HypothesisSet):
     """
 
     d: int = 2
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "d", whole("the dimension", self.d, most=MOST_DIMENSIONS))
-        object.__setattr__(self, "name", f"perceptrons in {counted(self.d, 'dimension')}")
+    _noun = "perceptrons"
 
     @property
     def vc_dimension(self) -> int:
         return self.d + 1
-
-    def _points(self, points: Any) -> Array:
-        return as_points(points, self.d)
 
     def _growth(self, n: int) -> int:
         return 2 * binomial_sum(n - 1, self.d)

@@ -10,14 +10,11 @@ from typing import Any
 import numpy as np
 
 from eout.arrays import Array, Bools
-from eout.text import counted
-from eout.theory.checks import whole
 from eout.theory.counting import binomial_sum
-from eout.theory.hypothesis_set import Bounds, HypothesisSet, between
+from eout.theory.hypothesis_set import Bounds, HypothesisSet, SetInDimensions, between
 from eout.theory.points import as_points
 
-MOST_DIMENSIONS = 10**9
-# On up to so many points, stumps reach their upper bound in every dimension.
+# On this many points or fewer, stumps reach their upper bound in every dimension.
 EXACT_POINTS = 7
 
 
@@ -107,7 +104,7 @@ def _binomials(n: int) -> Iterator[int]:
 
 
 @dataclass(frozen=True)
-class Stumps(HypothesisSet):
+class Stumps(SetInDimensions):
     """In d dimensions: +1 on one side, either side, of a threshold on one coordinate.
 
     Each coordinate offers two labellings with k positives, so m(n) is at most 2 plus the sum over
@@ -119,17 +116,11 @@ class Stumps(HypothesisSet):
     """
 
     d: int = 1
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "d", whole("the dimension", self.d, most=MOST_DIMENSIONS))
-        object.__setattr__(self, "name", f"stumps in {counted(self.d, 'dimension')}")
+    _noun = "stumps"
 
     @property
     def vc_dimension(self) -> int:
         return next(n for n in count(2) if math.comb(n + 1, (n + 1) // 2) > 2 * self.d)
-
-    def _points(self, points: Any) -> Array:
-        return as_points(points, self.d)
 
     def _upper(self, n: int) -> int:
         upper = 2 + 2 * self.d * (n - 1)
@@ -159,27 +150,21 @@ class Stumps(HypothesisSet):
 
 
 @dataclass(frozen=True)
-class Rectangles(HypothesisSet):
+class Rectangles(SetInDimensions):
     """In d dimensions: +1 inside a box whose sides are parallel to the axes.
 
-    Past 2d points, and off the line, no formula is known and `growth` gives bounds.
+    For d > 1 and more than 2d points, no formula is known and `growth` gives bounds.
 
     >>> Rectangles(2).growth(4), Rectangles(2).growth(5)
     (16, Bounds(lower=25, upper=31))
     """
 
     d: int = 2
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "d", whole("the dimension", self.d, most=MOST_DIMENSIONS))
-        object.__setattr__(self, "name", f"rectangles in {counted(self.d, 'dimension')}")
+    _noun = "rectangles"
 
     @property
     def vc_dimension(self) -> int:
         return 2 * self.d
-
-    def _points(self, points: Any) -> Array:
-        return as_points(points, self.d)
 
     def _growth(self, n: int) -> int | Bounds:
         arms = 2 * self.d
@@ -194,7 +179,7 @@ class Rectangles(HypothesisSet):
         return between(lower, upper)
 
     def _masks(self, points: Array) -> set[int]:
-        # A box is the meet of 2d half-spaces.
+        # A box is the intersection of 2d half-spaces.
         everything = (1 << len(points)) - 1
         masks = {everything}
         for rays in {tuple(_rays(column)) for column in points.T}:

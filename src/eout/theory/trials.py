@@ -15,6 +15,7 @@ from eout.solvers.perceptron import fit_perceptron
 from eout.solvers.pocket import fit_pocket
 from eout.solvers.stump import fit_stump
 from eout.theory.pla import PLA_UPDATES, weights_of
+from eout.theory.points import with_constant
 from eout.theory.shapes import ConvexSets, Perceptrons
 from eout.theory.thresholds import PositiveIntervals, PositiveRays, Rectangles, Stumps
 
@@ -112,7 +113,7 @@ def _convex(_: int, n: int, noise: float, random: Generator) -> Trial:
 
 def _perceptron(d: int, n: int, noise: float, random: Generator) -> Trial:
     """The target is the plane through d random points. PLA learns it; with noise, pocket."""
-    through = np.column_stack([np.ones(d), random.uniform(-1, 1, (d, d))])
+    through = with_constant(random.uniform(-1, 1, (d, d)))
     target = np.linalg.svd(through)[2][-1]
     x = random.uniform(-1, 1, (n, d))
     positive = _noisy(x @ target[1:] > -target[0], noise, random)

@@ -161,7 +161,7 @@ def _headline(found: Answer) -> str:
         subject = "one hypothesis, fixed beforehand"
     if found.n is not None and found.penalty is not None:
         gap = wording.limit(found.penalty)
-        rows = f"on {wording.count(found.n)} row{'s' * (found.n > 1)}"
+        rows = f"on {wording.count(found.n)} row{'s' if found.n > 1 else ''}"
     else:
         gap, rows = f"{found.epsilon!r}", f"given {wording.count(found.sample_size or 0)} rows"
     return f"{wording.surely(found.delta)}, {rows}, E_out is within {gap} of E_in for {subject}."

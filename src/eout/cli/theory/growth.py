@@ -157,12 +157,12 @@ def _growth(family: Any, n: int, plot: Path | None, json: bool) -> None:
     capacity = "no break point, and an infinite VC dimension"
     if family.break_point is not None:
         capacity = f"VC dimension {family.vc_dimension:,} and break point {family.break_point:,}"
-    bounded = not all(entry["exact"] for entry in entries)
+    note = "  Where a range is given, no exact formula is known: its ends are bounds."
     wording.answer(
         f"{family.name.capitalize()} have {capacity}. "
         f"m({n:,}) {'=' if entries[-1]['exact'] else 'is'} {rows[-1][1]}.",
         wording.table([["N", "m(N)", "Sauer's limit", "2^N"], *rows]),
-        "  Where a range is given, no exact formula is known: its ends are bounds." * bounded,
+        "" if all(entry["exact"] for entry in entries) else note,
     )
 
 

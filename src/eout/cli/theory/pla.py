@@ -89,7 +89,7 @@ def command(
     )
     _draw(plot, done)
     proof = None
-    with suppress(InputError):  # the runs stand without it
+    with suppress(InputError):  # The runs are reported even if this cannot be decided.
         proof = theory.separability(data.X, data.y)
     if json:
         say_json(_document(done, proof) | {"columns": data.columns})
@@ -137,10 +137,10 @@ def _headline(done: "Runs") -> str:
         mean = done.updates.mean()
         return f"{name} halted in all {runs:,} runs, after {mean:,.1f} updates on average."
     if not done.pocket:
-        which = f" in {runs - halted:,} of {runs:,} runs" * (runs > 1)
+        which = f" in {runs - halted:,} of {runs:,} runs" if runs > 1 else ""
         return f"PLA had not halted after {most}{which}."
     tested = "" if done.e_out is None else f" and test error {figure(done.e_out.mean(), 4)}"
-    over = f", on average over {runs:,} runs" * (runs > 1)
+    over = f", on average over {runs:,} runs" if runs > 1 else ""
     return f"After {most}, the pocket has E_in {figure(done.e_in.mean(), 4)}{tested}{over}."
 
 
@@ -153,7 +153,9 @@ def _facts(done: "Runs", proof: "Separability | None") -> list[tuple[str, str]]:
             spread = values.std(ddof=1) if runs > 1 and values.min() < values.max() else 0
             beside = f" (standard deviation {figure(spread)})" if spread else ""
             facts.append((name, figure(values.mean(), 4) + beside))
-    facts.append(("Weights" + ", first run" * (runs > 1), wording.weights(done.weights[0])))
+    facts.append(
+        ("Weights, first run" if runs > 1 else "Weights", wording.weights(done.weights[0]))
+    )
     if proof is not None and proof.update_bound is not None:
         more = "" if done.converged.all() else "; raise --max-updates to see it halt"
         facts.append(("Bound", f"at most {wording.count(proof.update_bound)} updates{more}"))

@@ -55,7 +55,7 @@ def command(
     if json:
         say_json(curve)
         return 0
-    rows = [["Degree", "VC dimension", "E_in", "Penalty", "Bound", "Test error" * bool(test)]]
+    rows = [["Degree", "VC dimension", "E_in", "Penalty", "Bound", "Test error" if test else ""]]
     for degree, level in enumerate(curve.levels):
         penalty = wording.limit(level.penalty).split()[0]
         tested = "" if level.e_out is None else f"{level.e_out:.4f}"

@@ -68,7 +68,7 @@ def command(
     ]
     wording.answer(
         f"Separable: on {size}, PLA halts within {wording.count(found.update_bound)} "
-        f"update{'s' * (found.update_bound != 1)}.",
+        f"update{'' if found.update_bound == 1 else 's'}.",
         wording.facts(facts),
     )
     return 0

@@ -120,7 +120,7 @@ def gap(
     if json:
         say_json(done)
         return 0
-    updates = "Median updates" * (done.sizes[0].median_updates is not None)
+    updates = "" if done.sizes[0].median_updates is None else "Median updates"
     within = f"{100 * (1 - done.delta):.10g}% within"
     rows = [["N", "E_in", "E_out", "E_out - E_in", "Std error", within, "VC penalty", updates]]
     for size in done.sizes:

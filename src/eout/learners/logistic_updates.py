@@ -4,6 +4,9 @@ Each candidate starts from the current fit. The current Hessian, bordered by the
 or with it cut out, gives the first Newton step and then seeds L-BFGS, so that a further step costs
 one pass over the rows and no new Hessian. Parameters are flat: the intercept's outputs, then each
 column's. Padding rows are zero in every column, the intercept's too, and so add nothing.
+
+`solvers.quasi_newton` batches problems that have the same columns. Here each has its own, and
+solving the candidates one by one there is several times slower.
 """
 
 from collections.abc import Callable
@@ -19,6 +22,8 @@ from eout.features.folds import Folds
 from eout.features.stacks import TrainingStack
 from eout.learners.updated import NO_COLUMNS, Variants
 from eout.solvers.logistic import logistic_path
+from eout.solvers.quasi_newton import History, two_loop
+from eout.solvers.softmax import indicators, probabilities_in_place, score_rows
 from eout.stats.sweep import Cut, Joined, inverse_root, times
 
 TOLERANCE = 1e-8  # twice the loss that a further step would still save
@@ -92,7 +97,7 @@ class NewtonFits:
         solved = self.folds.over_training(partial(self._solve_stack, changes, adding))
         theta, settled = (np.concatenate(arrays) for arrays in zip(*solved, strict=True))
         if self.exact:
-            # Near separability a stale Hessian can stall: those few get damped Newton.
+            # L-BFGS can stall where the classes are nearly separable, so those fits are redone.
             for fold, candidate in np.argwhere(~settled):
                 theta[fold, candidate] = self._refit(fold, changes[candidate], adding)
             for change, solution in zip(changes, theta.swapaxes(0, 1), strict=True):
@@ -113,9 +118,8 @@ class NewtonFits:
         m, theta = self._outputs, self.theta[some]
         base = rows.take(self.columns, ones=True)
         if some.start not in self._shared:
-            truth = rows.y[:, None] == (np.arange(m) if m > 1 else np.ones(1))[:, None]
-            targets = truth * rows.mask[:, None]
-            chances = _chances(theta.reshape(len(theta), -1, m).mT @ base)
+            targets = indicators(rows.y, m) * rows.mask[:, None]
+            chances = probabilities_in_place(theta.reshape(len(theta), -1, m).mT @ base)
             hessian = self._penalised(_curvature(base, base, chances), intercept=True)
             # A fold that lacks a class has a smaller model, which only a refit finds.
             counts = targets.sum(axis=-1)
@@ -173,21 +177,8 @@ def _refit(folds: Folds, fold: int, columns: Ints, alpha: float) -> Floats:
     try:
         coef, intercept = logistic_path(Z, sample.y[rows], folds.n_classes, [alpha])
     except InputError:  # separable, with no penalty
-        return np.full((len(columns) + 1) * (folds.n_classes if folds.n_classes > 2 else 1), np.nan)
+        return np.full((len(columns) + 1) * score_rows(folds.n_classes), np.nan)
     return np.vstack([intercept[0], coef[0].T]).ravel()
-
-
-def _chances(scores: Floats) -> Floats:
-    """Probabilities from scores (..., outputs, rows), in place."""
-    if scores.shape[-2] == 1:
-        with np.errstate(over="ignore"):
-            np.exp(np.negative(scores, out=scores), out=scores)
-        scores += 1
-        return np.reciprocal(scores, out=scores)
-    scores -= scores.max(axis=-2, keepdims=True)
-    np.exp(scores, out=scores)
-    scores /= scores.sum(axis=-2, keepdims=True)
-    return scores
 
 
 def _curvature(left: Floats, right: Floats, chances: Floats) -> Floats:
@@ -216,7 +207,7 @@ def _gradient(base: Floats, Y: Floats, alpha: float, own: Floats, theta: Floats)
     scores = (table[..., :d].reshape(folds, count * m, d) @ base).reshape(folds, count, m, n)
     if b:
         scores += times(table[..., d:], own)
-    residuals = _chances(scores)
+    residuals = probabilities_in_place(scores)
     residuals -= Y[:, None]
     gradient = alpha * table
     gradient[..., 0] = 0
@@ -232,10 +223,14 @@ def _descend(
     """L-BFGS on every (fold, candidate) at once: the solutions, and which of them settled."""
     solutions, settled = theta.copy(), np.zeros(theta.shape[:2], bool)
     active = np.arange(theta.shape[1])
-    history: list[tuple[Floats, Floats, Floats]] = []
+    history: History = []
     slope = gradient(own, theta)
+
+    def times_inverse(vector: Floats) -> Floats:
+        return system.solve(vector[:, :, None])[:, :, 0]
+
     for _ in range(MOST_STEPS):
-        step = -_times_inverse(system, history, slope)
+        step = -two_loop(slope, history, times_inverse)
         gain = -np.vecdot(slope, step)
         done = np.abs(gain) < TOLERANCE
         solutions[:, active], settled[:, active] = theta + step, done
@@ -254,17 +249,3 @@ def _descend(
         taken = (np.vecdot(new_slope, step) < 0.9 * gain)[..., None]
         theta, slope = np.where(taken, theta + step, theta), np.where(taken, new_slope, slope)
     return solutions, settled
-
-
-def _times_inverse(
-    system: Joined | Cut, history: list[tuple[Floats, Floats, Floats]], vector: Floats
-) -> Floats:
-    """The two-loop recursion: `vector` times the inverse Hessian, corrected by past steps."""
-    shares = []
-    for step, change, inverse_bend in reversed(history):
-        shares.append(inverse_bend * np.vecdot(step, vector)[..., None])
-        vector = vector - shares[-1] * change
-    vector = system.solve(vector[:, :, None])[:, :, 0]
-    for (step, change, inverse_bend), share in zip(history, reversed(shares), strict=True):
-        vector += step * (share - inverse_bend * np.vecdot(change, vector)[..., None])
-    return vector

@@ -26,7 +26,7 @@ Columns = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Refits:
-    """Errors are scores with their sign turned."""
+    """Cross-validates sets of columns. An error is the negative of the scorer's score."""
 
     estimator: Any
     table: Candidates
@@ -119,7 +119,7 @@ class Refits:
 
     @cached_property
     def _constant(self) -> Any:
-        """What the estimator comes to with no columns."""
+        """The constant model that stands in for the estimator when there are no columns."""
         if is_classifier(self.estimator):
             return DummyClassifier()
         return DummyRegressor() if is_regressor(self.estimator) else None
@@ -162,7 +162,7 @@ def _offers(method: str) -> Callable[[Callable[..., Floats]], Callable[..., Floa
 
 
 class _Pooled(BaseEstimator):
-    """Stands before a scorer for all the folds' models, each answering for its own rows."""
+    """All the folds' models as one estimator for a scorer. Each predicts its own test rows."""
 
     def __init__(self, fitted: list[Any], classes_: Array) -> None:
         self.fitted, self.classes_ = fitted, classes_
