@@ -24,7 +24,7 @@ class Flag:
     help: str
     value: str | None = None
     typed: Any = None
-    parse: Callable[[Any], Any] | None = None
+    parse: Callable[[Any], Any] = lambda typed: typed
     hyphen: bool = False
 
 

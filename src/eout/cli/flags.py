@@ -31,19 +31,12 @@ def _flags(options: type[Any], title: str, order: int) -> Any:
         )
         return name, Annotated[hint, parameter], field(default=default)
 
-    def parse_and_check(self: Any) -> None:
-        for name, flag in flags.items():
-            if flag.parse is not None:
-                object.__setattr__(self, name, flag.parse(getattr(self, name)))
-        options.__post_init__(self)
+    def parsed(cls: type, **typed: Any) -> Any:
+        """The command is given the group itself, with each value in its Python form."""
+        return options(**{name: flags[name].parse(value) for name, value in typed.items()})
 
-    typed = make_dataclass(
-        options.__name__,
-        [declared(one.name, one.default) for one in fields(options)],
-        bases=(options,),
-        namespace={"__post_init__": parse_and_check},
-        frozen=True,
-    )
+    declarations = [declared(one.name, one.default) for one in fields(options)]
+    typed = make_dataclass(options.__name__, declarations, namespace={"__new__": parsed})
     # Cyclopts takes a class for a built-in one if its module is `types`, the default here.
     typed.__module__ = __name__
     return Annotated[typed, Parameter(name="*")]

@@ -7,11 +7,11 @@ from eout.features.inputs import LevelInput
 from eout.fitting.development import Development
 from eout.learners.registry import named, title
 from eout.measures.outcomes import Outcomes
-from eout.report.run import Background, Capacity, Run
+from eout.report.run import Background, Capacity, FitRun
 
 
 def background(
-    run: Run, development: Development, held: Outcomes | None, diagnosis: Diagnosis
+    run: FitRun, development: Development, held: Outcomes | None, diagnosis: Diagnosis
 ) -> Background:
     model, seen = development.model, development.profile
     # The VC bound is for two classes, the plain error rate and independent rows.
@@ -21,7 +21,7 @@ def background(
     return Background(model, held, seen.frame, seen.spelled, score, diagnosis, capacity)
 
 
-def _capacity(run: Run, development: Development) -> Capacity:
+def _capacity(run: FitRun, development: Development) -> Capacity:
     model, view = development.model, development.problem.plain
     # The data decided which levels to pool and which columns to drop, so all of them count.
     inputs, offered = view.basis.inputs, model.schema.width - 1

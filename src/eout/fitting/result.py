@@ -20,7 +20,7 @@ from eout.measures.loss import Loss
 from eout.model.model import Model
 from eout.model.storage import FILE_NAME, dumps
 from eout.parallel.blas import one_blas_thread
-from eout.report.run import Run
+from eout.report.run import FitRun
 from eout.results import (
     Assessment,
     Certificate,
@@ -204,11 +204,11 @@ class Result:
         page = report(run, background(run, work.development, held, diagnosis))
         return page.encode(errors="replace")
 
-    def _run(self) -> Run:
+    def _run(self) -> FitRun:
         """What is known so far. Nothing that is computed on demand is started here."""
         waiting = self.assessment is None and "estimate" not in vars(self)
         diagnosis = vars(self).get("diagnosis")
-        return Run(
+        return FitRun(
             self.model,
             self.rows,
             self._workings.loss,

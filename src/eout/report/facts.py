@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from eout.holdout.wording import rmse_and_r2
 from eout.learners.registry import title
-from eout.report.run import Run
+from eout.report.run import FitRun
 from eout.report.units import cut
 from eout.search.choice import Standing
 from eout.text import counted, figure, listed, percent, quoted
@@ -18,7 +18,7 @@ MOST_CLASSES = 6
 LOUD = ("target_leak", "repeated_look")
 
 
-def describe_model(run: Run) -> str:
+def describe_model(run: FitRun) -> str:
     features, offered = run.model.features, run.model.schema.width - 1
     if not features:
         return "one constant answer, since no column helped"
@@ -29,7 +29,7 @@ def describe_model(run: Run) -> str:
     return f"{title(run.model.learner)} on {used}: {names}"
 
 
-def readable_cost(run: Run) -> str | None:
+def readable_cost(run: FitRun) -> str | None:
     """What the best readable model gives up, if it was not the one chosen."""
     chosen = next(line for line in run.leaderboard if line.chosen)
     readable = next((line for line in run.leaderboard if line.readable), None)
@@ -44,12 +44,12 @@ def readable_cost(run: Run) -> str | None:
     )
 
 
-def describe_task(run: Run) -> str:
+def describe_task(run: FitRun) -> str:
     labels = [quoted(label, 30) for label in run.model.classes]
     return f"{run.model.task} ({listed(labels, most=4)})" if labels else run.model.task
 
 
-def facts(run: Run) -> Iterator[tuple[str, str]]:
+def facts(run: FitRun) -> Iterator[tuple[str, str]]:
     """Named lines. One without a name continues the line above."""
     rows = run.rows
     yield "Target", f"{quoted(run.model.target)}, {describe_task(run)}"
@@ -65,7 +65,7 @@ def facts(run: Run) -> Iterator[tuple[str, str]]:
     yield from _next(run)
 
 
-def _tested(run: Run) -> Iterator[tuple[str, str]]:
+def _tested(run: FitRun) -> Iterator[tuple[str, str]]:
     held = run.assessment
     if held is None:
         own = run.search_estimate
@@ -91,7 +91,7 @@ def _tested(run: Run) -> Iterator[tuple[str, str]]:
         yield "", "these too are of the model before the refit"
 
 
-def _next(run: Run) -> Iterator[tuple[str, str]]:
+def _next(run: FitRun) -> Iterator[tuple[str, str]]:
     held, diagnosis = run.assessment, run.diagnosis
     clauses, needed = [], None
     if diagnosis is not None:
@@ -117,7 +117,7 @@ def _next(run: Run) -> Iterator[tuple[str, str]]:
         yield "Goal", f"{goal}, but this hold-out does not certify it" if enough and limit else goal
 
 
-def _drifted(run: Run, diagnosis: "Diagnosis") -> bool:
+def _drifted(run: FitRun, diagnosis: "Diagnosis") -> bool:
     """Whether a hold-out of the latest rows belies the learning curve."""
     held, curve = run.assessment, diagnosis.learning_curve
     if held is None or held.estimate is None or not curve.validation:
@@ -126,11 +126,11 @@ def _drifted(run: Run, diagnosis: "Diagnosis") -> bool:
     return latest is not None and latest > 2 * curve.validation[-1]
 
 
-def measure(run: Run) -> str:
+def measure(run: FitRun) -> str:
     return "RMSE" if not run.model.classes else "cost" if run.model.costs else "error"
 
 
-def standing_error(run: Run, line: Standing) -> str:
+def standing_error(run: FitRun, line: Standing) -> str:
     return percent(line.error) if measure(run) == "error" else figure(line.error)
 
 

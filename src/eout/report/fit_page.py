@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from eout.report.page import document, fragment
-from eout.report.run import Background, Run
+from eout.report.run import Background, FitRun
 from eout.report.sections.findings import findings_section
 from eout.report.sections.head import head
 from eout.report.sections.leaderboard import leaderboard_section
 
 
-def card(run: Run) -> str:
+def card(run: FitRun) -> str:
     """What is known already. It starts no diagnosis and draws no chart."""
     sections = [findings_section(run.findings)] if run.findings else []
     if len(run.leaderboard) > 1:
@@ -17,7 +17,7 @@ def card(run: Run) -> str:
     return fragment(replace(head(run), sections=sections))
 
 
-def report(run: Run, background: Background) -> str:
+def report(run: FitRun, background: Background) -> str:
     from eout.report.sections.classical_bounds import bounds_section
     from eout.report.sections.diagnosis import diagnosis_section
     from eout.report.sections.model import model_section

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Run:
+class FitRun:
     """Printing must not start a long computation, so `estimate` is the search's own and
     `diagnosis` is None until something else has asked for them."""
 

@@ -5,12 +5,12 @@ import math
 from eout.holdout.wording import draws_counted, method_name
 from eout.measures.loss import Loss
 from eout.report.blocks import Cell, Panel, Row, Section, Table
-from eout.report.run import Capacity, Run
+from eout.report.run import Capacity, FitRun
 from eout.results import Certificate
 from eout.theory.bounds import vc_penalty
 
 
-def bounds_section(run: Run, capacity: Capacity | None) -> Section | None:
+def bounds_section(run: FitRun, capacity: Capacity | None) -> Section | None:
     """`capacity` is None where no VC bound applies."""
     if run.assessment is None or run.assessment.certificate is None:
         return None

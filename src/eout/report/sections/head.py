@@ -3,7 +3,7 @@
 from eout.holdout.wording import draws_counted
 from eout.report import facts
 from eout.report.blocks import Page
-from eout.report.run import Run
+from eout.report.run import FitRun
 from eout.report.units import cut
 from eout.text import exact_percent, figure, quoted
 
@@ -14,7 +14,7 @@ VERDICTS = {
 }
 
 
-def head(run: Run) -> Page:
+def head(run: FitRun) -> Page:
     certificate, held = run.certificate, run.assessment
     repeated = ("Target", "By class", "")
     return Page(
@@ -34,14 +34,14 @@ def head(run: Run) -> Page:
     )
 
 
-def _costs(run: Run) -> list[tuple[str, str]]:
+def _costs(run: FitRun) -> list[tuple[str, str]]:
     costs, classes = run.model.class_costs, run.model.classes
     named = zip(classes, costs.values if costs else (), strict=False)
     dear = [f"{cost:g} for getting {quoted(label, 30)} wrong" for label, cost in named if cost != 1]
     return [("Costs", f"{'; '.join(dear)}; any other mistake costs 1")] if dear else []
 
 
-def _figures(run: Run) -> list[tuple[str, str, str]]:
+def _figures(run: FitRun) -> list[tuple[str, str, str]]:
     certificate, held = run.certificate, run.assessment
     if certificate is None:
         guess = run.estimate

@@ -3,7 +3,7 @@
 from eout.learners.registry import title
 from eout.report import facts
 from eout.report.blocks import Cell, Panel, Row, Section, Table
-from eout.report.run import Run
+from eout.report.run import FitRun
 from eout.text import capitalised, counted, figure
 
 SCORES = {
@@ -14,7 +14,7 @@ SCORES = {
 }
 
 
-def leaderboard_section(run: Run, score: str) -> Section:
+def leaderboard_section(run: FitRun, score: str) -> Section:
     board, measure = run.leaderboard, facts.measure(run)
     rows = []
     for line in board:

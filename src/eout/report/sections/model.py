@@ -8,12 +8,12 @@ from eout.features.inputs import Input, LevelInput
 from eout.learners.registry import title
 from eout.model.model import Model
 from eout.report.blocks import Section
-from eout.report.run import Background, Run
+from eout.report.run import Background, FitRun
 from eout.report.sections.explanation import explain
 from eout.text import capitalised, counted
 
 
-def model_section(run: Run, background: Background) -> Section:
+def model_section(run: FitRun, background: Background) -> Section:
     explained = explain(*_as_spelled(run.model, background), run.provenance.seed)
     return Section("The model", [explained], _model_lead(run))
 
@@ -36,7 +36,7 @@ def _as_spelled(model: Model, seen: Background) -> tuple[Model, pl.DataFrame]:
     return replace(model, parts=tuple(parts)), seen.sample.with_columns(columns)
 
 
-def _model_lead(run: Run) -> str:
+def _model_lead(run: FitRun) -> str:
     model = run.model
     if not model.features:
         return ""

@@ -9,7 +9,7 @@ from eout.measures.outcomes import Outcomes
 from eout.model.model import rule_of
 from eout.palette import BLUE, GREY, INK, PALETTE
 from eout.report.blocks import Cell, Panel, Row, Section, Table
-from eout.report.run import Background, Run
+from eout.report.run import Background, FitRun
 from eout.report.svg.axes import Scale
 from eout.report.svg.charts import chart, share_scale
 from eout.report.svg.plot import Series
@@ -23,7 +23,7 @@ MOST_POINTS = 400
 DIAGONAL = ([0, 1], [0, 1])
 
 
-def performance_section(run: Run, background: Background) -> Section:
+def performance_section(run: FitRun, background: Background) -> Section:
     model, held = background.tested, background.held
     truth, outputs, fair = background.diagnosis.out_of_fold()
     predicted = rule_of(model).decide(outputs) if model.classes else outputs[:, 0]

@@ -1,10 +1,10 @@
 """What it takes to repeat the run."""
 
 from eout.report.blocks import Panel, Section
-from eout.report.run import Run
+from eout.report.run import FitRun
 
 
-def provenance_section(run: Run) -> Section:
+def provenance_section(run: FitRun) -> Section:
     source = run.provenance
     facts = [
         ("Seed", str(source.seed)),

@@ -1,7 +1,7 @@
 """The summary that `eout fit` prints."""
 
 from eout.report.facts import LOUD, facts, lowered, measure, standing_error
-from eout.report.run import Run
+from eout.report.run import FitRun
 from eout.report.terminal.lines import basis, block, line
 from eout.results import Finding
 from eout.text import figure, wrapped
@@ -10,7 +10,7 @@ MOST_FINDINGS = 8
 MOST_STANDINGS = 6
 
 
-def fit_summary(run: Run, last: tuple[str, str] | None = None) -> str:
+def fit_summary(run: FitRun, last: tuple[str, str] | None = None) -> str:
     """`last` is one more line, such as where the files are."""
     loud = [finding for finding in run.findings if finding.code in LOUD]
     quiet = [finding for finding in run.findings if finding.code not in LOUD]
@@ -26,7 +26,7 @@ def fit_summary(run: Run, last: tuple[str, str] | None = None) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def headline(run: Run) -> str:
+def headline(run: FitRun) -> str:
     if run.certificate is None:
         return f"Untested: {lowered(run.estimate.statement)}"
     statement = run.certificate.statement
@@ -35,7 +35,7 @@ def headline(run: Run) -> str:
     return f"No evidence that anything was learned. {statement}"
 
 
-def _leaderboard(run: Run) -> str:
+def _leaderboard(run: FitRun) -> str:
     board = run.leaderboard
     if len({standing.learner for standing in board}) < 2:
         return ""
