@@ -124,7 +124,7 @@ def test_bad_input_gets_one_line_and_overwrites_nothing(cli, loans, arguments, w
     loans.head(6).write_csv("few.csv")
     loans.drop("debt").write_csv("ages.csv")
     Path("cut.json").write_bytes(before["model.json"][:200])
-    Path("newer.json").write_bytes(before["model.json"].replace(b'"version": 1', b'"version": 2'))
+    Path("newer.json").write_bytes(before["model.json"].replace(b'"version": 2', b'"version": 3'))
     run = cli(*arguments)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert words in run.err

@@ -20,7 +20,9 @@ from eout.text import printable
 
 FILE_NAME = "model.json"
 FORMAT = "eout-model"
-VERSION = 1
+# Format 2 only adds to format 1. Each addition has a default that leaves an older file's meaning
+# as it was, so one reader serves both.
+VERSION = 2
 LARGEST_FILE = 2**29
 
 
