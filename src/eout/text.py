@@ -2,6 +2,8 @@
 
 import difflib
 import math
+import re
+import shlex
 import shutil
 import sys
 import textwrap
@@ -9,6 +11,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 WIDTH = 100
+
+_OPTION_WITH_NAME = re.compile(r"""--[a-z-]+[ =](?:"[^"]*"|\$?'[^']*')+""")
 
 
 def printable(text: str) -> str:
@@ -31,17 +35,43 @@ def quoted(text: object, limit: int = 80) -> str:
     return '"' + printable(shown if len(shown) <= limit else shown[: limit - 3] + "...") + '"'
 
 
+def suggested(flag: str, value: object) -> str:
+    """An option with a user's name or value, in full and quoted so that a shell passes it on.
+
+    >>> print(suggested("--drop", "body mass"), suggested("--drop", "$ paid"))
+    --drop "body mass" --drop '$ paid'
+    >>> print(suggested("--keep", "-x"), suggested("--keep", "a\\x1bb"))
+    --keep="-x" --keep $'a\\x1bb'
+    """
+    text = str(value)
+    if printable(text) != text:
+        pieces = (c if c.isprintable() and c not in "\\'!" else _escaped(c) for c in text)
+        word = f"$'{''.join(pieces)}'"
+    elif re.search(r'["$`\\!]', text):
+        word = shlex.quote(text)
+    else:
+        word = f'"{text}"'  # Windows shells read double quotes too.
+    return f"{flag}{'=' if text.startswith('-') else ' '}{word}"
+
+
+def _escaped(char: str) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in char.encode(errors="replace"))
+
+
 def wrapped(text: str, lead: str = "") -> str:
-    """Text in lines for a terminal: the first begins with `lead`, and the others line up."""
+    """Text in lines for a terminal: the first begins with `lead`, and the others line up.
+
+    A `suggested` option stays on one line, so that it can be copied.
+    """
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
     return textwrap.fill(
-        printable(text),
+        _OPTION_WITH_NAME.sub(lambda found: found[0].replace(" ", "\0"), printable(text)),
         min(max(columns, 40), WIDTH),
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
         break_long_words=False,
         break_on_hyphens=False,
-    )
+    ).replace("\0", " ")
 
 
 def capitalised(text: str) -> str:

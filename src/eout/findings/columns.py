@@ -16,7 +16,7 @@ from eout.results import Finding
 from eout.table.typed.dates import order_unknown
 from eout.table.typed.notices import about_columns, per_column
 from eout.table.typed.types import ColumnType
-from eout.text import percent, quoted
+from eout.text import percent, quoted, suggested
 
 MOST_ROWS = 20_000
 """Ids, leaks and codes are judged on at most this many rows, spread over the table."""
@@ -165,10 +165,11 @@ def _giveaway_findings(giveaways: list[Giveaway], keep: Collection[str]) -> list
         if giveaway.verdict == "perfect":
             perfect[name] = (
                 f"{shown} alone all but decides the target: {giveaway.how}. It stays in use. "
-                f"If it is known only after the outcome, give --drop {shown}."
+                f"If it is known only after the outcome, give {suggested('--drop', name)}."
             )
             continue
-        done = f"It is left out. If it really is known beforehand, give --keep {shown}."
+        kept = suggested("--keep", name)
+        done = f"It is left out. If it really is known beforehand, give {kept}."
         if name in keep:
             done = "It is used, as --keep asks; the result holds only if it is known beforehand."
         leaks[name] = f"{shown} gives the target away: {giveaway.how}. {done}"
@@ -184,11 +185,12 @@ def _role_findings(gone: Mapping[str, str], *, suggest_time: bool) -> list[Findi
         messages = {}
         for name in (name for name in gone if gone[name] == role):
             shown = quoted(name)
-            advice = f"To use it, give --keep {shown}."
+            advice = f"To use it, give {suggested('--keep', name)}."
             if role == "date":
-                advice = f"To use it as a number of days, give --keep {shown}."
+                advice = f"To use it as a number of days, give {suggested('--keep', name)}."
                 if suggest_time:
-                    advice = f"If the model is to predict later rows, give --time {shown}. {advice}"
+                    timed = suggested("--time", name)
+                    advice = f"If the model is to predict later rows, give {timed}. {advice}"
             messages[name] = f"{shown} {one}, and is left out. {advice}"
         findings += per_column(code, messages, f"{several}, and are left out; --keep overrules.")
     for role, what in (("constant", "one value throughout"), ("empty", "no values")):
@@ -204,8 +206,8 @@ def _role_findings(gone: Mapping[str, str], *, suggest_time: bool) -> list[Findi
 def _group_findings(roles: Mapping[str, str]) -> list[Finding]:
     messages = {
         name: f"{quoted(name)} looks like an id that repeats. If its rows belong together and the "
-        f"model is meant for new ones, the result is too good unless you give --groups "
-        f"{quoted(name)}."
+        f"model is meant for new ones, the result is too good unless you give "
+        f"{suggested('--groups', name)}."
         for name, role in roles.items()
         if role in ("repeating_id", "grouping")
     }

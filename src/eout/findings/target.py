@@ -13,7 +13,7 @@ from eout.table.size_checks import MAX_CLASSES
 from eout.table.typed.inference import kind_of
 from eout.table.typed.numbers import parse_numbers
 from eout.table.typed.types import clues_of
-from eout.text import counted, listed, quoted
+from eout.text import counted, listed, quoted, suggested
 
 MOST_NUMBERED_CLASSES = 10
 RARE_BELOW = 5
@@ -47,7 +47,8 @@ def missing_target(count: int, target: str) -> Finding:
     """The finding for rows that have no target."""
     message = (
         f"{quoted(target)} has no value in {counted(count, 'row')}, left out of training and "
-        f'testing. If it holds classes and "NA" is one, give --categorical {quoted(target)}.'
+        'testing. If it holds classes and "NA" is one, give '
+        f"{suggested('--categorical', target)}."
     )
     return Finding("missing_target", target, message)
 
