@@ -1,6 +1,7 @@
 """A real cluster of two worker processes on loopback gives the results of one machine."""
 
 import os
+import pickle
 import signal
 import socket
 import sys
@@ -215,3 +216,44 @@ def test_without_dask_one_line_says_what_to_install(parts, cli, monkeypatch):
 def test_what_is_no_scheduler_is_refused(parts):
     with pytest.raises(eout.InputError, match="takes an address"):
         eout.fit(parts, scheduler=4, **RIDGE)
+
+
+def threaded_cluster(workers):
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host=cluster.LOOPBACK,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": f"{cluster.LOOPBACK}:0"},
+    )
+
+
+def test_an_adaptive_cluster_may_start_with_no_worker(monkeypatch):
+    monkeypatch.setattr(cluster, "FIRST_WORKER_SECONDS", 0)
+    with threaded_cluster(0) as own, own.get_client() as client:
+        own.adapt(minimum=0, maximum=1, interval="200ms", wait_count=50)
+        with cluster.connected(client, 1):
+            assert cluster.Cluster(client, SERIAL).map(pow, 2, [3, 4]) == [8, 16]
+
+
+def test_a_run_whose_workers_all_leave_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "POLL_SECONDS", 0.1)
+    with threaded_cluster(1) as own, cluster.connected(own.scheduler_address, 1) as client:
+        outputs = cluster.Cluster(client, SERIAL).stream(pow, 2, range(50))
+        assert next(outputs) == 1
+        own.scale(0)
+        while client.nthreads():
+            time.sleep(0.05)
+        with pytest.raises(eout.InputError, match=r"lost the Dask cluster.*no worker"):
+            list(outputs)
+
+
+def test_a_worker_that_joins_later_with_another_version_is_refused():
+    task = cluster._pickled((pow, 2, ("0.1", pl.__version__)))
+    answer = pickle.loads(cluster._task(cluster._Parcel(cluster._pickled(2)), task))
+    assert "Install eout 0.1 on every worker" in str(answer)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -304,9 +305,8 @@ def test_a_file_that_cannot_be_cut_is_loaded_with_a_notice(files):
     assert "over_budget" in [finding.code for finding in result.findings]
 
 
-def test_the_default_budget_keeps_to_a_container_s_limit(tmp_path):
-    (tmp_path / "proc").mkdir()
-    (tmp_path / "proc/meminfo").write_text("MemTotal: 9000 kB\nMemAvailable:   5000 kB\n")
+def test_the_default_budget_keeps_to_a_container_s_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=5_120_000))
     (limit := tmp_path / "sys/fs/cgroup/memory.max").parent.mkdir(parents=True)
     limit.write_text("max\n")
     assert available_memory(tmp_path) == 5_120_000

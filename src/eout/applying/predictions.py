@@ -1,22 +1,24 @@
 """A model's predictions as a table, written a chunk at a time."""
 
+import io
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
 
 import polars as pl
 
 from eout.applying.application import Application, Applied
+from eout.model.ids import id_columns, with_shift_warning
 from eout.model.model import Model
 from eout.results import Finding
 from eout.source.source import Loaded, Source
 from eout.table.csv.writer import Formulas, to_csv
+from eout.table.labels import as_text
 from eout.table.options import ReadOptions, TableSource
 from eout.table.reading import read_cells
 from eout.table.schema import expected_by
 from eout.tallies import worded
-from eout.text import printable
 
 
 def predict_table(
@@ -24,48 +26,55 @@ def predict_table(
 ) -> tuple[pl.DataFrame, list[Finding]]:
     """Predictions in memory. Labels are `spelled` as in training, or else have their own type."""
     application = Application(Loaded(read_cells(table, reading, expected_by(model.schema))), model)
-    return pl.concat(application.chunks(partial(_frame, model, spelled))), application.findings()
+    frames = application.chunks(partial(_frame, model, [], spelled))
+    return pl.concat(frames), application.findings()
 
 
-def write_csv(model: Model, source: Source, out: BinaryIO) -> list[Finding]:
-    """On a terminal, control characters in labels are spelled out."""
+def write_csv(
+    model: Model, source: Source, write: Callable[[bytes], object], ids: Sequence[str] = ()
+) -> list[Finding]:
     application, formulas = Application(source, model), list[Formulas]()
-    for i, (header, rows, more) in enumerate(application.chunks(partial(_csv, model))):
-        text = rows if i else header + rows
-        if out.isatty():
-            text = "\n".join(map(printable, text.decode().split("\n"))).encode()
-        out.write(text)
+    ids = id_columns(source.head, ids)
+    for i, (header, rows, more) in enumerate(application.chunks(partial(_csv, model, ids), ids)):
+        write(rows if i else header + rows)
         formulas += more
-    return [*application.findings(), *worded(formulas)]
+    return [*with_shift_warning(application.findings(), source.head, ids), *worded(formulas)]
 
 
-def write_parquet(model: Model, source: Source, out: Path) -> list[Finding]:
+def write_parquet(
+    model: Model, source: Source, out: Path, ids: Sequence[str] = ()
+) -> list[Finding]:
     """Parquet cannot be appended to, so each chunk goes to a file and the files are then joined."""
     application, pieces = Application(source, model), list[Path]()
-    with TemporaryDirectory(prefix=".eout-", dir=out.parent) as folder:
-        for frame in application.chunks(partial(_frame, model, False)):
-            pieces.append(Path(folder, f"{len(pieces)}.parquet"))
-            frame.write_parquet(pieces[-1])
-        if len(pieces) == 1:
-            pieces[0].replace(out)
-        else:
-            pl.scan_parquet(pieces, glob=False, hive_partitioning=False).sink_parquet(out)
-    return application.findings()
+    ids = id_columns(source.head, ids)
+    beside = out.parent if out.is_file() else None
+    with TemporaryDirectory(prefix=".eout-", dir=beside) as folder, out.open("wb") as file:
+        for frame in application.chunks(partial(_frame, model, ids, False), ids):
+            # Python does the writing, because its errors say what went wrong with the disk.
+            frame.write_parquet(content := io.BytesIO())
+            if source.cells_at_once is None:
+                file.write(content.getbuffer())
+            else:
+                pieces.append(Path(folder, f"{len(pieces)}.parquet"))
+                pieces[-1].write_bytes(content.getbuffer())
+        if pieces:
+            scans = [pl.scan_parquet(one, glob=False, hive_partitioning=False) for one in pieces]
+            try:
+                # Files of several formats may hold an id as a number in one and as text in another.
+                pl.concat(scans, how="vertical_relaxed", parallel=False).sink_parquet(file)
+            except pl.exceptions.PolarsError as error:
+                raise OSError(str(error).partition("\n")[0]) from error
+    return with_shift_warning(application.findings(), source.head, ids)
 
 
-def _frame(model: Model, spelled: bool, chunk: Applied) -> pl.DataFrame:
-    predictions = chunk.predictions
-    columns = {"prediction": pl.Series(predictions.values)}
-    if model.classes:
-        labels = pl.Series(model.classes if spelled else model.labels.tolist())
-        columns["prediction"] = labels.gather(predictions.values)
-    if predictions.probabilities is not None:
-        for label, values in zip(model.classes, predictions.probabilities.T, strict=True):
-            columns[f"probability_{label}"] = pl.Series(values)
-    return pl.DataFrame(columns)
+def _frame(model: Model, ids: Sequence[str], spelled: bool, chunk: Applied) -> pl.DataFrame:
+    copied = chunk.cells.select(ids).frame
+    if spelled and ids:
+        copied = pl.DataFrame([as_text(column).alias(column.name) for column in copied])
+    return model.tabulate(chunk.predictions, copied, spelled=spelled)
 
 
-def _csv(model: Model, chunk: Applied) -> tuple[bytes, bytes, list[Formulas]]:
-    frame = _frame(model, True, chunk)
+def _csv(model: Model, ids: Sequence[str], chunk: Applied) -> tuple[bytes, bytes, list[Formulas]]:
+    frame = _frame(model, ids, True, chunk)
     header, (content, formulas) = to_csv(frame.clear())[0], to_csv(frame)
     return header, content[len(header) :], formulas

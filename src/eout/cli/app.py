@@ -1,16 +1,17 @@
 """The `eout` command: finds the subcommand and turns its outcome into an exit status."""
 
+import errno
 import gc
-import os
+import io
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import eout
-from eout.cli.output import BAD_INPUT, INTERRUPTED, complain
+from eout.cli.output import BAD_INPUT, INTERRUPTED, complain, reporting_failure
 from eout.errors import InputError
 
 if TYPE_CHECKING:
@@ -86,7 +87,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         with _interruptible():
             status = dispatch(build(next(iter(words), None)), words)
-        sys.stdout.flush()
+        with suppress(BrokenPipeError), reporting_failure():
+            sys.stdout.flush()
     except InputError as error:
         complain(str(error))
         return BAD_INPUT
@@ -94,9 +96,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain("interrupted.")
         return INTERRUPTED
     except BrokenPipeError:
-        # The reader, such as `head`, has all it wants. Python would complain again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader of a stream of data, such as `head`, has all that it wants.
         return 0
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        complain(
+            f"cannot write {error.filename or 'the output'}: {error.strerror}. Free some space."
+        )
+        return BAD_INPUT
     return status
 
 
@@ -105,6 +113,16 @@ def run() -> None:
     # Importing NumPy, Polars and scikit-learn makes many objects that all live to the end.
     # Looking for garbage among them, as they come and again on exit, takes a tenth of a short run.
     gc.set_threshold(100_000)
+    # A stream that the shell has closed is None.
+    sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO(), "utf-8")
+    sys.stderr = sys.stderr or io.StringIO()
     status = main()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again on exit, and turn that failure into the exit status.
+            with suppress(OSError):
+                stream.close()
     gc.freeze()
     sys.exit(status)

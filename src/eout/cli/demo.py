@@ -36,7 +36,9 @@ def command(
     from sklearn.datasets import load_breast_cancer
 
     from eout.fitting.fit import fit
+    from eout.fitting.folder import RUN_FOLDER
 
+    RUN_FOLDER.check(out)
     data = load_breast_cancer()
     table = pl.DataFrame(data.data, schema=data.feature_names.tolist()).with_columns(
         diagnosis=pl.Series(data.target_names[data.target].tolist())

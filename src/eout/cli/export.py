@@ -1,6 +1,5 @@
 """`eout export`: a saved model as SQL."""
 
-import sys
 from typing import Literal
 
 from eout.cli.output import notify
@@ -37,9 +36,8 @@ def command(
     out
         A file to write. By default the query goes to standard output.
     """
-    from eout.cli.destination import check_destination
+    from eout.cli.destination import check_destination, text_destination
     from eout.export.sql.query import to_sql
-    from eout.files import replacing
     from eout.model.storage import load
 
     query = to_sql(load(model), dialect, table)
@@ -47,9 +45,6 @@ def command(
         check_destination(out, "model.sql", model)
     for finding in query.findings:
         notify(finding.message)
-    if out is None:
-        sys.stdout.buffer.write(query.text.encode())
-        return 0
-    with replacing(out) as draft:
-        draft.write_bytes(query.text.encode())
+    with text_destination(out) as write:
+        write(query.text.encode())
     return 0

@@ -1,6 +1,5 @@
 """`eout predict`: a saved model's answers for new rows."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -20,17 +19,18 @@ def command(
     /,
     *,
     out: str | None = None,
+    id: Annotated[list[str] | None, Parameter(metavar="COL")] = None,
     running: Running = RUNNING,
     reading: Reading = READING,
 ) -> int:
     """Apply a saved model to new rows.
 
-    Writes one row for each input row, in order: prediction, then
-    probability_<label> for each class if the model has probabilities. Columns
-    match by name; others are ignored. A line of a file with every cell empty
-    is no row, and is skipped with a notice.
+    Writes one row for each input row, in order: any --id columns, prediction,
+    then probability_<label> for each class if the model has probabilities.
+    Columns match by name; others are ignored. A column that arrives blank, or
+    far outside what the model was trained on, is named in a notice.
 
-    Example: eout predict eout-out applicants.csv --out decisions.csv
+    Example: eout predict eout-out applicants.csv --id applicant --out decisions.csv
 
     Parameters
     ----------
@@ -40,10 +40,13 @@ def command(
         A file, a folder or quoted pattern of files, or - for standard input.
     out
         A CSV or .parquet file to write. By default CSV goes to standard output.
+    id
+        A column to copy to the output as it is written, to match rows by. Repeatable.
     """
     from eout.applying.predictions import write_csv, write_parquet
-    from eout.cli.destination import check_destination
+    from eout.cli.destination import check_destination, text_destination
     from eout.files import replacing
+    from eout.model.ids import keeping_text
     from eout.model.storage import load
     from eout.source.opening import opened
 
@@ -53,15 +56,14 @@ def command(
         check_destination(out, "predictions.csv", model, table)
     if suffix in OTHER_FORMATS:
         raise InputError(f"predict cannot write {suffix} files. End --out in .csv or .parquet.")
-    with opened(table, reading, running, saved.schema) as (source, _):
-        if out is None:
-            findings = write_csv(saved, source, sys.stdout.buffer)
-        elif suffix in (".parquet", ".pq"):
+    ids = id or []
+    with opened(table, keeping_text(reading, ids), running, saved.schema) as (source, _):
+        if out is not None and suffix in (".parquet", ".pq"):
             with replacing(out) as draft:
-                findings = write_parquet(saved, source, draft)
+                findings = write_parquet(saved, source, draft, ids)
         else:
-            with replacing(out) as draft, draft.open("wb") as file:
-                findings = write_csv(saved, source, file)
+            with text_destination(out) as write:
+                findings = write_csv(saved, source, write, ids)
     for finding in findings:
         notify(finding.message)
     return 0

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from inspect import signature
 from typing import Any
 
-from eout.files import check_writable
 from eout.findings.duplicates import duplicate_rows
 from eout.fitting.development import Job, develop
 from eout.fitting.division import divide
 from eout.fitting.estimating import nested_estimate, search_estimate
 from eout.fitting.examination import examine
+from eout.fitting.folder import RUN_FOLDER
 from eout.fitting.options import Options
 from eout.fitting.profile import profile
 from eout.fitting.provenance import provenance
@@ -83,7 +83,7 @@ def fit(
     """
     options = Options.of(locals())
     if out is not None:
-        check_writable(out)
+        RUN_FOLDER.check(out, reads=(table, unlabeled))
     progress = progress or silent
     progress("Reading", 0)
     with (

@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 
 from eout.arrays import Ints
-from eout.files import write_together
 from eout.fitting.development import Development, Job
 from eout.fitting.examination import Examined
+from eout.fitting.folder import RUN_FOLDER
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.looks import Look, earlier_looks, repeated_look, split_name
 from eout.learners.trees import few_rows_a_class_allowed
@@ -169,8 +169,10 @@ class Result:
     def save(self, out: str | os.PathLike[str], *, report: bool = True) -> None:
         """Write `model.json`, `result.json`, `holdout.csv` and `report.html`: all, or none.
 
-        Without a `report`, the diagnostics that only the page shows are never run.
+        Without a `report`, the diagnostics that only the page shows are never run. A file of
+        one of these names that no earlier run left is refused, and nothing is written.
         """
+        RUN_FOLDER.check(out)
         model, examined = dumps(self.model), self._workings.examined
         options, table = self._workings.job.options, None
         notes: list[Finding] = []
@@ -192,7 +194,7 @@ class Result:
             "report.html": self._report() if report else None,
             "result.json": msgspec.json.format(result) + b"\n",
         }
-        write_together(out, files)
+        RUN_FOLDER.write(out, files)
 
     def _report(self) -> bytes:
         from eout.fitting.background import background

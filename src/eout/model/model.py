@@ -12,13 +12,16 @@ from eout.arrays import Array, Floats
 from eout.costs import Costs
 from eout.errors import InputError
 from eout.features.inputs import Input, encode
+from eout.model.ids import id_columns, keeping_text, with_shift_warning
 from eout.model.links import outputs, sharpened
 from eout.model.predictors import Predictor
 from eout.model.rules import Clipped, LeastCost, Rule
 from eout.model.unseen import unseen_levels
 from eout.results import Task
-from eout.table.options import ReadOptions, TableSource
-from eout.table.schema import Schema, read_with_schema
+from eout.table.cells import Cells
+from eout.table.options import ReadOptions, TableSource, as_strings
+from eout.table.reading import read_cells
+from eout.table.schema import Schema, expected_by, read_with_schema
 from eout.tallies import Tally, worded_by_column
 from eout.text import counted, quoted
 
@@ -117,21 +120,58 @@ class Model:
         Columns match by name. The keywords are those of `read_table`. Anything odd, such as a
         level that training never saw, is issued as a `UserWarning`.
         """
-        values = self._with_warnings(table, reading).values
+        values = self._with_warnings(self._cells(table, reading)).values
         return self.labels[values] if self.classes else values
 
     def predict_proba(self, table: TableSource, **reading: Any) -> Floats:
         """Each row's probability of each of `labels`. Costs move decisions, never these."""
         if not self.has_probabilities:
             raise InputError(f"this {self.learner} model gives no probabilities. Use predict.")
-        probabilities = self._with_warnings(table, reading).probabilities
+        probabilities = self._with_warnings(self._cells(table, reading)).probabilities
         assert probabilities is not None
         return probabilities
 
-    def _with_warnings(self, table: TableSource, reading: dict[str, Any]) -> Predictions:
-        typed = read_with_schema(table, self.schema, ReadOptions(**reading))
+    def predict_table(
+        self, table: TableSource, *, id: str | Sequence[str] = (), **reading: Any
+    ) -> pl.DataFrame:
+        """The table that `eout predict` writes, as a Polars frame with a row for each input row.
+
+        Its columns are any `id` columns of `table`, `prediction`, any that the model's rule adds,
+        and `probability_<label>` for each class if the model has probabilities.
+        """
+        ids = as_strings(id)
+        cells = self._cells(table, reading, ids)
+        copied = cells.select(id_columns(cells, ids)).frame
+        return self.tabulate(self._with_warnings(cells, ids), copied)
+
+    def tabulate(
+        self, predictions: Predictions, ids: pl.DataFrame, *, spelled: bool = False
+    ) -> pl.DataFrame:
+        """Predictions as a table. Labels are `spelled` as in training, or have their own type."""
+        columns = {"prediction": pl.Series(predictions.values)}
+        if self.classes:
+            labels = pl.Series(self.classes if spelled else self.labels.tolist())
+            columns["prediction"] = labels.gather(predictions.values)
+        columns |= {name: _series(values) for name, values in predictions.columns.items()}
+        if predictions.probabilities is not None:
+            for label, values in zip(self.classes, predictions.probabilities.T, strict=True):
+                columns[f"probability_{label}"] = pl.Series(values)
+        if taken := [name for name in ids.columns if name in columns]:
+            raise InputError(
+                f"--id cannot copy {quoted(taken[0])}, because the output has a column of that "
+                "name. Rename it in the table."
+            )
+        return pl.DataFrame({column.name: column for column in ids} | columns)
+
+    def _cells(self, table: TableSource, reading: dict[str, Any], ids: Sequence[str] = ()) -> Cells:
+        options = keeping_text(ReadOptions(**reading), ids)
+        return read_cells(table, options, expected_by(self.schema))
+
+    def _with_warnings(self, cells: Cells, ids: Sequence[str] = ()) -> Predictions:
+        typed = read_with_schema(cells, self.schema)
         predictions = self.apply(typed.frame)
-        for finding in (*typed.findings, *worded_by_column(predictions.tallies, self.features)):
+        findings = (*typed.findings, *worded_by_column(predictions.tallies, self.features))
+        for finding in with_shift_warning(findings, cells, ids):
             warnings.warn(finding.message, UserWarning, stacklevel=3)
         return predictions
 
@@ -152,6 +192,13 @@ class Model:
             mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
         rule, probabilities = rule_of(self), mean if self.has_probabilities else None
         return Predictions(rule.decide(mean), probabilities, unseen, rule.columns(mean))
+
+
+def _series(values: Array) -> pl.Series:
+    """Polars would keep an array of Python strings as objects, which no file can hold."""
+    return (
+        pl.Series(values.tolist(), dtype=pl.String) if values.dtype == object else pl.Series(values)
+    )
 
 
 def rule_of(model: Model) -> Rule:

@@ -5,12 +5,13 @@ import logging
 import os
 import pickle
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
@@ -22,7 +23,9 @@ from eout.text import printable, quoted
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 3
-FIRST_WORKER_SECONDS = 30
+# How long a cluster may be without a worker. One that scales by itself may have to queue for them.
+FIRST_WORKER_SECONDS, ADAPTIVE_SECONDS = 30, 600
+POLL_SECONDS = 1.0
 TASKS_AHEAD = 4  # for each thread of the cluster
 KEPT_PARCELS = 3
 # Workers hash rows for one another, and Polars' hashes change between its versions.
@@ -118,23 +121,54 @@ def _client(address: str) -> Any:
 def _check(client: Any) -> None:
     if client.status != "running" or client.asynchronous:
         raise InputError("the Dask client is closed or asynchronous. Give an open, blocking one.")
-    try:
-        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
-    except TimeoutError:
-        raise InputError(
-            f"the Dask scheduler at {client.scheduler.address} has had no worker for "
-            f"{FIRST_WORKER_SECONDS} s. Start some with `dask worker ADDRESS`."
-        ) from None
+    if not client.nthreads():
+        # An adaptive cluster starts a worker only when there is a task for it.
+        try:
+            _awaited(client, client.submit(int, key=f"eoutprobe-{uuid4().hex}"))
+        except _NoWorkers as error:
+            raise InputError(
+                f"the Dask scheduler at {client.scheduler.address} has had {error}. Start some "
+                "with `dask worker ADDRESS`."
+            ) from None
     for package in SAME_EVERYWHERE:
         ours = version(package)
         for worker, theirs in client.run(version, package, on_error="return").items():
             # A worker that is going down gives an OSError, and will get no task.
             if theirs != ours and not isinstance(theirs, OSError):
-                has = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
-                raise InputError(
-                    f"the Dask worker at {worker} has {has}. Install {package} {ours} on every "
-                    "worker."
-                )
+                raise _other_version(f"the Dask worker at {worker}", package, theirs, ours)
+
+
+def _other_version(worker: str, package: str, theirs: object, ours: str) -> InputError:
+    has = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
+    return InputError(f"{worker} has {has}. Install {package} {ours} on every worker.")
+
+
+@cache
+def _versions() -> tuple[str, ...]:
+    return tuple(map(version, SAME_EVERYWHERE))
+
+
+class _NoWorkers(OSError):
+    """A task is waiting, and the cluster has had no worker for too long."""
+
+
+def _awaited(client: Any, future: Any) -> Any:
+    """A task's result. Dask itself would wait for ever on a cluster that has no worker."""
+    adaptive = getattr(client.cluster, "_adaptive", None) is not None
+    patience = ADAPTIVE_SECONDS if adaptive else FIRST_WORKER_SECONDS
+    wait, last_seen = POLL_SECONDS, time.monotonic()
+    while True:
+        try:
+            return future.result(timeout=wait)
+        except TimeoutError:
+            if future.status == "error":
+                future.result()
+        # The timeout covers the transfer too, and a large result may need longer.
+        wait = 2 * wait if future.done() else POLL_SECONDS
+        if client.nthreads():
+            last_seen = time.monotonic()
+        elif time.monotonic() - last_seen >= patience:
+            raise _NoWorkers(f"no worker for {patience} s")
 
 
 def _lost(cause: str) -> InputError:
@@ -190,10 +224,11 @@ class Cluster:
         try:
             parcel = self._kept(shared) if kept else self._submit(_Parcel, _pickled(shared))
             # Dask would look into tuples and lists for tasks of its own, but leaves bytes alone.
-            futures = (self._submit(_task, parcel, _pickled((work, item))) for item in items)
+            tasks = (_pickled((work, item, _versions())) for item in items)
+            futures = (self._submit(_task, parcel, task) for task in tasks)
             threads = max(sum(self.client.nthreads().values()), 1)
             for future in list(futures) if kept else ahead(futures, TASKS_AHEAD * threads):
-                output = pickle.loads(future.result())
+                output = pickle.loads(_awaited(self.client, future))
                 if isinstance(output, InputError):
                     raise output
                 yield output
@@ -272,8 +307,12 @@ _ONE_BLAS_THREAD = _OneBlasThread()
 
 
 def _task(parcel: _Parcel, packed: bytes) -> bytes:
-    work, item = pickle.loads(packed)
+    work, item, versions = pickle.loads(packed)
     try:
+        # This worker may have joined after the cluster was checked.
+        for package, here, wanted in zip(SAME_EVERYWHERE, _versions(), versions, strict=True):
+            if here != wanted:
+                raise _other_version("a Dask worker", package, here, wanted)
         with _ONE_BLAS_THREAD:
             return _pickled(work(parcel.content, item))
     except InputError as error:

@@ -1,7 +1,5 @@
 """How a memory budget is spent: on the whole table, or on a sample and a few chunks."""
 
-import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +15,6 @@ CHUNKS_AT_ONCE = 3
 SAMPLE_ROWS = 100_000
 # No budget cuts the sample below this, so a narrow table has the same sample under all budgets.
 FEWEST_SAMPLE_CELLS = 2**22
-ASSUMED_BYTES = 4_000_000_000
 
 
 @dataclass(frozen=True)
@@ -63,13 +60,11 @@ class Budget:
 
 def available_memory(root: Path = Path("/")) -> int:
     """The bytes that this process can take, within any limit of its container."""
-    found = []
-    with suppress(OSError):
-        if free := re.search(r"MemAvailable:\s*(\d+) kB", (root / "proc/meminfo").read_text()):
-            found.append(int(free[1]) * 1024)
+    import psutil
+
+    found = [int(psutil.virtual_memory().available)]
+    # psutil sees the whole machine, so the limits of cgroup v2 and v1 are read here.
     for limit in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
             found.append(int((root / "sys/fs/cgroup" / limit).read_text()))
-    with suppress(AttributeError, OSError, ValueError):
-        found.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    return min((size for size in found if size > 0), default=ASSUMED_BYTES)
+    return min(found)

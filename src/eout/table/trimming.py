@@ -3,11 +3,13 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Bools, Ints
+from eout.results import Finding
 from eout.table.layout import is_value
 from eout.tallies import Tally
 from eout.text import counted, quoted
@@ -30,6 +32,25 @@ class SkippedRows(Tally[int]):
     def message(self) -> str:
         where = f"line {self.examples[0]}" + (" is the first" if self.count > 1 else "")
         return f"Skipped {counted(self.count, 'row')} of {self.file} ({where}): {self.reason}."
+
+
+@dataclass(frozen=True)
+class Gaps(SkippedRows):
+    """Lines between data rows that hold no row. They matter only to someone who matches
+    predictions to the file by position, so they are no finding of their own."""
+
+    @classmethod
+    def between(cls, starts: Sequence[int], ends: Sequence[int], file: str) -> list[Self]:
+        """From the first and the last line of each row."""
+        sizes = np.subtract(starts[1:], ends[:-1]) - 1
+        if not sizes.any():
+            return []
+        first = ends[int(np.flatnonzero(sizes)[0])] + 1
+        return [cls(None, int(sizes.sum()), (first,), file, "the line is empty or a comment")]
+
+    @classmethod
+    def findings(cls, totals: Sequence[Self]) -> list[Finding]:
+        return []
 
 
 def blank(column: pl.Series) -> Bools:

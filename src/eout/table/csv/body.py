@@ -19,6 +19,7 @@ from eout.table.missing import MISSING
 from eout.table.names import numbered_names
 from eout.table.options import SEPARATORS, SPACES
 from eout.table.size_checks import MAX_CELL_LENGTH
+from eout.table.trimming import Gaps
 from eout.tallies import Tally
 from eout.text import counted, quoted
 
@@ -54,7 +55,7 @@ class Body:
 
     frame: pl.DataFrame
     lines: Ints
-    skipped: tuple[SkippedLines, ...] = ()
+    skipped: tuple[SkippedLines | Gaps, ...] = ()
 
 
 def read_body(
@@ -153,11 +154,13 @@ class _Text:
         """The rows of text that has comments, blank lines, loose quotes or a fault."""
         schema = dict.fromkeys(numbered_names(self.width), pl.String)
         frames, lines, notes = [pl.DataFrame(schema=schema)], [], list[Record]()
+        ends: list[int] = []
         with long_cells():
             rows = self._fitted(dialect, notes)
             while batch := list(islice(rows, max(200, BATCH_CELLS // self.width))):
                 frames.append(pl.DataFrame([row.cells for row in batch], schema, orient="row"))
                 lines += [row.line for row in batch]
+                ends += [row.end for row in batch]
         skipped = (
             (
                 SkippedLines(
@@ -167,7 +170,8 @@ class _Text:
             if notes
             else ()
         )
-        return Body(pl.concat(frames, rechunk=True), np.array(lines, np.int64), skipped)
+        gaps = Gaps.between(lines, ends, self.name)
+        return Body(pl.concat(frames, rechunk=True), np.array(lines, np.int64), (*skipped, *gaps))
 
     def _fitted(self, dialect: CsvDialect, notes: list[Record]) -> Iterator[Record]:
         """The data rows, each of the table's width. Other lines that do no harm go to `notes`."""

@@ -29,8 +29,10 @@ def delimited_cells(
 
 
 def may_parse_numbers(options: ReadOptions, expected: Expected | None) -> bool:
-    """Whether a point is surely the decimal mark, so that Polars may parse the numbers."""
-    return options.decimal != "," and not (expected and expected.decimal_comma)
+    """Whether Polars may parse the numbers: a point is surely the decimal mark, and a model's
+    user has not asked for any column as it is written."""
+    as_written = expected and (expected.decimal_comma or options.categorical)
+    return options.decimal != "," and not as_written
 
 
 def form_of(dialect: CsvDialect) -> dict[str, str]:
