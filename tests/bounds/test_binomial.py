@@ -11,9 +11,7 @@ from eout.bounds.binomial import (
     at_most,
     binomial_lower,
     binomial_upper,
-    quantile_lower,
     quantile_upper,
-    stepped_limit,
 )
 
 
@@ -56,14 +54,6 @@ def test_a_limit_lies_between_the_observed_rate_and_one(errors, right, delta):
     assert errors / max(n, 1) <= binomial_upper(errors, n, delta) <= 1
 
 
-@given(st.lists(st.integers(0, 60), min_size=4, max_size=4))
-def test_steps_are_never_looser_than_a_limit_for_each_cost(counts):
-    levels, n = (0.5, 1.0, 1000.0), sum(counts)
-    losses = np.repeat([0.0, *levels], counts)
-    apart = sum(w * binomial_upper(k, n, 0.05 / 3) for w, k in zip(levels, counts[1:], strict=True))
-    assert losses.sum() / max(n, 1) <= stepped_limit(losses, levels, 0.05) <= min(apart, 1000)
-
-
 @pytest.mark.parametrize(("n", "rank"), [(29, 29), (45, 45), (46, 45), (61, 59), (100, 96)])
 def test_the_quantile_limit_is_the_order_statistic_of_wilks(n, rank):
     values = np.random.default_rng(0).permutation(n) + 1.0
@@ -78,9 +68,3 @@ def test_the_quantile_limit_is_the_order_statistic_of_wilks(n, rank):
 @pytest.mark.parametrize("n", [0, 1, 28])
 def test_too_few_values_limit_no_quantile(n):
     assert quantile_upper(np.ones(n), 0.9, 0.05) == np.inf
-
-
-def test_the_lower_quantile_limit_matches_scipy():
-    values = np.random.default_rng(0).exponential(size=200)
-    interval = stats.quantile_test(values, p=0.9, alternative="greater").confidence_interval(0.95)
-    assert quantile_lower(values, 0.9, 0.05) == interval.low

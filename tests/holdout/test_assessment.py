@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import r2_score, root_mean_squared_error
 
-from benchmarks.coverage import cost_loss, having
+from benchmarks.coverage.study import cost_loss, having
 from eout import InputError
 from eout.holdout.assessment import assess
 from eout.holdout.certificate import issue_certificate
@@ -98,7 +98,7 @@ def test_five_rows_get_the_true_wide_limit_and_the_rows_that_a_useful_one_needs(
 
 def test_a_costly_class_that_the_hold_out_lacks_is_still_paid_for():
     found = judged(*confusion([[100, 0], [0, 0]]), cost_loss(1.0, 1000.0))
-    assert found.certificate.upper == pytest.approx(1000 * exact_limit(0, 100, 0.025))
+    assert found.certificate.upper == pytest.approx(1000 * exact_limit(0, 100, 0.05))
     assert (found.class_rates[1].observed, found.class_rates[1].upper) == (None, 1)
 
 
@@ -108,9 +108,9 @@ def test_unseen_labels_and_missing_predictions_are_wrong():
 
 
 def test_the_verdict_needs_a_win_over_every_constant_not_just_the_baseline():
-    found = judged(*confusion([[0, 10], [0, 200]]), constant=0)
+    found = judged(*confusion([[10, 0], [10, 190]]), constant=0)
     assert found.verdict == "no_evidence"
-    assert '"yes" (p = 1)' in found.verdict_reason
+    assert "the constant answer that suits those rows best (p = 0.59)" in found.verdict_reason
 
 
 def test_with_costs_a_model_that_errs_more_often_can_be_the_one_that_learned():
@@ -158,7 +158,9 @@ def test_copying_rows_within_their_groups_adds_no_evidence(loss):
     copies = np.repeat(np.arange(60), np.arange(60) % 7 + 1)
     often = judged(truth[copies], predicted[copies], loss, group_keys=copies)
     assert often.certificate.upper == pytest.approx(once.certificate.upper)
-    assert (often.verdict_reason, often.class_rates) == (once.verdict_reason, once.class_rates)
+    assert often.verdict == once.verdict
+    limits = [[rate.upper for rate in found.class_rates] for found in (often, once)]
+    assert limits[0] == pytest.approx(limits[1])
     assert (often.certificate.n, often.certificate.unit) == (60, "groups")
     assert "new group" in often.certificate.statement
 
@@ -232,3 +234,11 @@ def test_the_gate_passes_only_a_certified_limit():
         check_max_error(5, ZERO_ONE)
     with pytest.raises(InputError, match="would pass any model"):
         check_max_error(1, ZERO_ONE)
+
+
+@pytest.mark.parametrize("where", ["truth", "prediction"])
+def test_one_wild_cell_in_the_hold_out_does_not_decide_the_verdict(where):
+    truth, predicted = sample(QUANTILE, 200, np.random.default_rng(0))
+    predicted[0] = 0.0
+    (truth if where == "truth" else predicted)[0] = 1e6
+    assert judged(truth, predicted, QUANTILE).verdict == "learned"

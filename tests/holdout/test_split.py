@@ -6,10 +6,8 @@ import pytest
 from scipy import stats
 
 from eout import InputError
-from eout.bounds.binomial import allowed_errors
 from eout.holdout.split import group_keys, holdout_size, split_rows
 from eout.keys import row_keys
-from eout.measures.draws import Draws
 
 
 def digest(text):
@@ -104,23 +102,3 @@ def test_groups_in_time_go_by_their_last_row():
 def test_times_that_give_no_order_are_refused(times, cause):
     with pytest.raises(InputError, match=cause):
         split_rows(row_keys(np.arange(9), 0), times=times)
-
-
-def test_one_row_is_chosen_from_each_group_evenly_and_whatever_the_keys():
-    group = np.tile(np.arange(3000), 3)
-    chosen = Draws.of(9000, row_keys(group, 1)).one_each(np.arange(9000))
-    np.testing.assert_array_equal(group[chosen], np.arange(3000))
-    assert stats.chisquare(np.bincount(chosen // 3000)).pvalue > 0.01
-    np.testing.assert_array_equal(Draws.of(9000, row_keys(group, 2)).chosen, chosen)
-
-
-@pytest.mark.parametrize(
-    "chances", [[0, 0.2], [0.2, 0], [0.3, 0, 0], [0, 0.3, 0], np.linspace(0, 0.2, 10)]
-)
-def test_a_limit_from_one_row_a_group_holds_where_the_rows_place_decides_its_loss(chances):
-    """The exact chance of certifying less than the true 10%, for each number of groups."""
-    size = len(chances)
-    for n in range(29, 260, 3):
-        places = Draws.of(n * size, np.arange(n * size) // size).chosen % size
-        failing = stats.poisson_binom.cdf(allowed_errors(n, 0.1, 0.05), np.array(chances)[places])
-        assert failing < 0.055

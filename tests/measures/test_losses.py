@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.coverage import cost_loss
+from benchmarks.coverage.study import cost_loss
 from eout import InputError
 from eout.checks import check_confidence
 from eout.measures.error_quantile import ErrorQuantile
@@ -22,10 +22,10 @@ def test_costs_follow_class_codes_through_the_key():
     assert (loss.name, loss.costs.values, loss.named) == ("cost", (1, 5, 1), {"YES": 5})
 
 
-def test_the_levels_of_a_cost_do_not_depend_on_which_classes_were_seen():
+def test_the_largest_cost_does_not_depend_on_which_classes_were_seen():
     cost = {"a": 5, "b": 2}
     few, many = (make_loss("classification", list(seen), cost=cost) for seen in ("ab", "abc"))
-    assert few.levels == many.levels == (1, 2, 5)
+    assert few.ceiling == many.ceiling == 5
     assert cost_loss(0.0, 0.1).ceiling == 1
 
 

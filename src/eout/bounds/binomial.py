@@ -1,8 +1,7 @@
-"""Exact limits from the binomial distribution: on a rate, a stepped loss and a quantile."""
+"""Exact limits from the binomial distribution: on a rate and on a quantile."""
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import betainc, betaincc, betainccinv, betaincinv
@@ -56,27 +55,6 @@ def binomial_lower(errors: float, n: float, delta: float) -> float:
     return float(betaincinv(errors, n - errors + 1, delta)) if errors > 0 else 0.0
 
 
-def stepped_limit(
-    losses: Floats,
-    levels: Sequence[float],
-    delta: float,
-    rate_limit: Callable[[float, float, float], float] = binomial_upper,
-    copies: float = 1.0,
-) -> float:
-    """A limit on the mean of a loss that is 0 or one of the rising `levels`.
-
-    With w_0 = 0, the mean is the sum over j of (w_j - w_{j-1}) P[loss >= w_j]. Each of those rates
-    gets its exact limit at delta / len(levels). This is never above the sum of w_j times the limit
-    on P[loss = w_j], since the limit on a sum of counts is at most the sum of their limits.
-    Each loss counts `copies` times, which forecasts the limit of a larger sample.
-    """
-    n, each = copies * len(losses), delta / len(levels)
-    return sum(
-        (level - below) * rate_limit(copies * int(np.count_nonzero(losses >= level)), n, each)
-        for below, level in pairwise([0.0, *levels])
-    )
-
-
 def allowed_errors(n: int, rate: float, delta: float) -> int:
     """The most errors in `n` whose upper limit is at most `rate`; -1 if even none is too many.
 
@@ -90,8 +68,3 @@ def quantile_upper(values: Floats, share: float, delta: float) -> float:
     """Wilks's limit: at least `share` of the source is at most this value. May be infinite."""
     rank = len(values) - 1 - allowed_errors(len(values), 1 - share, delta)
     return float(np.partition(values, rank)[rank]) if rank < len(values) else math.inf
-
-
-def quantile_lower(values: Floats, share: float, delta: float) -> float:
-    """A lower limit on the source's quantile at `share`. May be minus infinity."""
-    return -quantile_upper(-values, 1 - share, delta)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Array
+from eout.certifying.task import InferredTask, infer_from_numbers
 from eout.errors import InputError
 from eout.holdout.split import group_keys, group_names, missing_group
 from eout.measures.draws import Draws
@@ -27,8 +28,6 @@ from eout.table.labels import (
 from eout.table.typed.types import convert, infer_types
 from eout.text import counted, listed, quoted
 
-# Numbers with more distinct values than this are classes only on strong evidence.
-FEW_CLASSES = 20
 # The task is inferred from at most this many rows.
 TASK_ROWS = 1_000_000
 
@@ -44,12 +43,14 @@ class Answers:
     classes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     groups: Array | None = None
+    # 2 if chance may have decided between reading the truth as classes and as amounts.
+    readings: int = 1
 
     def outcomes(self) -> dict[str, Outcomes]:
         """Each model's outcomes."""
         draws = Draws.of(len(self.truth), self.groups)
         return {
-            name: Outcomes(self.truth, values, draws, self.classes)
+            name: Outcomes(self.truth, values, draws, self.classes, candidates=self.readings)
             for name, values in self.predicted.items()
         }
 
@@ -64,10 +65,17 @@ def answers_in_columns(
         raise InputError(f"{quoted(target)} is both --target and --pred. Name two columns.")
     if not cells.present(target).any():
         raise InputError(f"{cells.name}, column {quoted(target)} is empty: there is no truth.")
-    task = options.task or _infer_task(cells, target, names, options)
-    read = _read_classes if task == "classification" else _read_numbers
+    inferred = _infer_task(cells, target, names, options)
+    read = _read_classes if inferred.task == "classification" else _read_numbers
     answers = read(cells, target, names, options)
     answers = replace(answers, findings=(*cells.findings, *answers.findings))
+    if inferred.close_call:
+        message = (
+            f"{quoted(target)} could hold classes or amounts. It is read for {inferred.task}, and "
+            "the limits allow for both readings. Give --task to settle that and tighten them."
+        )
+        close_call = Finding("close_task", target, message)
+        answers = replace(answers, readings=2, findings=(*answers.findings, close_call))
     return completed(answers, cells, target, options.groups)
 
 
@@ -115,33 +123,23 @@ def _digest(cells: Cells, name: str) -> str:
     return "predictions:" + cells.select([name]).digest()
 
 
-def _infer_task(cells: Cells, target: str, names: Sequence[str], options: ClaimOptions) -> str:
-    """Numbers are classes if they recur and the predictions are drawn from among them."""
+def _infer_task(
+    cells: Cells, target: str, names: Sequence[str], options: ClaimOptions
+) -> InferredTask:
+    if options.task is not None:
+        return InferredTask(options.task)
     if options.cost:
-        return "classification"
+        return InferredTask("classification")
     if infer_types(cells.select([target]))[target].kind != "number":
-        return "classification"
+        return InferredTask("classification")
     if options.names_regression:
-        return "regression"
+        return InferredTask("regression")
     if cells.n_rows > TASK_ROWS:
         rows = np.flatnonzero(cells.present(target))
         rows = np.random.default_rng(0).choice(rows, min(len(rows), TASK_ROWS), replace=False)
         cells = cells.select([target, *names]).take(rows)
     truth, *columns = _numbers(cells, [target, *names])[0]
-    values = np.unique(truth[~np.isnan(truth)])
-    guesses = np.concatenate(columns)
-    guesses = guesses[~np.isnan(guesses)]
-    recur = len(values) <= np.sum(~np.isnan(truth)) / 2
-    if len(guesses) == 0 or (len(values) <= 2 and recur):
-        return "classification"
-    shared = np.mean(np.isin(guesses, values))
-    whole = not (np.any(values % 1) or np.any(guesses % 1))
-    if len(values) <= FEW_CLASSES:
-        classes = (whole and (recur or shared >= 0.5)) or (recur and shared >= 0.9)
-    else:
-        exact = max(np.mean(column == truth) for column in columns)
-        classes = whole and exact >= 0.25
-    return "classification" if classes else "regression"
+    return infer_from_numbers(truth, columns)
 
 
 def _numbers(cells: Cells, names: Sequence[str]) -> tuple[list[Array], tuple[Finding, ...]]:

@@ -125,7 +125,7 @@ def _pass(
     outcomes = Outcomes(
         codes_of(truth, keys) if keys else numbers(truth),
         tested.get_column("prediction").to_numpy(),
-        Draws.of(len(rows), rows.groups),
+        Draws.of(len(rows), rows.groups, job.options.split.seed),
         model.classes,
         unseen,
     )

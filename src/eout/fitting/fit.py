@@ -121,7 +121,6 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
             loss,
             options.claims,
             constant=development.baseline,
-            seed=options.split.seed,
             timed=options.split.time is not None,
             model_digest=model.digest,
         )

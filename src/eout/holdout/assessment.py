@@ -21,7 +21,6 @@ def assess(
     options: ClaimOptions,
     *,
     constant: float,
-    seed: int = 0,
     timed: bool = False,
     model_digest: str | None = None,
 ) -> Assessment:
@@ -48,13 +47,13 @@ def assess(
             advice=None,
         )
     certificate = issue_certificate(outcomes, loss, confidence, model_digest=model_digest)
-    learned, reason = judge(outcomes, loss, constant, confidence, seed)
+    judged = judge(outcomes, loss, constant, confidence)
     return Assessment(
         **vars(shown),
         certificate=certificate,
         estimate=None,
-        verdict="learned" if learned else "no_evidence",
-        verdict_reason=reason,
+        verdict="learned" if judged.learned else "no_evidence",
+        verdict_reason=judged.reason,
         baseline=baseline,
         advice=advise(outcomes, loss, certificate, options.max_error),
     )

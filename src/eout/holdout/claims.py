@@ -43,6 +43,12 @@ class Claim:
         return self.evidence.limit(each, "lower"), self.evidence.limit(each, "upper")
 
 
+def delta_of(outcomes: Outcomes, confidence: float, *, decisions: bool = True) -> float:
+    """The chance of failing that one statement about these outcomes may have. One that is not
+    about the `decisions` need not pay for how they were chosen."""
+    return check_confidence(confidence) / (outcomes.candidates if decisions else 1)
+
+
 def certify(
     outcomes: Outcomes, measures: Sequence[Measure], confidence: float, *, one_of: int = 1
 ) -> tuple[Claim, ...]:
@@ -51,7 +57,7 @@ def certify(
     Where several calls make one statement, as for several models on the same rows, each call says
     that it is `one_of` so many, and the limits of all of them hold together.
     """
-    delta = check_confidence(confidence) / one_of
+    delta = delta_of(outcomes, confidence) / one_of
     return tuple(
         Claim(measure, measure.evidence(outcomes), float(confidence), delta / len(measures))
         for measure in measures

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from eout.arrays import Floats
-from eout.bounds.betting import gain_p_value
-from eout.bounds.paired import holm, sign_p_value
-from eout.checks import check_confidence
+from eout.bounds.gaffke import negative_mean_p_value
+from eout.bounds.paired import holm
+from eout.holdout.claims import delta_of
 from eout.holdout.wording import p_text
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
@@ -20,17 +20,15 @@ def compare(
     models: Mapping[str, Outcomes], loss: Loss, confidence: float
 ) -> tuple[Comparison, ...]:
     """Test every pair. At this confidence, no two equally good models are told apart."""
-    delta, draws = check_confidence(confidence), next(iter(models.values())).draws
+    first = next(iter(models.values()))
+    delta, draws = min(delta_of(one, confidence) for one in models.values()), first.draws
     by_size = loss.compared_by == "size"
-    of_draws = draws.means if by_size else draws.one_each
-    losses = {
-        name: of_draws(loss.per_row(one.truth, one.predicted)) for name, one in models.items()
-    }
+    losses = {name: loss.per_row(one.truth, one.predicted) for name, one in models.items()}
 
     def p_value_for(ours: Floats, theirs: Floats) -> float:
         if by_size:
-            return gain_p_value(theirs - ours, loss.ceiling, loss.ceiling)
-        return sign_p_value(int(np.sum(ours < theirs)), int(np.sum(ours > theirs)))
+            return negative_mean_p_value(draws.means(ours - theirs), loss.ceiling)
+        return negative_mean_p_value(draws.means(1.0 * (ours > theirs) - (ours < theirs)), 1)
 
     pairs = list(combinations(losses, 2))
     # For each pair, the one-sided p-values for "a is better" and for "b is better".
@@ -45,7 +43,7 @@ def compare(
         statement = f"{quoted(winner)} {loss.edge} than {quoted(loser)}"
         if better is None:
             statement = f"{quoted(a)} and {quoted(b)} cannot be told apart on these {draws.unit}"
-        method = "betting" if by_size else "sign_test"
+        method = "gaffke" if by_size or draws.unit == "groups" else "sign_test"
         comparisons.append(
             Comparison(a, b, p_value, better, method, f"{statement} ({p_text(p_value)}).")
         )

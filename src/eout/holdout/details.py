@@ -24,10 +24,12 @@ def details(outcomes: Outcomes, loss: Loss, confidence: float, *, models: int = 
         return Details(summary, (), *_rmse_and_r2(clipped))
     classes = [ClassError(code) for code in range(len(outcomes.labels))]
     claims = certify(outcomes, classes, confidence, one_of=models)
+    sizes = np.bincount(outcomes.truth, minlength=len(classes)).tolist()
+    missed = outcomes.truth[outcomes.truth != outcomes.predicted]
+    wrong = np.bincount(missed, minlength=len(classes)).tolist()
     rates = (
-        ClassRate(label, rate.n, rate.events, rate.observed(), claim.limit)
-        for label, one, claim in zip(outcomes.labels, classes, claims, strict=True)
-        for rate in [one.evidence(outcomes)]
+        ClassRate(label, n, errors, claim.observed, claim.limit)
+        for label, n, errors, claim in zip(outcomes.labels, sizes, wrong, claims, strict=False)
     )
     return Details(summary, tuple(rates), None, None)
 

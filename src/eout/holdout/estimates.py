@@ -19,7 +19,7 @@ def estimate(outcomes: Outcomes, loss: Loss, confidence: float, method: str) -> 
     loss.check_targets(outcomes.truth)
     (claim,) = certify(outcomes, [loss], confidence)
     draws, (source, caveat) = outcomes.draws, _SOURCES[method]
-    lower, upper = claim.interval[0], finite(claim.interval[1])
+    lower, upper = max(finite(claim.interval[0]) or 0.0, 0.0), finite(claim.interval[1])
     statement = (
         f"From {source}, the {loss.described}"
         f"{' of a new group' if draws.unit == 'groups' else ''} is about "

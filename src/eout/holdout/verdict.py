@@ -1,94 +1,119 @@
-"""Whether the hold-out shows that anything was learned."""
+"""Whether the hold-out shows any signal, and whether the model beats every constant answer.
 
-from dataclasses import replace
+`learned` is tested only once `signal` is found, so on pure noise the chance of either is at most
+delta in all.
+"""
+
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eout.arrays import Floats, Ints
-from eout.bounds.betting import gain_p_value
-from eout.bounds.paired import association_p_value, sign_p_value
-from eout.checks import check_confidence
+from eout.arrays import Floats
+from eout.bounds.gaffke import negative_mean_p_value
+from eout.bounds.independence import class_p_value, fisher_p_value, rank_p_value
+from eout.holdout.claims import delta_of
 from eout.holdout.details import root_mean_square
 from eout.holdout.wording import draws_counted, p_text
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
 from eout.text import quoted
 
-
-def judge(
-    outcomes: Outcomes, loss: Loss, constant: float, confidence: float, seed: int
-) -> tuple[bool, str]:
-    """Whether the model learned, and why. `constant` is the development rows' best constant."""
-    delta = check_confidence(confidence)
-    if loss.classifies:
-        return _judge_classes(outcomes, loss, delta)
-    clipped = replace(outcomes, predicted=loss.clipped(outcomes.predicted))
-    return _judge_numbers(clipped, float(constant), delta, seed)
+# In comparing squared errors, this share of the largest errors is capped.
+WILD_SHARE = 0.01
 
 
-def _against_constant(constant: int, right: Ints, wrong: Ints, costs: Floats, known: int) -> float:
-    """The p-value against "always answering `constant` costs no more than the model".
-
-    The model gains a class's cost on each row of another class that it gets right, and loses the
-    constant's cost on each row of that class that it gets wrong. Only the `known` classes, which
-    the model can predict, can bring a gain.
-    """
-    others = np.flatnonzero((np.arange(known) != constant) & (costs[:known] > 0))
-    wins, stake = int(right[others].sum()), float(costs[constant])
-    if wins == 0:
-        return 1.0
-    prizes = costs[others]
-    if stake == 0 or prizes.min() == prizes.max():
-        losses = int(wrong[constant]) if stake else 0
-        return sign_p_value(wins, losses, stake / (stake + float(prizes[0])))
-    gains = np.repeat([*prizes, -stake], [*right[others], wrong[constant]])
-    return gain_p_value(gains, stake, float(prizes.max()))
+@dataclass(frozen=True)
+class Judgement:
+    signal: bool
+    learned: bool
+    reason: str
 
 
-def _judge_classes(outcomes: Outcomes, loss: Loss, delta: float) -> tuple[bool, str]:
-    """Whether the model beats every constant answer, and why.
+def judge(outcomes: Outcomes, loss: Loss, constant: float, confidence: float) -> Judgement:
+    """`constant` is the best constant answer on the development rows."""
+    sample = draws_counted(outcomes.draws.n, outcomes.draws.unit, "held-out")
+    if not loss.classifies:
+        clipped = replace(outcomes, predicted=loss.clipped(outcomes.predicted))
+        return _judge_numbers(clipped, float(constant), confidence, sample)
+    p_signal = _signal_in_classes(outcomes, confidence)
+    if p_signal > delta_of(outcomes, confidence, decisions=outcomes.probabilities is None):
+        reason = f"On {sample} the model's answers are not clearly related to the truth"
+        return Judgement(False, False, f"{reason} ({p_text(p_signal)}).")
+    hardest, p_value = _hardest_constant(outcomes, loss)
+    if p_value <= delta_of(outcomes, confidence):
+        reason = f"On {sample} the model beats every constant answer ({p_text(p_value)})."
+        return Judgement(True, True, reason)
+    rival = "the constant answer that suits those rows best"
+    if hardest == constant:
+        rival = f"always answering {quoted(outcomes.labels[hardest])}"
+    reason = (
+        f"On {sample} the model tells the classes apart ({p_text(p_signal)}), but its decisions "
+        f"are not clearly better than {rival} ({p_text(p_value)})."
+    )
+    return Judgement(True, False, reason)
+
+
+def _signal_in_classes(outcomes: Outcomes, confidence: float) -> float:
+    """The p-value against "the outputs and the truth are independent". It uses probabilities where
+    there are any, since a model that flags nobody may still rank well."""
+    k, outputs = len(outcomes.labels), outcomes.probabilities
+    delta = delta_of(outcomes, confidence, decisions=outputs is None)
+    if outputs is None:
+        outputs = (outcomes.predicted[:, None] == np.arange(k)).astype(float)
+    rows = outcomes.draws.one_row_each(outputs[:, -1])
+    outputs, truth = outputs[rows], outcomes.truth[rows]
+    rng = outcomes.draws.random(truth)
+    if k > 2:
+        return class_p_value(outputs, truth, delta, rng)
+    if outcomes.probabilities is not None:
+        return rank_p_value(outputs[:, 1], (truth == 1).astype(float), delta, rng)
+    return fisher_p_value(*np.bincount(2 * (truth != 1) + (outputs[:, 1] == 0), minlength=4))
+
+
+def _hardest_constant(outcomes: Outcomes, loss: Loss) -> tuple[int, float]:
+    """The constant answer that the model beats least clearly, and the p-value of that test.
 
     If some constant is as good as the model, the test against that one passes with probability at
     most delta. So each test runs at the full delta.
     """
-    draws, classes = outcomes.draws, outcomes.labels
-    truth, predicted = draws.one_each(outcomes.truth), draws.one_each(outcomes.predicted)
-    known = max(len(classes), int(predicted.max(initial=0)) + 1)
-    count = max(known, int(truth.max(initial=0)) + 1)
-    right = np.bincount(truth[truth == predicted], minlength=count)
-    wrong = np.bincount(truth[truth != predicted], minlength=count)
-    costs = loss.per_row(np.arange(count), np.full(count, -1))
-    p_values = [_against_constant(c, right, wrong, costs, known) for c in range(count)]
-    # Among equally hard constants, name the one that does best.
-    hardest = max(range(count), key=lambda c: (p_values[c], costs[c] * (right[c] + wrong[c])))
-    p_value = p_values[hardest]
-    sample = draws_counted(draws.n, draws.unit, "held-out")
-    if p_value <= delta:
-        return True, f"On {sample} the model beats every constant answer ({p_text(p_value)})."
-    answer = quoted(classes[hardest]) if hardest < len(classes) else "a label that it never saw"
-    return False, (
-        f"On {sample} the model is not clearly better than always answering {answer} "
-        f"({p_text(p_value)})."
-    )
+    truth, draws = outcomes.truth, outcomes.draws
+    codes = np.arange(max(len(outcomes.labels), int(truth.max(initial=0)) + 1))
+    costs = loss.per_row(codes, np.full(len(codes), -1))
+    at_stake = costs[truth]
+    saved = at_stake - loss.per_row(truth, outcomes.predicted)
+    # The model's loss less the constant's is at most the cost of the constant's own class.
+    p_values = [
+        negative_mean_p_value(draws.means(at_stake * (truth == code) - saved), costs[code])
+        for code in codes
+    ]
+    worth = np.bincount(truth, at_stake * draws.weights, len(codes))
+    hardest = max(codes.tolist(), key=lambda code: (p_values[code], worth[code]))
+    return hardest, p_values[hardest]
 
 
-def _judge_numbers(outcomes: Outcomes, mean: float, delta: float, seed: int) -> tuple[bool, str]:
-    """Whether predictions rise with the target and beat the development `mean`, and why."""
+def _judge_numbers(outcomes: Outcomes, mean: float, confidence: float, sample: str) -> Judgement:
+    """Signal is that predictions rise with the target. Learning also beats the `mean`."""
+    delta, outcomes = delta_of(outcomes, confidence), outcomes.where(np.isfinite(outcomes.truth))
     truth, draws = outcomes.truth, outcomes.draws
     predicted = np.where(np.isfinite(outcomes.predicted), outcomes.predicted, mean)
-    # A target that could not be read favours neither side.
-    known = np.isfinite(truth)
-    x, y = draws.one_each(predicted), draws.one_each(truth)
-    rng = np.random.default_rng(seed % 2**64)
-    p_value = association_p_value(x[np.isfinite(y)], y[np.isfinite(y)], delta, rng)
-    sample = draws_counted(draws.n, draws.unit, "held-out")
-    evidence = p_text(p_value)
+    rows = draws.one_row_each(predicted)
+    p_value = rank_p_value(predicted[rows], truth[rows], delta, draws.random(np.argsort(truth)))
     if p_value > delta:
-        return False, f"On {sample} predictions do not clearly rise with the target ({evidence})."
+        reason = f"On {sample} predictions do not clearly rise with the target ({p_text(p_value)})."
+        return Judgement(False, False, reason)
+    cap = _usual_largest(np.abs(mean - truth))
     ours, constant = (
-        root_mean_square(np.where(known, guess - truth, 0.0), draws) for guess in (predicted, mean)
+        root_mean_square(np.minimum(np.abs(guess - truth), cap), draws)
+        for guess in (predicted, mean)
     )
-    rising = f"On {sample} predictions rise with the target ({evidence})"
-    if ours < constant:
-        return True, f"{rising} and have less squared error than the development mean."
-    return False, f"{rising}, but have no less squared error than the development mean."
+    learned = ours < constant
+    than = " and have less" if learned else ", but have no less"
+    rising = f"On {sample} predictions rise with the target ({p_text(p_value)})"
+    return Judgement(True, learned, f"{rising}{than} squared error than the development mean.")
+
+
+def _usual_largest(errors: Floats) -> float:
+    """Twice the largest error but for a few, so that one wild cell cannot decide a comparison."""
+    rank = max(len(errors) - 1 - math.ceil(WILD_SHARE * len(errors)), 0)
+    return 2 * float(np.partition(errors, rank)[rank]) or math.inf

@@ -32,16 +32,17 @@ def assumptions(unit: str) -> tuple[str, str]:
 
 _METHODS = {
     "clopper_pearson": "exact binomial (Clopper-Pearson)",
-    "clopper_pearson_steps": "exact binomial (Clopper-Pearson) for each step of cost",
     "order_statistic": "order statistic (Wilks)",
-    "betting": "betting bound",
+    "gaffke": "Gaffke's limit on a bounded mean",
 }
 
 
 def method_name(method: str) -> str:
-    """A certificate's method in words."""
+    """A certificate's method in words. A stored result may name one that is no longer used."""
     first = method.removesuffix("_plus_disagreement")
-    return _METHODS[first] + (" plus a limit on disagreement" if first != method else "")
+    return _METHODS.get(first, first.replace("_", " ")) + (
+        " plus a limit on disagreement" if first != method else ""
+    )
 
 
 def rmse_and_r2(details: Details) -> str:

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from eout.measures.evidence import Rate
+from eout.measures.evidence import Evidence, rate
 from eout.measures.measure import Measure
 from eout.measures.outcomes import Outcomes
 
@@ -17,7 +15,5 @@ class ClassError(Measure):
     title = "error rate of the class"
     is_share = True
 
-    def evidence(self, outcomes: Outcomes) -> Rate:
-        truth, predicted = map(outcomes.draws.one_each, (outcomes.truth, outcomes.predicted))
-        answers = predicted[truth == self.code]
-        return Rate(int(np.count_nonzero(answers != self.code)), len(answers))
+    def evidence(self, outcomes: Outcomes) -> Evidence:
+        return rate(outcomes.predicted != self.code, outcomes.draws, outcomes.truth == self.code)

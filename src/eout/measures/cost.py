@@ -10,9 +10,7 @@ from eout.arrays import Array, Floats
 from eout.checks import non_negative
 from eout.costs import Costs
 from eout.errors import InputError
-from eout.measures.evidence import Forecastable, SteppedMean
 from eout.measures.loss import Loss
-from eout.measures.outcomes import Outcomes
 from eout.text import did_you_mean, quoted
 
 
@@ -59,17 +57,10 @@ class Cost(Loss):
         return f"{model} costs at most {self.amount(upper, up=True)} per {row}, on average"
 
     @property
-    def levels(self) -> tuple[float, ...]:
-        """The positive values that a row's loss can take, in rising order.
-
-        1 is always among them, since a label that no one has seen yet costs 1. So they follow from
-        the user's options alone, never from which classes happen to be in a sample.
-        """
-        return tuple(sorted({1.0, *self.table.by_key.values()} - {0.0}))
-
-    @property
     def ceiling(self) -> float:
-        return self.levels[-1]
+        """It is at least 1, since a label that no one has seen yet costs 1. So it follows from the
+        user's options alone, never from which classes happen to be in a sample."""
+        return max(1.0, *self.table.by_key.values())
 
     @property
     def costs(self) -> Costs:
@@ -81,12 +72,6 @@ class Cost(Loss):
 
     def scored(self, observed: float | None) -> str:
         return f"costs {self.amount(observed)}"
-
-    def evidence(self, outcomes: Outcomes) -> Forecastable:
-        if outcomes.draws.unit == "groups":
-            return super().evidence(outcomes)
-        losses = self.per_row(outcomes.truth, outcomes.predicted)
-        return SteppedMean(losses, self.ceiling, self.levels)
 
     def for_classes(self, keys: Sequence[str]) -> "Cost":
         return replace(self, table=self.table.for_classes(keys))

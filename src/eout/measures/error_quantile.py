@@ -36,6 +36,4 @@ class ErrorQuantile(Loss):
         return "mean absolute error"
 
     def evidence(self, outcomes: Outcomes) -> Quantile:
-        # A quantile is one of single errors, so it takes one row of each group.
-        errors = self.per_row(outcomes.truth, outcomes.predicted)
-        return Quantile(outcomes.draws.one_each(errors), QUANTILE)
+        return Quantile(self.per_row(outcomes.truth, outcomes.predicted), QUANTILE, outcomes.draws)

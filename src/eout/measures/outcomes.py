@@ -17,6 +17,9 @@ class Outcomes:
     through the `unseen` labels, which the test rows have and the model can never give.
     `probabilities` has a column for each of `labels`, and `columns` holds other columns of the
     table. Both are kept only when something needs them.
+
+    `candidates` is the number of decision rules or tasks among which these same rows chose. Every
+    claim about the decisions pays for that choice with a smaller delta.
     """
 
     truth: Array
@@ -26,6 +29,7 @@ class Outcomes:
     unseen: tuple[str, ...] = ()
     probabilities: Floats | None = None
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+    candidates: int = 1
 
     @classmethod
     def of(

@@ -86,7 +86,7 @@ def _tested(run: FitRun) -> Iterator[tuple[str, str]]:
     if len(rates) > len(worst):
         yield "", f"and {len(rates) - len(worst):,} more with fewer errors"
     if rates and run.rows.holdout_groups:
-        yield "", "counted on one row of each group"
+        yield "", "in the percentages each group counts once"
     if rates and run.refitted:
         yield "", "these too are of the model before the refit"
 

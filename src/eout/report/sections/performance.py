@@ -92,8 +92,8 @@ def confusion_panel(outcomes: Outcomes, rates: Sequence[ClassRate], where: str) 
         note += (
             " The limits of all classes hold at once, as a statement apart from the certificate."
         )
-        if any(one.n < size for one, size in zip(rates, sizes, strict=False)):
-            note += " They rest on one row from each group."
+        if outcomes.draws.unit == "groups":
+            note += " In them each group counts once, however many rows it has."
     return Panel("Confusion matrix", sentence, tables=[table], note=note)
 
 

@@ -71,4 +71,4 @@ def _rates(rates: tuple[ClassRate, ...], unit: str) -> list[str]:
     ]
     if len(shown) < len(rates):
         lines.append(f"these are the worst of {len(rates):,} classes; --json has them all")
-    return lines + (["counted on one row of each group"] if unit == "groups" else [])
+    return lines + (["in the limits each group counts once"] if unit == "groups" else [])

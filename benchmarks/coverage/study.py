@@ -1,0 +1,77 @@
+"""What a case of the coverage study is, and how its failures are counted."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import stats
+
+from eout.holdout.certificate import issue_certificate
+from eout.measures.cost import Cost
+from eout.measures.error_rate import ErrorRate
+from eout.measures.outcomes import Outcomes
+
+CONFIDENCE = 0.95
+DELTA = 0.05
+# A valid method is called invalid this rarely, so a study of 40 cases seldom cries wolf.
+SIGNIFICANCE = 0.001
+ZERO_ONE = ErrorRate()
+
+
+@dataclass(frozen=True)
+class Case:
+    """`draw(rng)` gives an upper limit and the truth, or arrays of them that must all hold at once.
+    A lower limit is given with both signs changed.
+
+    A case that `fits` models is slow, and gets fewer draws. The test suite makes `quick` draws.
+    """
+
+    name: str
+    draw: Callable
+    valid: bool = True
+    fits: bool = False
+    quick: int = 300
+
+
+@dataclass(frozen=True)
+class Coverage:
+    draws: int
+    failures: int
+    truth: float
+    slack: float
+
+    @property
+    def holds(self):
+        return stats.binom.sf(self.failures - 1, self.draws, DELTA) > SIGNIFICANCE
+
+
+def measure(case, draws, seed=0):
+    rng = np.random.default_rng([seed, zlib.crc32(case.name.encode())])
+    limits, truths = np.array([case.draw(rng) for _ in range(draws)], dtype=float).swapaxes(0, 1)
+    failures = (limits < truths).reshape(draws, -1).any(axis=1).sum()
+    return Coverage(draws, int(failures), abs(truths.mean()), (limits - truths).mean())
+
+
+def cost_loss(*costs):
+    """The loss under which the classes, in the order of their codes, have these costs."""
+    keys = [str(code) for code in range(len(costs))]
+    return Cost.of(dict(zip(keys, costs, strict=True)), keys)
+
+
+def having(losses, loss, groups=None):
+    """Outcomes whose rows have these losses or, in regression, these errors."""
+    losses = np.asarray(losses, dtype=float)
+    if not loss.classifies:
+        return Outcomes.of(np.zeros(len(losses)), losses, groups)
+    truth = (losses[:, None] == (loss.costs.values if loss.costs else [1])).argmax(axis=1)
+    return Outcomes.of(truth, np.where(losses > 0, -1, truth), groups)
+
+
+def limit(losses, loss=ZERO_ONE, groups=None, models=1):
+    return issue_certificate(having(losses, loss, groups), loss, CONFIDENCE, models=models).upper
+
+
+def case(name, draw, *, valid=True, fits=False, quick=300, **settings):
+    return Case(name, partial(draw, **settings), valid, fits, quick)

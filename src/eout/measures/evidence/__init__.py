@@ -1,0 +1,18 @@
+"""The kinds of evidence that test rows give, each with its own way to a confidence limit."""
+
+from eout.measures.evidence.base import Evidence, Forecastable, Side, finite
+from eout.measures.evidence.mean import BoundedMean
+from eout.measures.evidence.quantile import Quantile
+from eout.measures.evidence.rate import GroupedRate, Rate, rate
+
+__all__ = [
+    "BoundedMean",
+    "Evidence",
+    "Forecastable",
+    "GroupedRate",
+    "Quantile",
+    "Rate",
+    "Side",
+    "finite",
+    "rate",
+]
