@@ -5,21 +5,22 @@ import numpy as np
 from benchmarks.coverage.study import CONFIDENCE, ZERO_ONE, case, cost_loss, having
 from eout.holdout.assessment import assess
 from eout.holdout.comparison import compare
+from eout.holdout.measuring import Measuring
 from eout.measures.error_quantile import ErrorQuantile
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
 
 
 def verdict_on_noise(rng, loss, chances=None):
-    """Fails on `learned`. Classes are as likely as makes every constant answer equally good."""
+    """Fails on `signal` or `learned`. The chances make all constant answers equally good."""
     if chances:
         truth, predicted = rng.choice(len(chances), 300, p=chances), rng.choice(len(chances), 300)
         baseline = 0
     else:
         truth, predicted, baseline = rng.lognormal(size=60), rng.normal(1.65, 0.05, size=60), 3.0
     outcomes = Outcomes.of(truth, predicted, labels=tuple("abc"[: len(chances or ())]))
-    found = assess(outcomes, loss, ClaimOptions(), constant=baseline)
-    return -1 if found.verdict == "learned" else np.nan, 0
+    found = assess(outcomes, Measuring(loss, ClaimOptions()), constant=baseline)
+    return -1 if found.signal or found.verdict == "learned" else np.nan, 0
 
 
 def told_apart(losses, loss, groups=None):

@@ -1,5 +1,6 @@
 from . import theory as theory
 from .certifying.arrays import certify as certify
+from .certifying.table import certify_table as certify_table
 from .errors import InputError as InputError
 from .estimators.diagnosis import bias_variance as bias_variance
 from .estimators.diagnosis import learning_curve as learning_curve

@@ -1,7 +1,9 @@
 """What eout says about a table or a model, as plain frozen records."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import msgspec
 
 Task = Literal["classification", "regression"]
 Verdict = Literal["learned", "no_evidence", "untested"]
@@ -92,15 +94,92 @@ class Details:
 
 
 @dataclass(frozen=True)
-class Assessment(Details):
-    """All that the hold-out says about the model that `fit` chose."""
+class Subgroup:
+    """The rows that have one level of a column, or that lie in one band of it."""
 
-    certificate: Certificate | None
-    estimate: Estimate | None
+    column: str
+    level: str
+
+
+class Measured(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One measure on all the test rows, or on the subgroup `by`.
+
+    `limit` is one-sided, and holds together with the others of its statement. It is None where
+    only an estimate is valid. `interval` is two-sided and holds on its own. `n` counts the draws
+    that the measure rests on. `reason` says why a figure is absent, or how to read it.
+    """
+
+    name: str
+    observed: float | None
+    limit: float | None
+    side: Literal["lower", "upper"]
+    interval: tuple[float, float | None] | None
+    n: int
+    method: str | None
+    by: Subgroup | None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The largest difference in one measure between two subgroups of a column.
+
+    `observed` is the difference between the `highest` and the `lowest` subgroup. `limit` is an
+    upper limit on the largest true difference between any two.
+    """
+
+    name: str
+    column: str
+    highest: str
+    lowest: str
+    observed: float
+    limit: float | None
+    method: str
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """One condition of a gate: the measure's `limit` must be at least as good as `value`."""
+
+    name: str
+    value: float
+    limit: float | None
+    met: bool
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """The guarantee that was asked for, and the `threshold` of the rule that meets it.
+
+    One that is met on rows in time order is not `certified`, but an estimate. `price` says what
+    the rule gave up on the test rows.
+    """
+
+    name: str
+    value: float
+    met: bool
+    threshold: float | None
+    statement: str
+    certified: bool
+    price: str | None
+
+
+@dataclass(frozen=True)
+class Assessment(Details):
+    """All that the hold-out says about the model that `fit` chose. `signal` says whether its
+    outputs are related to the truth at all, and is None where that was not tested."""
+
+    baseline: Baseline
+    measures: tuple[Measured, ...]
+    gaps: tuple[Gap, ...]
+    requirements: tuple[Requirement, ...]
+    guarantee: Guarantee | None
     verdict: Verdict
     verdict_reason: str
-    baseline: Baseline
-    advice: str | None
+    signal: bool | None = None
+    certificate: Certificate | None = None
+    estimate: Estimate | None = None
+    advice: str | None = None
 
 
 @dataclass(frozen=True)
@@ -120,7 +199,13 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Certification:
-    """Certificates that all hold at once. `best` has the least observed loss, maybe by luck."""
+    """What `certify` found, by the name of each model's column.
+
+    The certificates all hold at once. `best` has the least observed loss, maybe by luck. Scores
+    that no threshold has turned into decisions have measures but no certificate. `baseline` is the
+    constant answer that does best on the test rows. `unmet` says why a gate or a guarantee failed,
+    and is empty if any model passed.
+    """
 
     task: str
     certificates: dict[str, Certificate]
@@ -129,6 +214,19 @@ class Certification:
     details: dict[str, Details]
     advice: str | None
     findings: tuple[Finding, ...]
+    baseline: Baseline | None
+    positive: str | None
+    measures: dict[str, tuple[Measured, ...]]
+    gaps: dict[str, tuple[Gap, ...]]
+    thresholds: dict[str, float]
+    guarantee: Guarantee | None
+    requirements: dict[str, tuple[Requirement, ...]]
+    unmet: tuple[str, ...]
+    seed: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON document of `eout certify`."""
+        return dict(msgspec.json.decode(msgspec.json.encode(self)))
 
 
 @dataclass(frozen=True)

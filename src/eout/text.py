@@ -107,8 +107,8 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     return f"Choose from {listed([quoted(choice) for choice in known], most=15)}."
 
 
-def figure(value: float, digits: int = 3, *, up: bool = False) -> str:
-    """A number to `digits` significant digits. Limits are printed with `up`.
+def figure(value: float, digits: int = 3, *, up: bool = False, down: bool = False) -> str:
+    """A number to `digits` significant digits. Limits are rounded outward, `up` or `down`.
 
     >>> figure(0.55512), figure(0.55512, up=True), figure(12345.6, up=True), figure(0.25, up=True)
     ('0.555', '0.556', '12,346', '0.25')
@@ -120,22 +120,22 @@ def figure(value: float, digits: int = 3, *, up: bool = False) -> str:
     if plain:
         places = max(places, 0)
     shown = round(value, places)
-    if up and shown < value:
-        shown = round(shown + 10.0**-places, places)
+    if (up and shown < value) or (down and shown > value):
+        shown = round(shown + math.copysign(10.0**-places, value - shown), places)
     if not plain:
         return f"{shown:.{digits}g}"
     text = f"{shown:,.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
 
 
-def percent(share: float, *, up: bool = False) -> str:
+def percent(share: float, *, up: bool = False, down: bool = False) -> str:
     """A share in percent, to one decimal, or to two significant digits below 1%.
 
     >>> percent(0.1765, up=True), percent(0.13768), percent(0.000312, up=True), percent(0.95)
     ('17.7%', '13.8%', '0.032%', '95%')
     """
     value = float(f"{100 * share:.14g}")
-    return figure(value, 2 if abs(value) < 10 else 3, up=up) + "%"
+    return figure(value, 2 if abs(value) < 10 else 3, up=up, down=down) + "%"
 
 
 def exact_percent(share: float) -> str:

@@ -13,6 +13,7 @@ from eout.holdout.certificate import issue_certificate
 from eout.holdout.disagreement import certify_refit
 from eout.holdout.estimates import estimate
 from eout.holdout.gate import check_max_error, gate
+from eout.holdout.measuring import Measuring
 from eout.measures.error_quantile import ErrorQuantile
 from eout.measures.error_rate import ErrorRate
 from eout.measures.options import ClaimOptions
@@ -38,7 +39,7 @@ def judged(truth, predicted, loss=ZERO_ONE, group_keys=None, classes=("no", "yes
     claims = {name: options.pop(name) for name in ("confidence", "max_error") if name in options}
     outcomes = Outcomes.of(truth, predicted, group_keys, classes if loss.classifies else ())
     usual = {"constant": 0 if loss.classifies else 0.5}
-    return assess(outcomes, loss, ClaimOptions(**claims), **usual | options)
+    return assess(outcomes, Measuring(loss, ClaimOptions(**claims)), **usual | options)
 
 
 def confusion(counts):

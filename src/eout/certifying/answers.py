@@ -1,7 +1,7 @@
 """Columns of truth and of anyone's predictions, matched up as class codes or as numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
@@ -15,7 +15,10 @@ from eout.measures.draws import Draws
 from eout.measures.loss import Loss
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
+from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
+from eout.measures.subgroups import subgroups
+from eout.model.rules import Clipped, LeastCost, Rule
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import (
@@ -45,14 +48,38 @@ class Answers:
     groups: Array | None = None
     # 2 if chance may have decided between reading the truth as classes and as amounts.
     readings: int = 1
+    positive: int | None = None
+    scores: dict[str, Array] = field(default_factory=dict)
+    probabilities: dict[str, Array] = field(default_factory=dict)
+    subgroups: pl.DataFrame = field(default_factory=pl.DataFrame)
 
-    def outcomes(self) -> dict[str, Outcomes]:
+    def outcomes(self, seed: int = 0) -> dict[str, Outcomes]:
         """Each model's outcomes."""
-        draws = Draws.of(len(self.truth), self.groups)
+        rows, ends = len(self.truth), self.loss.settings.get("range")
+        draws = Draws.of(rows, self.groups, seed)
         return {
-            name: Outcomes(self.truth, values, draws, self.classes, candidates=self.readings)
-            for name, values in self.predicted.items()
+            name: Outcomes(
+                self.truth,
+                self.predicted.get(name, np.full(rows, -1)),
+                draws,
+                self.classes,
+                probabilities=self.probabilities.get(name),
+                scores=self.scores.get(name),
+                decides=name in self.predicted,
+                columns=self.subgroups,
+                positive=self.positive,
+                error_cap=ends and ends[1] - ends[0],
+                candidates=self.readings,
+            )
+            for name in self.digests
         }
+
+    @property
+    def rule(self) -> Rule:
+        """The rule by which a model with this loss decides."""
+        return (
+            LeastCost(self.loss.costs) if self.classes else Clipped(self.loss.settings.get("range"))
+        )
 
 
 def answers_in_columns(
@@ -66,7 +93,7 @@ def answers_in_columns(
     if not cells.present(target).any():
         raise InputError(f"{cells.name}, column {quoted(target)} is empty: there is no truth.")
     inferred = _infer_task(cells, target, names, options)
-    read = _read_classes if inferred.task == "classification" else _read_numbers
+    read = _read_classes if inferred.task == "classification" else _read_amounts
     answers = read(cells, target, names, options)
     answers = replace(answers, findings=(*cells.findings, *answers.findings))
     if inferred.close_call:
@@ -76,11 +103,11 @@ def answers_in_columns(
         )
         close_call = Finding("close_task", target, message)
         answers = replace(answers, readings=2, findings=(*answers.findings, close_call))
-    return completed(answers, cells, target, options.groups)
+    return answers
 
 
-def completed(answers: Answers, cells: Cells, target: str, groups: str | None) -> Answers:
-    """The answers with their groups, less the rows that have no truth, and what to say of that."""
+def completed(answers: Answers, cells: Cells, target: str, options: ClaimOptions) -> Answers:
+    """The answers with their groups and subgroups, less the rows that have no truth."""
     known = _is_given(answers.truth)
     if not known.any():
         raise InputError(f"{cells.name} has no row with a readable value of {quoted(target)}.")
@@ -92,18 +119,25 @@ def completed(answers: Answers, cells: Cells, target: str, groups: str | None) -
         )
         findings.append(Finding("missing_target", target, message))
     keys = None
-    if groups is not None:
-        column = cells.column(groups)
+    if options.groups is not None:
+        column = cells.column(options.groups)
         names = group_names(cells, column).filter(known)
         keys = group_keys(names, seed=0)
         if unnamed := int((names == "").sum()):
             findings.append(missing_group(unnamed, column))
     rows = slice(None) if known.all() else known
-    predicted = {name: values[rows] for name, values in answers.predicted.items()}
+    predicted, scores, probabilities = (
+        {name: values[rows] for name, values in outputs.items()}
+        for outputs in (answers.predicted, answers.scores, answers.probabilities)
+    )
+    by = cells.select(list(map(cells.column, options.by)))
     return replace(
         answers,
         truth=answers.truth[rows],
         predicted=predicted,
+        scores=scores,
+        probabilities=probabilities,
+        subgroups=subgroups(by).filter(known) if options.by else answers.subgroups,
         findings=tuple(findings),
         groups=keys,
     )
@@ -118,7 +152,7 @@ def _distinct(keys: pl.Series) -> list[str]:
     return keys.drop_nulls().unique().sort().to_list()
 
 
-def _digest(cells: Cells, name: str) -> str:
+def digest_of(cells: Cells, name: str) -> str:
     """The model itself is not at hand, so its certificate names its predictions."""
     return "predictions:" + cells.select([name]).digest()
 
@@ -128,7 +162,7 @@ def _infer_task(
 ) -> InferredTask:
     if options.task is not None:
         return InferredTask(options.task)
-    if options.cost:
+    if options.cost or options.positive is not None:
         return InferredTask("classification")
     if infer_types(cells.select([target]))[target].kind != "number":
         return InferredTask("classification")
@@ -138,11 +172,11 @@ def _infer_task(
         rows = np.flatnonzero(cells.present(target))
         rows = np.random.default_rng(0).choice(rows, min(len(rows), TASK_ROWS), replace=False)
         cells = cells.select([target, *names]).take(rows)
-    truth, *columns = _numbers(cells, [target, *names])[0]
+    truth, *columns = read_numbers(cells, [target, *names])[0]
     return infer_from_numbers(truth, columns)
 
 
-def _numbers(cells: Cells, names: Sequence[str]) -> tuple[list[Array], tuple[Finding, ...]]:
+def read_numbers(cells: Cells, names: Sequence[str]) -> tuple[list[Array], tuple[Finding, ...]]:
     part = cells.select(names)
     typed = convert(part, infer_types(part, dict.fromkeys(names, "number")))
     return [typed.frame[name].to_numpy() for name in names], typed.findings
@@ -153,11 +187,11 @@ def _missing_predictions(name: str, count: int) -> list[Finding]:
     return [Finding("missing_prediction", name, message)] if count else []
 
 
-def _read_numbers(
+def _read_amounts(
     cells: Cells, target: str, names: Sequence[str], options: ClaimOptions
 ) -> Answers:
     loss = loss_for("regression", options)
-    (truth, *columns), findings = _numbers(cells, [target, *names])
+    (truth, *columns), findings = read_numbers(cells, [target, *names])
     predicted = dict(zip(names, columns, strict=True))
     for name, values in predicted.items():
         if np.isnan(values).all():
@@ -168,7 +202,7 @@ def _read_numbers(
         findings += tuple(
             _missing_predictions(name, int(np.sum(np.isnan(values) & ~np.isnan(truth))))
         )
-    digests = {name: _digest(cells, name) for name in names}
+    digests = {name: digest_of(cells, name) for name in names}
     return Answers(truth, predicted, digests, loss, findings=findings)
 
 
@@ -193,6 +227,7 @@ def _read_classes(
     costly = {type_.label_key(label) for label in named}.difference(labels)
     labels += sorted(key for key in costly if any((keys[name] == key).any() for name in names))
     loss = loss_for("classification", options, labels, type_.label_key)
+    positive = positive_class(options.positive, labels, type_.label_key, loss.costs)
     shown = spellings(cells.frame[target])
     classes = tuple(shown.get(key, key) for key in labels)
     truth = codes_of(keys[target], labels)
@@ -209,8 +244,8 @@ def _read_classes(
                 f"{quoted(target)} never has ({_some(_distinct(strays))}): counted as wrong."
             )
             findings.append(Finding("unknown_label", name, message))
-    digests = {name: _digest(cells, name) for name in names}
-    return Answers(truth, predicted, digests, loss, classes, tuple(findings))
+    digests = {name: digest_of(cells, name) for name in names}
+    return Answers(truth, predicted, digests, loss, classes, tuple(findings), positive=positive)
 
 
 def _means_the_same(truth: Sequence[str], predicted: Sequence[str]) -> bool:
@@ -239,8 +274,7 @@ def _check_shared_labels(
     if numbers.is_between(0, 1, closed="none").sum() > len(guesses) / 2:
         raise InputError(
             f"{where} looks like probabilities, not labels of {quoted(target)} ({_some(classes)}). "
-            "Turn them into labels with a threshold chosen on other rows, or give --range 0 1 to "
-            "certify their squared error against a target of 0 and 1."
+            "Give it as --score in place of --pred."
         )
     if len(strays) == len(guesses):
         raise InputError(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from eout.certifying.answers import answers_in_columns
+from eout.certifying.answers import answers_in_columns, completed
 from eout.errors import InputError
 from eout.holdout.certificate import issue_certificate
 from eout.measures.options import ClaimOptions
@@ -47,7 +47,9 @@ def certify(
     given = {"truth": truth, "predicted": predicted} | (
         {} if groups is None else {"groups": groups}
     )
-    answers = answers_in_columns(_side_by_side(given), "truth", ["predicted"], options)
+    cells = _side_by_side(given)
+    answers = answers_in_columns(cells, "truth", ["predicted"], options)
+    answers = completed(answers, cells, "truth", options)
     for finding in answers.findings:
         warnings.warn(finding.message, stacklevel=2)
     outcomes, digest = answers.outcomes()["predicted"], answers.digests["predicted"]

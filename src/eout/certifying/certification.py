@@ -1,56 +1,53 @@
-"""`eout certify`: certificates and comparisons for the predictions in a table."""
+"""Certificates, measures and comparisons for the answers of one or more models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from eout.certifying.answers import Answers, answers_in_columns
-from eout.certifying.saved_model import answers_of_saved
+import numpy as np
+
+from eout.certifying.answers import Answers
 from eout.errors import InputError
 from eout.holdout.advice import advise
 from eout.holdout.certificate import issue_certificate
 from eout.holdout.comparison import compare, ranked
-from eout.holdout.details import details
-from eout.holdout.gate import check_max_error
+from eout.holdout.details import baseline_of, details, one_answer
+from eout.holdout.gate import check_max_error, unmet
+from eout.holdout.guarantees.kinds import Request, find_rule, unfit
+from eout.holdout.guarantees.words import guarantee_of, threshold_text
+from eout.holdout.measuring import Measuring
+from eout.measures.auc import Auc
+from eout.measures.loss import Loss
 from eout.measures.options import ClaimOptions
-from eout.model.storage import load
-from eout.results import Certification
-from eout.source.opening import opened
-from eout.source.resources import Resources
-from eout.source.source import whole_columns
-from eout.table.options import ReadOptions, TableSource
+from eout.measures.outcomes import Outcomes
+from eout.measures.registry import check_measures
+from eout.results import Baseline, Certification, Finding, Guarantee
 from eout.text import quoted
 
 
-def read_answers(
-    table: TableSource,
-    target: str | None,
-    pred: Sequence[str],
-    model: str | None,
-    claims: ClaimOptions,
-    resources: Resources,
-    reading: ReadOptions,
-) -> Answers:
-    """The truth, beside the columns `pred` or beside what a saved `model` predicts."""
-    if (model is None) == (not pred):
-        raise InputError("give either --pred COL for predictions, or --model for a saved model.")
-    if model is not None:
-        saved = load(model)
-        with opened(table, reading, resources, saved.schema) as (source, _):
-            return answers_of_saved(model, saved, source, target, claims)
-    if target is None:
-        raise InputError("give --target COL, the column of true values.")
-    with opened(table, reading, resources) as (source, _):
-        cells = whole_columns(source, [target, *pred, claims.groups or target])
-    answers = answers_in_columns(cells, target, pred, claims)
-    if claims.groups is None and source.head.columns == ["row", "truth", "prediction", "group"]:
-        raise InputError(f"{table} is the hold-out of a run with groups. Add --groups group.")
-    return answers
+@dataclass(frozen=True)
+class Certified:
+    """A certification, with the loss and the outcomes that a report of it draws on."""
+
+    result: Certification
+    loss: Loss
+    outcomes: dict[str, Outcomes]
 
 
-def certify_all(answers: Answers, claims: ClaimOptions) -> Certification:
+def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certified:
     """Certify every model, allowing for their number, and compare each pair."""
-    loss, outcomes, confidence = answers.loss, answers.outcomes(), claims.confidence
+    loss, confidence, outcomes = answers.loss, claims.confidence, answers.outcomes(seed)
     check_max_error(claims.max_error, loss)
-    models = len(outcomes)
+    thresholds = _thresholds(outcomes, loss, claims)
+    outcomes |= {name: outcomes[name].flagging(cut) for name, cut in thresholds.items()}
+    guarantee = None
+    if claims.guarantee:
+        name, guarantee, chosen = _guaranteed(outcomes, answers, claims)
+        outcomes[name] = chosen
+        if claims.seeks_threshold and guarantee.threshold is not None:
+            thresholds[name] = guarantee.threshold
+    check_measures(claims, loss, outcomes.values())
+    deciding = {name: own for name, own in outcomes.items() if own.decides}
+    models = len(deciding)
     certificates = {
         name: issue_certificate(
             own,
@@ -58,17 +55,113 @@ def certify_all(answers: Answers, claims: ClaimOptions) -> Certification:
             confidence,
             model_digest=answers.digests[name],
             models=models,
-            subject="this model" if models == 1 else quoted(name),
+            subject=_subject(name, len(outcomes), thresholds.get(name), guarantee),
         )
-        for name, own in outcomes.items()
+        for name, own in deciding.items()
     }
-    best = ranked(certificates)[0]
-    return Certification(
+    best = (
+        ranked(certificates)[0] if certificates else max(outcomes, key=lambda n: _auc(outcomes[n]))
+    )
+    measuring = Measuring(loss, claims, len(outcomes))
+    measured = {name: measuring.measures(own) for name, own in outcomes.items()}
+    requirements = {name: measuring.requirements(own) for name, own in outcomes.items()}
+    refusals = {
+        name: unmet(certificates.get(name), claims.max_error, requirements[name], guarantee)
+        for name in outcomes
+    }
+    gated = claims.max_error is not None or bool(claims.require)
+    passing = {name: deciding[name] for name in deciding if gated and not refusals[name]}
+    first = outcomes[best]
+    nearest = min(
+        [best, *outcomes], key=lambda n: sum(one.limit is None for one in requirements[n])
+    )
+    result = Certification(
         task="classification" if loss.classifies else "regression",
         certificates=certificates,
         best=best,
-        comparisons=compare(outcomes, loss, confidence),
-        details={n: details(own, loss, confidence, models=models) for n, own in outcomes.items()},
-        advice=advise(outcomes[best], loss, certificates[best], claims.max_error),
-        findings=answers.findings,
+        comparisons=compare(deciding, loss, confidence) if deciding else (),
+        details={n: details(own, loss, confidence, models=models) for n, own in deciding.items()},
+        advice=advise(first, loss, certificates[best], claims.max_error) if deciding else None,
+        findings=(*answers.findings, *_single_answers(passing, len(outcomes))),
+        baseline=_best_constant(first, loss),
+        positive=None if first.positive is None else first.labels[first.positive],
+        measures={name: own[0] for name, own in measured.items()},
+        gaps={name: own[1] for name, own in measured.items()},
+        thresholds=thresholds,
+        guarantee=guarantee,
+        requirements=requirements,
+        unmet=refusals[nearest] if all(refusals.values()) else (),
+        seed=seed,
     )
+    return Certified(result, loss, outcomes)
+
+
+def _thresholds(
+    outcomes: Mapping[str, Outcomes], loss: Loss, claims: ClaimOptions
+) -> dict[str, float]:
+    """The user's threshold, for every model with scores. Otherwise a column of probabilities gets
+    the one at which both answers have the same expected cost."""
+    scored = {
+        n: own for n, own in outcomes.items() if own.scores is not None and len(own.labels) == 2
+    }
+    if claims.threshold is not None:
+        if not scored:
+            raise InputError(
+                "--threshold needs scores for a target of two classes. Give --score COL, or a "
+                "--model that has probabilities."
+            )
+        if all(own.probabilities is not None for own in scored.values()):
+            claims.check_probability_threshold()
+        return dict.fromkeys(scored, claims.threshold)
+    undecided = {
+        n: own for n, own in scored.items() if not own.decides and own.probabilities is not None
+    }
+    costs = (1.0, 1.0) if loss.costs is None else loss.costs.values
+    return {n: 1 - costs[own.positive or 0] / sum(costs[:2]) for n, own in undecided.items()}
+
+
+def _guaranteed(
+    outcomes: Mapping[str, Outcomes], answers: Answers, claims: ClaimOptions
+) -> tuple[str, Guarantee, Outcomes]:
+    """The one model that the guarantee is for, what was found, and that model's new outcomes."""
+    ((kind, value),) = (claims.guarantee or {}).items()
+    able = [name for name, own in outcomes.items() if unfit(kind, own) is None]
+    if len(able) > 1:
+        raise InputError("--guarantee finds a rule for one model. Name one column, not several.")
+    if not able and answers.classes and not answers.scores and not answers.probabilities:
+        raise InputError(
+            f"--guarantee {kind} needs scores or probabilities. Give --score COL, or a --model "
+            "that has probabilities."
+        )
+    name = (able or list(outcomes))[-1]
+    request = Request(kind, value, claims.confidence, answers.rule)
+    search = find_rule(request, outcomes[name])
+    return name, guarantee_of(request, search), search.outcomes
+
+
+def _subject(name: str, models: int, threshold: float | None, guarantee: Guarantee | None) -> str:
+    subject = "this model" if models == 1 else quoted(name)
+    if threshold is None:
+        return subject
+    sought = guarantee.name if guarantee is not None and guarantee.threshold == threshold else None
+    return f"{subject}, at a threshold of {threshold_text(sought, threshold)},"
+
+
+def _auc(outcomes: Outcomes) -> float:
+    return Auc().evidence(outcomes).observed() or 0.0
+
+
+def _best_constant(outcomes: Outcomes, loss: Loss) -> Baseline | None:
+    """The constant answer that does best on these very rows. Graded answers have none."""
+    truth, weights = outcomes.truth, outcomes.draws.weights
+    if not loss.classifies:
+        return baseline_of(outcomes, loss, float(weights / weights.sum() @ truth))
+    if not outcomes.labels:
+        return None
+    at_stake = weights * loss.per_row(truth, np.full(len(truth), -1))
+    return baseline_of(outcomes, loss, int(np.bincount(truth, at_stake).argmax()))
+
+
+def _single_answers(passing: Mapping[str, Outcomes], models: int) -> Iterator[Finding]:
+    for name, own in passing.items():
+        yield from one_answer(own, "The model" if models == 1 else quoted(name))

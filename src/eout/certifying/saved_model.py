@@ -15,6 +15,7 @@ from eout.errors import InputError
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.looks import Origin, origin_of
 from eout.measures.options import ClaimOptions
+from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
 from eout.model.model import Model
 from eout.results import Finding
@@ -39,7 +40,8 @@ def answers_of_saved(
     if options.task not in (None, model.task):
         raise InputError(f"{path} is a {model.task} model. Leave --task out.")
     if not (options.cost or options.names_regression):
-        options = replace(options, cost=model.costs, tolerance=model.tolerance, range=model.range)
+        costs = None if options.guarantee else model.costs
+        options = replace(options, cost=costs, tolerance=model.tolerance, range=model.range)
     head, groups = source.head, options.groups
     if target is None:
         target = locate_columns(head, model.schema, [*model.features, model.target])[0][
@@ -56,7 +58,8 @@ def answers_of_saved(
     target, groups = head.column(target), groups and head.column(groups)
     origin = origin_of(path, model.digest)
     prints = origin.fingerprints if origin else None
-    values, cells, matches, findings = _predicted(model, source, [target, groups or target], prints)
+    columns = [target, groups or target, *map(head.column, options.by)]
+    values, chances, cells, matches, findings = _predicted(model, source, columns, prints)
     if origin:
         _check_fresh(origin, source, len(values), matches)
     truth, notes = _read_target(cells, target, model)
@@ -70,7 +73,12 @@ def answers_of_saved(
         digests={NAME: str(model.digest)},
         findings=(*findings, *notes, *answers.findings),
     )
-    return completed(answers, cells, target, groups)
+    if chances is not None:
+        # Labels that the model never saw have no probability.
+        chances = np.pad(chances, ((0, 0), (0, len(answers.classes) - len(model.classes))))
+        scores = {} if answers.positive is None else {NAME: chances[:, answers.positive]}
+        answers = replace(answers, probabilities={NAME: chances}, scores=scores)
+    return completed(answers, cells, target, replace(options, groups=groups))
 
 
 def _check_fresh(origin: Origin, source: Source, rows: int, matches: int) -> None:
@@ -90,22 +98,31 @@ def _check_fresh(origin: Origin, source: Source, rows: int, matches: int) -> Non
 
 def _predicted(
     model: Model, source: Source, columns: Sequence[str], prints: Fingerprints | None
-) -> tuple[Array, Cells, int, list[Finding]]:
-    """Every row's prediction, its cells in `columns`, the number of rows that match `prints`, and
-    the findings."""
+) -> tuple[Array, Array | None, Cells, int, list[Finding]]:
+    """Every row's prediction, probabilities and cells in `columns`, the number of rows that match
+    `prints`, and the findings."""
     application, finish = (
         Application(source, model),
         partial(_kept, columns, prints, model.features),
     )
-    values, chunks, counts = zip(*application.chunks(finish, columns), strict=True)
-    return np.concatenate(values), source.joined(chunks), sum(counts), application.findings()
+    outputs, chunks, counts = zip(*application.chunks(finish, columns), strict=True)
+    values, chances = zip(*outputs, strict=True)
+    probabilities = np.concatenate(chances) if model.has_probabilities else None
+    return (
+        np.concatenate(values),
+        probabilities,
+        source.joined(chunks),
+        sum(counts),
+        application.findings(),
+    )
 
 
 def _kept(
     columns: Sequence[str], prints: Fingerprints | None, features: Sequence[str], chunk: Applied
-) -> tuple[Array, Cells, int]:
+) -> tuple[tuple[Array, Array | None], Cells, int]:
     matches = prints.matches(chunk.parsed.frame, features) if prints else 0
-    return chunk.predictions.values, kept(chunk.cells.select(columns)), matches
+    outputs = chunk.predictions.values, chunk.predictions.probabilities
+    return outputs, kept(chunk.cells.select(columns)), matches
 
 
 def _read_target(cells: Cells, name: str, model: Model) -> tuple[pl.Series, tuple[Finding, ...]]:
@@ -134,4 +151,7 @@ def _classes(keys: pl.Series, model: Model, options: ClaimOptions, table: str) -
         f"{counted(len(unseen), 'row')}: counted as wrong."
     )
     findings = (Finding("unknown_label", keys.name, message),) if new else ()
-    return Answers(codes_of(keys, [*known, *new]), {}, {}, loss, (*model.classes, *new), findings)
+    given = model.positive if options.positive is None else options.positive
+    positive = positive_class(given, known, model.schema.target.label_key, loss.costs)
+    truth = codes_of(keys, [*known, *new])
+    return Answers(truth, {}, {}, loss, (*model.classes, *new), findings, positive=positive)

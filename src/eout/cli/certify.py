@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from eout.cli.flags import CLAIMS, READING, RUNNING, Claims, Reading, Running
 from eout.cli.output import GATE_NOT_MET, notify, say, say_json
+from eout.options import keywords
 
 
 def command(
@@ -14,7 +15,10 @@ def command(
     *,
     target: str | None = None,
     pred: list[str] | None = None,
+    score: list[str] | None = None,
+    correct: list[str] | None = None,
     model: str | None = None,
+    seed: int = 0,
     json: bool = False,
     claims: Claims = CLAIMS,
     running: Running = RUNNING,
@@ -27,6 +31,7 @@ def command(
     --model, its own groups and costs stand unless others are given.
 
     Example: eout certify test.csv --target label --pred ours --pred theirs
+    Example: eout certify test.csv --target ill --score risk --by sex
     Example: eout certify fresh.csv --model eout-out --max-error 0.1
 
     Parameters
@@ -37,25 +42,36 @@ def command(
         The column of true values. With --model, the default is the model's own target.
     pred
         A column of predictions. Repeat it to compare models; the limits allow for their number.
+    score
+        A column of scores or probabilities of the class of interest. Repeatable.
+    correct
+        A column of pass or fail, or of marks from 0 to 1. It needs no target. Repeatable.
     model
         Score this saved model (an output folder or its model.json) instead of --pred.
+    seed
+        Decides the shuffle behind a limit on AUC.
     json
         Print one JSON document.
     """
-    from eout.certifying.certification import certify_all, read_answers
-    from eout.holdout.gate import gate
+    from eout.certifying.table import certify_table
     from eout.report.terminal.certify import certify_summary
 
-    answers = read_answers(table, target, pred or (), model, claims, running, reading)
-    result = certify_all(answers, claims)
+    result = certify_table(
+        table,
+        target,
+        pred=pred or (),
+        score=score or (),
+        correct=correct or (),
+        model=model,
+        seed=seed,
+        **keywords(claims, running, reading),
+    )
     for finding in result.findings:
         notify(finding.message)
     if json:
         say_json(result)
     else:
-        say(certify_summary(result, inferred=model is None and claims.task is None))
-    refusals = {name: gate(one, claims.max_error) for name, one in result.certificates.items()}
-    if not all(refusals.values()):
-        return 0
-    notify(str(refusals[result.best]))
-    return GATE_NOT_MET
+        say(certify_summary(result, inferred=bool(pred) and not score and claims.task is None))
+    for refusal in result.unmet:
+        notify(refusal)
+    return GATE_NOT_MET if result.unmet else 0

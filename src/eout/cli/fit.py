@@ -50,16 +50,14 @@ def command(
         Skip report.html and the diagnostics that only it shows.
     """
     from eout.fitting.fit import fit
-    from eout.holdout.gate import gate
 
     options = keywords(search, split, claims, running, reading)
     with progress_bar() as progress:
         result = fit(table, target, out=out, report=report, progress=progress, **options)
     show(result, out, json=json, report=report)
-    if refusal := gate(result.certificate, claims.max_error):
+    for refusal in result.unmet:
         notify(refusal)
-        return GATE_NOT_MET
-    return 0
+    return GATE_NOT_MET if result.unmet else 0
 
 
 def show(result: "Result", out: str, *, json: bool, report: bool) -> None:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions
 
 _OPTIONS_BY_VALUE = {
-    "COL": "--target --pred --drop",
+    "COL": "--target --pred --score --correct --drop",
     "TABLE": "--test",
     "FILE": "--plot --points-file",
     "M": "--coins --hypotheses",

@@ -81,7 +81,9 @@ def _reworded(error: CycloptsError, words: Sequence[str]) -> str:
     if isinstance(error, CoercionError) and argument is not None and error.token is not None:
         typed = error.token.value
         if error.target_type in _NUMBERS:
-            hint = " Write a share as 0.05, not 5%." * typed.endswith("%")
+            hint = " Write a share as 0.05, not 5%." if typed.endswith("%") else ""
+            if hint and argument.name in ("--tolerance", "--range"):
+                hint = " It is in the target's own units, and cannot be a percentage of the target."
             return (
                 f"{argument.name} takes {_NUMBERS[error.target_type]}, not {quoted(typed)}.{hint}"
             )

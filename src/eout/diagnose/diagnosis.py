@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from eout.arrays import Array, Floats, Ints
+from eout.bounds.independence import class_p_value
 from eout.diagnose.curve import Forecast, LearningCurve, RowsNeeded, curve_of
 from eout.diagnose.decomposition import BiasVariance, decompose
 from eout.diagnose.recipe import Recipe
@@ -30,6 +31,8 @@ from eout.text import figure
 POOL = 5000
 DEAR_POOL = 1200
 LATEST_SHARE = 0.25
+# The winner of a search is flattered, so its ranking must pass a stricter test than usual.
+RANKS = 0.005
 CONDITIONAL = " Conditional on columns that were chosen on the same rows, so optimistic."
 
 Arguments = ParamSpec("Arguments")
@@ -119,7 +122,13 @@ class Diagnosis:
     def recommendation(self) -> Recommendation:
         case = self._case
         known = Circumstances(
-            self.signal, len(case.names), self._slack, case.simpler, case.richer, self.rows_needed
+            self.signal,
+            len(case.names),
+            self._slack,
+            case.simpler,
+            case.richer,
+            self.rows_needed,
+            self._ranks,
         )
         return recommend(self.learning_curve, self.bias_variance, known)
 
@@ -142,6 +151,15 @@ class Diagnosis:
         # The winner of a search is flattered, and more so by columns that were chosen for it.
         errors = 3 if self.conditional else 2
         return bool(gains.mean() > errors * gains.std() / len(gains) ** 0.5)
+
+    @property
+    def _ranks(self) -> bool:
+        """Whether the probabilities that were made out of fold are related to the true classes."""
+        if self.signal or not self._case.recipe.problem.n_classes:
+            return False
+        truth, outputs, _ = self.out_of_fold()
+        rng = np.random.default_rng(self._resampler.seed)
+        return class_p_value(outputs[:POOL], truth[:POOL], RANKS, rng) <= RANKS
 
     @property
     def constant_error(self) -> float:

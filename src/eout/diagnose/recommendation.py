@@ -7,7 +7,9 @@ from eout.diagnose.curve import LearningCurve, RowsNeeded
 from eout.diagnose.decomposition import BiasVariance
 from eout.diagnose.yardstick import RMSE, round_count, title_of, worded
 
-Action = Literal["more_rows", "more_test_rows", "better_columns", "simpler_model", "richer_model"]
+Action = Literal[
+    "more_rows", "more_test_rows", "better_columns", "simpler_model", "richer_model", "threshold"
+]
 
 FACTOR = 4
 # More rows are worth getting if four times as many should cut the error by this share.
@@ -42,6 +44,7 @@ class Circumstances:
     simpler: str | None
     richer: str | None
     needed: RowsNeeded | None
+    ranks: bool  # whether its probabilities tell the classes apart, whatever it decides
 
 
 def recommend(
@@ -104,6 +107,14 @@ def recommend(
 def _without_signal(
     curve: LearningCurve, known: Circumstances, outlook: str | None
 ) -> Recommendation:
+    if known.ranks:
+        advice = "say what each mistake costs (--cost), or ask for a threshold (--guarantee)"
+        reason = (
+            f"On the {curve.rows:,} development rows the model's probabilities tell the classes "
+            "apart, but its decisions are not clearly better than a constant answer. That is usual "
+            "where one class is rare and all mistakes cost the same."
+        )
+        return Recommendation("threshold", advice, reason)
     reason = (
         f"On the {curve.rows:,} development rows the model is not clearly better than a constant "
         "answer, so its curve says little. A weak pattern could still show in many more rows."

@@ -1,7 +1,7 @@
 """From development rows to a model. Nothing here is given the position of a held-out row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from eout.fitting.matrices import affordable, problem_of
 from eout.fitting.model_findings import model_findings
 from eout.fitting.options import Options
 from eout.fitting.profile import Profile, moved
+from eout.fitting.target import positive_of
 from eout.learners.learner import Learner
 from eout.learners.registry import learners_for
 from eout.measures.loss import Loss
+from eout.model.decisions import Decision
 from eout.model.model import Model, Part
 from eout.model.storage import as_saved
 from eout.parallel.runner import Runner
@@ -137,4 +139,12 @@ def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Mode
         loss.settings.get("range"),
         job.options.claims.groups,
     )
+    positive, threshold = (
+        positive_of(target, job.options.claims, loss),
+        job.options.claims.threshold,
+    )
+    if positive is not None:
+        model = replace(model, positive=target.keys[positive])
+    if threshold is not None and model.has_probabilities:
+        model = replace(model, decision=Decision("threshold", float(threshold)))
     return as_saved(model)

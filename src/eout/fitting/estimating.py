@@ -8,6 +8,7 @@ from eout.fitting.division import Side
 from eout.fitting.examination import examine
 from eout.fitting.profile import profile
 from eout.fitting.target import NothingToLearn
+from eout.fitting.testing import out_of_fold
 from eout.holdout.estimates import estimate
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
@@ -19,11 +20,9 @@ OUTER_FOLDS = 10
 
 def search_estimate(job: Job, development: Development, rows: Side, loss: Loss) -> Estimate:
     """The winner's own cross-validation score. It is optimistic, since it is why the winner won."""
-    choice, problem = development.choice, development.problem
-    predicted = problem.rule.decide(choice.outputs)
-    sample = development.profile.sample[choice.rows]
-    truth = problem.plain.sample.rows.sample.y[choice.rows]
-    outcomes = Outcomes.of(truth, predicted, None if rows.groups is None else rows.groups[sample])
+    known, sample = out_of_fold(development), development.profile.sample[development.choice.rows]
+    groups = None if rows.groups is None else rows.groups[sample]
+    outcomes = Outcomes.of(known.truth, known.predicted, groups)
     return estimate(outcomes, loss, job.options.claims.confidence, "cross_validation")
 
 

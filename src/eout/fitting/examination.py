@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from eout.applying.application import Binding, apply
-from eout.arrays import Array, Bools, Ints
+from eout.arrays import Array, Bools, Floats, Ints
 from eout.features.inputs import numbers
 from eout.findings.duplicates import row_hashes
 from eout.fitting.development import Development, Job
@@ -17,6 +17,8 @@ from eout.fitting.division import Side
 from eout.holdout.split import group_names
 from eout.measures.draws import Draws
 from eout.measures.outcomes import Outcomes
+from eout.measures.subgroups import subgroups
+from eout.model.model import positive_code
 from eout.results import Finding
 from eout.source.source import Source
 from eout.table.cells import Cells
@@ -50,26 +52,43 @@ class Examined:
             columns = {name: pl.Series(labels).gather(x) for name, x in columns.items()}
         if self.group_names is not None:
             columns["group"] = self.group_names
+        if held.probabilities is not None:
+            for label, chances in zip(held.labels, held.probabilities.T, strict=True):
+                columns[f"probability_{label}"] = pl.Series(chances)
+        for levels in held.columns:
+            taken = levels.name in ("row", "group", *columns)
+            columns[f"by_{levels.name}" if taken else levels.name] = levels.cast(pl.String)
         return pl.DataFrame({"row": self.rows.positions.astype(np.int64), **columns})
 
 
 @dataclass(frozen=True)
 class _Chunk:
     tested: pl.DataFrame  # order, truth, prediction, hash and any group
+    probabilities: Floats | None
+    by: Cells  # the tested rows' cells in the --by columns
     others: Array  # the hashes of the rows that are not tested, sorted
     strays: Sequence[Tally[Any]]
     tallies: Sequence[Tally[Any]]  # those of the predictions
     other_strays: Sequence[Tally[Any]]
 
 
-def examine(job: Job, development: Development, rows: Side, others: Ints | None = None) -> Examined:
-    """Predict `rows`, and find which duplicate a row at `others`. It usually takes one pass."""
+def examine(
+    job: Job,
+    development: Development,
+    rows: Side,
+    others: Ints | None = None,
+    by: Cells | None = None,
+) -> Examined:
+    """Predict `rows`, and find which duplicate a row at `others`. It usually takes one pass.
+
+    `by` holds development rows of the columns whose subgroups are wanted.
+    """
     if _features_suffice(job.source, development):
         # Duplicate rows agree on the model's features, so if no rows agree there, none exist.
-        examined = _pass(job, development, rows, others, development.model.features)
+        examined = _pass(job, development, rows, others, by, development.model.features)
         if not examined.twins.any():
             return examined
-    return _pass(job, development, rows, others, development.profile.usable)
+    return _pass(job, development, rows, others, by, development.profile.usable)
 
 
 def _features_suffice(source: Source, development: Development) -> bool:
@@ -87,22 +106,30 @@ def _features_suffice(source: Source, development: Development) -> bool:
 
 
 def _pass(
-    job: Job, development: Development, rows: Side, others: Ints | None, compared: Sequence[str]
+    job: Job,
+    development: Development,
+    rows: Side,
+    others: Ints | None,
+    by: Cells | None,
+    compared: Sequence[str],
 ) -> Examined:
     model, seen, groups = development.model, development.profile, job.options.claims.groups
     order = np.arange(len(rows), dtype=rows.positions.dtype)
     types = {name: seen.types[name] for name in (*compared, model.target)}
     subset = job.source.subset(rows.positions, order, others)
-    columns = [*types, *([groups] if groups else [])]
+    wanted = [] if by is None else by.columns
+    columns = list(dict.fromkeys([*types, *([groups] if groups else []), *wanted]))
     binding = Binding(model, job.source.head.name, {name: name for name in types}, types)
-    chunks = subset.map_merge(partial(_examine, binding, groups), columns)
+    chunks = subset.map_merge(partial(_examine, binding, groups, wanted), columns)
     findings = worded_by_column((one for chunk in chunks for one in chunk.strays), types)
     findings += worded_by_column((one for chunk in chunks for one in chunk.tallies), model.features)
     other_strays = worded_by_column((one for chunk in chunks for one in chunk.other_strays), types)
     tested = pl.concat([chunk.tested for chunk in chunks])
     twins = _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks))
+    chances = [chunk.probabilities for chunk in chunks if chunk.probabilities is not None]
+    levels = None if by is None else subgroups(Cells.concat([chunk.by for chunk in chunks]), by)
     del chunks
-    tested = tested.drop("hash").with_columns(twin=twins).sort("order")
+    tested = tested.drop("hash").with_columns(twin=twins).with_row_index("read").sort("order")
     if unreadable := tested.get_column("truth").null_count():
         tested = tested.drop_nulls("truth")
         message = (
@@ -122,13 +149,15 @@ def _pass(
             )
             findings.append(Finding("rare_class", model.target, message))
     rows = rows.take(tested.get_column("order").to_numpy())
+    read = tested.get_column("read").to_numpy()
     outcomes = Outcomes(
         codes_of(truth, keys) if keys else numbers(truth),
         tested.get_column("prediction").to_numpy(),
         Draws.of(len(rows), rows.groups, job.options.split.seed),
         model.classes,
         unseen,
-    )
+        columns=pl.DataFrame() if levels is None else levels[read],
+    ).with_probabilities(np.concatenate(chances)[read] if chances else None, positive_code(model))
     return Examined(
         rows,
         outcomes,
@@ -154,7 +183,9 @@ def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
     return found[known.searchsorted(hashes)] if found.any() else found
 
 
-def _examine(binding: Binding, groups: str | None, cells: Cells, tags: Ints) -> list[_Chunk]:
+def _examine(
+    binding: Binding, groups: str | None, by: Sequence[str], cells: Cells, tags: Ints
+) -> list[_Chunk]:
     held = tags >= 0
     applied = apply(binding, cells, held)
     parsed = applied.parsed
@@ -172,4 +203,5 @@ def _examine(binding: Binding, groups: str | None, cells: Cells, tags: Ints) -> 
         applied.predictions.tallies,
         parsed.tallies(binding.table, among=~held),
     )
-    return [_Chunk(pl.DataFrame(columns), np.sort(hashes[~held]), *tallies)]
+    kept = applied.predictions.probabilities, cells.select(by).take(np.flatnonzero(held)).detached()
+    return [_Chunk(pl.DataFrame(columns), *kept, np.sort(hashes[~held]), *tallies)]

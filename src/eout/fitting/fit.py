@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from inspect import signature
 from typing import Any
 
@@ -16,8 +17,8 @@ from eout.fitting.profile import profile
 from eout.fitting.provenance import provenance
 from eout.fitting.result import Result, Workings
 from eout.fitting.target import loss_of
+from eout.fitting.testing import check_claims, subgroup_reference, tested_model
 from eout.fitting.unlabeled import read_unlabeled, refit_and_certify
-from eout.holdout.assessment import assess
 from eout.holdout.gate import check_max_error
 from eout.learners.trees import few_rows_a_class_allowed
 from eout.parallel.blas import one_blas_thread
@@ -52,6 +53,12 @@ def fit(
     range: Sequence[float] | None = None,
     unlabeled: TableSource | None = None,
     max_error: float | None = None,
+    positive: Any = None,
+    measure: str | Sequence[str] = (),
+    require: Mapping[str, float] | None = None,
+    by: str | Sequence[str] = (),
+    guarantee: Mapping[str, float] | None = None,
+    threshold: float | None = None,
     jobs: int | None = None,
     memory: str | int | None = None,
     scheduler: Any = None,
@@ -106,31 +113,30 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
     seen = profile(source, rows, options)
     loss = loss_of(seen.target, options, source, rows, sealed)
     check_max_error(options.claims.max_error, loss)
+    check_claims(options.claims, seen, loss, probabilities=True)
+    by = subgroup_reference(job, rows)
     fresh = read_unlabeled(job, seen.target.task)
     development = develop(job, rows, seen, loss, progress)
+    check_claims(options.claims, seen, loss, probabilities=development.model.has_probabilities)
 
     model, assessment, certificate, examined = development.model, None, None, None
     findings = [*source.head.findings, *division.findings, *development.findings]
     if options.split.certify and len(sealed):
         progress("Testing on the hold-out", 0)
-        examined = examine(job, development, sealed, rows.positions)
+        examined = examine(job, development, sealed, rows.positions, by)
         # Labels that the development rows lack get their codes only once the hold-out is open.
-        loss, held = loss.for_classes(examined.keys), examined.outcomes
-        assessment = assess(
-            held,
-            loss,
-            options.claims,
-            constant=development.baseline,
-            timed=options.split.time is not None,
-            model_digest=model.digest,
-        )
+        loss = loss.for_classes(examined.keys)
+        tested = tested_model(job, development, examined.outcomes, loss)
+        model, held, assessment = tested.model, tested.outcomes, tested.assessment
+        examined = replace(examined, outcomes=held)
         certificate, sealed = assessment.certificate, examined.rows
         if seen.sampled:
             # That pass counted in every development row what the profile did only in its sample.
             kept = [finding for finding in findings if finding.code != "stray_cells"]
             findings = [*kept, *examined.other_strays]
         losses = loss.per_row(held.truth, held.predicted)
-        findings += [*examined.findings, *duplicate_rows(examined.twins, losses, loss.mean_title)]
+        findings += [*examined.findings, *tested.findings]
+        findings += duplicate_rows(examined.twins, losses, loss.mean_title)
         if fresh is not None:
             model, certificate, notes = refit_and_certify(
                 job, development, division, examined, fresh, loss

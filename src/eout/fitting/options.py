@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 from eout.errors import InputError
@@ -24,6 +25,26 @@ class Options:
     resources: Resources
     reading: ReadOptions
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.target, str | Integral):
+            raise InputError(
+                "eout.fit takes one table and the name of its target column, not X and y. Put y "
+                'into the table, as in eout.fit(X.assign(y=y), "y"), or use a scikit-learn '
+                "estimator such as eout.Logistic."
+            )
+        split, claims = self.split, self.claims
+        closed = "--holdout 0" if split.holdout == 0 else None if split.certify else "--no-certify"
+        if claims.guarantee and closed:
+            raise InputError(
+                f"--guarantee is found on the hold-out, which {closed} leaves unused. "
+                "Give only one of the two."
+            )
+        if split.unlabeled is not None and (claims.guarantee or claims.require):
+            raise InputError(
+                "--unlabeled certifies only the error or the cost of the refitted model, so it "
+                "cannot serve --guarantee or --require. Leave it out, or gate with --max-error."
+            )
+
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Options":
         """The options among the arguments of `fit`, checked."""
@@ -39,9 +60,9 @@ class Options:
     def resolved(self, head: Cells) -> "Options":
         """The options with every column under its name in the table, each in one role only."""
         target = head.column(self.target)
-        keep, drop = (
+        keep, drop, by = (
             tuple(dict.fromkeys(map(head.column, names)))
-            for names in (self.search.keep, self.search.drop)
+            for names in (self.search.keep, self.search.drop, self.claims.by)
         )
         groups, time = (
             None if name is None else head.column(name)
@@ -60,5 +81,5 @@ class Options:
             target=target,
             search=replace(self.search, keep=keep, drop=drop),
             split=replace(self.split, time=time),
-            claims=replace(self.claims, groups=groups),
+            claims=replace(self.claims, groups=groups, by=by),
         )

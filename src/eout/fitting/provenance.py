@@ -3,8 +3,9 @@
 import os
 import platform
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from numbers import Real
 from typing import Any
 
 from eout.fitting.options import Options
@@ -49,8 +50,10 @@ def _flags(name: str, value: Any) -> list[str]:
         return ["--range", *map(str, value)]
     if name == "models":
         value = ",".join(m if isinstance(m, str) else type(m).__name__ for m in value)
-    if name == "cost":
-        value = tuple(f"{label}={cost:.15g}" for label, cost in value.items())
+    if isinstance(value, Mapping):
+        value = tuple(
+            f"{key}={x:.15g}" if isinstance(x, Real) else f"{key}={x}" for key, x in value.items()
+        )
     words = []
     for one in map(str, value if isinstance(value, tuple | list) else [value]):
         words += [f"--{name}={one}"] if one.startswith("-") else [f"--{name}", one]

@@ -14,10 +14,12 @@ from eout.fitting.development import Development, Job
 from eout.fitting.examination import Examined
 from eout.fitting.folder import RUN_FOLDER
 from eout.holdout.fingerprints import Fingerprints
+from eout.holdout.gate import unmet
 from eout.holdout.looks import Look, earlier_looks, repeated_look, split_name
 from eout.learners.trees import few_rows_a_class_allowed
+from eout.measures.auc import Auc
 from eout.measures.loss import Loss
-from eout.model.model import Model
+from eout.model.model import Model, positive_code
 from eout.model.storage import FILE_NAME, dumps
 from eout.parallel.blas import one_blas_thread
 from eout.report.run import FitRun
@@ -26,7 +28,10 @@ from eout.results import (
     Certificate,
     Estimate,
     Finding,
+    Guarantee,
+    Measured,
     Provenance,
+    Requirement,
     RowCounts,
     Task,
     Verdict,
@@ -93,6 +98,33 @@ class Result:
         return "untested" if self.assessment is None else self.assessment.verdict
 
     @property
+    def signal(self) -> bool | None:
+        """Whether the hold-out shows the model's outputs to be related to the truth at all. A
+        model can have signal and still not beat a constant answer. None if it was not tested."""
+        return None if self.assessment is None else self.assessment.signal
+
+    @property
+    def measures(self) -> tuple[Measured, ...]:
+        """AUC, recall and the like on the hold-out, and then within any subgroups."""
+        return () if self.assessment is None else self.assessment.measures
+
+    @property
+    def guarantee(self) -> Guarantee | None:
+        return None if self.assessment is None else self.assessment.guarantee
+
+    @property
+    def unmet(self) -> tuple[str, ...]:
+        """A sentence for each gate or guarantee that is not met. The command then exits with 3."""
+        claims = self._workings.job.options.claims
+        return unmet(self.certificate, claims.max_error, self._requirements(), self.guarantee)
+
+    def _requirements(self) -> tuple[Requirement, ...]:
+        if self.assessment is not None:
+            return self.assessment.requirements
+        required = self._workings.job.options.claims.require or {}
+        return tuple(Requirement(name, value, None, False) for name, value in required.items())
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         """What the table's owner should know. `save` adds a `repeated_look` if it sees one."""
         return tuple(self._findings)
@@ -124,7 +156,7 @@ class Result:
         diagnosis, curve = self.diagnosis, self.diagnosis.learning_curve
         model, assessment, choice = self.model, self.assessment, self._workings.development.choice
         shown = ("verdict_reason", "baseline", "class_rates", "rmse", "r2", "summary", "advice")
-        seen = self._workings.development.profile
+        seen, positive = self._workings.development.profile, positive_code(model)
         steps = () if choice.trace is None else choice.trace.steps
         document = {
             "version": RESULT_VERSION,
@@ -141,6 +173,13 @@ class Result:
             "certificate": self.certificate,
             "estimate": self.estimate,
             "verdict": self.verdict,
+            "signal": self.signal,
+            "positive": None if positive is None else model.classes[positive],
+            "measures": self.measures,
+            "gaps": () if assessment is None else assessment.gaps,
+            "guarantee": self.guarantee,
+            "requirements": self._requirements(),
+            "unmet": self.unmet,
             "holdout": assessment and {name: getattr(assessment, name) for name in shown},
             "findings": self.findings,
             "search": {
@@ -209,7 +248,8 @@ class Result:
     def _run(self) -> FitRun:
         """What is known so far. Nothing that is computed on demand is started here."""
         waiting = self.assessment is None and "estimate" not in vars(self)
-        diagnosis = vars(self).get("diagnosis")
+        diagnosis, examined = vars(self).get("diagnosis"), self._workings.examined
+        held = None if examined is None else examined.outcomes
         return FitRun(
             self.model,
             self.rows,
@@ -223,6 +263,7 @@ class Result:
             self.findings,
             self.provenance,
             diagnosis if diagnosis is not None and "recommendation" in vars(diagnosis) else None,
+            None if held is None or held.scores is None else Auc().evidence(held).observed(),
         )
 
     def _note(self, *findings: Finding) -> None:

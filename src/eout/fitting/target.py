@@ -14,6 +14,8 @@ from eout.findings.target import check_classes
 from eout.fitting.division import Side
 from eout.fitting.options import Options
 from eout.measures.loss import Loss
+from eout.measures.options import ClaimOptions
+from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
 from eout.model.model import LabelType
 from eout.results import Task
@@ -119,6 +121,12 @@ def loss_of(target: Target, options: Options, source: Source, rows: Side, held: 
         amounts = labelled().map_merge(partial(_amounts, type_), [type_.name])
         loss.check_targets(np.concatenate(amounts))
     return loss
+
+
+def positive_of(target: Target, claims: ClaimOptions, loss: Loss) -> int | None:
+    """The code of the class of interest, if there is one."""
+    key = target.type.label_key
+    return positive_class(claims.positive, target.keys, key, loss.costs, target.counts)
 
 
 def _count(type_: ColumnType, cells: Cells, _: Ints) -> list[tuple[Counter[str], dict[str, str]]]:

@@ -4,7 +4,7 @@ import math
 
 from eout.holdout.certificate import fewest_draws
 from eout.holdout.claims import certify
-from eout.holdout.wording import draws_counted
+from eout.holdout.wording import draws_counted, rounded_up
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
 from eout.results import Certificate
@@ -46,9 +46,8 @@ def advise(
             return f"these test {unit} cannot tell whether more of them could certify {goal}"
         return f"more test {unit} are unlikely to certify {goal}; that takes a better model"
     # A sample of this size can miss by bad luck, and the next one must still be larger.
-    needed = max(needed, certificate.n + 1)
-    step = 10 ** max(len(str(needed)) - 2, 0)
-    return f"about {draws_counted(-(-needed // step) * step, unit, 'test')} could certify {goal}"
+    needed = rounded_up(max(needed, certificate.n + 1))
+    return f"about {draws_counted(needed, unit, 'test')} could certify {goal}"
 
 
 def _round_target(observed: float, margin: float) -> float:

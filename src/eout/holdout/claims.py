@@ -18,29 +18,40 @@ class Claim:
     """
 
     measure: Measure
-    evidence: Evidence
+    outcomes: Outcomes
+    # Whether the test rows chose the decisions that the measure is about.
+    pays: bool
     confidence: float
     delta: float
 
-    @property
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.measure.evidence(self.outcomes)
+
+    @cached_property
+    def bounded(self) -> Evidence:
+        """The evidence that limits rest on, which lacks any rows that a threshold was read from."""
+        rest = self.outcomes.without_pivot() if self.pays else self.outcomes
+        return self.evidence if rest is self.outcomes else self.measure.evidence(rest)
+
+    @cached_property
     def observed(self) -> float | None:
         return self.evidence.observed()
 
     @property
     def side(self) -> Side:
-        """The limit is on the side on which the model would be worse."""
-        return "lower" if self.measure.higher_is_better else "upper"
+        return self.measure.side()
 
     @cached_property
     def limit(self) -> float:
         """The one-sided limit, which holds together with the others of its statement."""
-        return self.evidence.limit(self.delta, self.side)
+        return self.bounded.limit(self.delta, self.side)
 
     @cached_property
     def interval(self) -> tuple[float, float]:
         """The two-sided interval, which holds at the confidence on its own."""
-        each = (1 - self.confidence) / 2
-        return self.evidence.limit(each, "lower"), self.evidence.limit(each, "upper")
+        each = delta_of(self.outcomes, self.confidence, decisions=self.pays) / 2
+        return self.bounded.limit(each, "lower"), self.bounded.limit(each, "upper")
 
 
 def delta_of(outcomes: Outcomes, confidence: float, *, decisions: bool = True) -> float:
@@ -57,8 +68,9 @@ def certify(
     Where several calls make one statement, as for several models on the same rows, each call says
     that it is `one_of` so many, and the limits of all of them hold together.
     """
-    delta = delta_of(outcomes, confidence) / one_of
-    return tuple(
-        Claim(measure, measure.evidence(outcomes), float(confidence), delta / len(measures))
-        for measure in measures
-    )
+    claims = []
+    for measure in measures:
+        pays = measure.needs in ("labels", "numbers") and measure.name != outcomes.spared
+        delta = delta_of(outcomes, confidence, decisions=pays) / one_of / len(measures)
+        claims.append(Claim(measure, outcomes, pays, float(confidence), delta))
+    return tuple(claims)

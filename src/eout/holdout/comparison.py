@@ -20,6 +20,9 @@ def compare(
     models: Mapping[str, Outcomes], loss: Loss, confidence: float
 ) -> tuple[Comparison, ...]:
     """Test every pair. At this confidence, no two equally good models are told apart."""
+    for pivot in [one.pivot for one in models.values() if one.pivot is not None]:
+        # One model at most has a threshold that was read from these rows.
+        models = {name: one.where(~pivot) for name, one in models.items()}
     first = next(iter(models.values()))
     delta, draws = min(delta_of(one, confidence) for one in models.values()), first.draws
     by_size = loss.compared_by == "size"

@@ -12,8 +12,8 @@ from eout.measures.draws import Draws
 from eout.measures.evidence import finite
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
-from eout.results import ClassRate, Details
-from eout.text import counted
+from eout.results import Baseline, ClassRate, Details, Finding
+from eout.text import counted, figure, quoted
 
 
 def details(outcomes: Outcomes, loss: Loss, confidence: float, *, models: int = 1) -> Details:
@@ -47,6 +47,33 @@ def _describe(outcomes: Outcomes, loss: Loss) -> str:
     if draws.unit == "groups":
         sample += f" ({counted(draws.rows, 'row')})"
     return f"{loss.described} {observed} on {sample}"
+
+
+def baseline_of(outcomes: Outcomes, loss: Loss, constant: float) -> Baseline:
+    """How always giving one answer, a class code or a number, does on these rows."""
+    observed = loss.evidence(outcomes.answering(constant)).observed()
+    if loss.classifies:
+        return Baseline(outcomes.labels[int(constant)], None, observed)
+    return Baseline(None, finite(constant), observed)
+
+
+def describe_baseline(baseline: Baseline, loss: Loss) -> str:
+    answer = figure(baseline.value or 0) if baseline.label is None else quoted(baseline.label)
+    return f"always answering {answer} {loss.scored(baseline.observed)}"
+
+
+def one_answer(outcomes: Outcomes, subject: str) -> list[Finding]:
+    """A finding if a model that passes a gate gives every row the same answer."""
+    first = outcomes.predicted[0]
+    # Graded answers have neither labels nor a truth that varies.
+    if (outcomes.predicted != first).any() or not (outcomes.labels or np.ptp(outcomes.truth)):
+        return []
+    answer = quoted(outcomes.labels[first]) if outcomes.labels else figure(float(first))
+    message = (
+        f"{subject} passes the gate, but always answers {answer}. Gate on a measure that a "
+        "constant answer cannot pass, such as --require balanced_accuracy=0.7 for classes."
+    )
+    return [Finding("constant_answer", None, message)]
 
 
 def root_mean_square(errors: Floats, draws: Draws) -> float:

@@ -1,10 +1,12 @@
-"""`--max-error`: pass only on a certified limit that is low enough."""
+"""Gates, which pass only on certified limits: `--max-error`, `--require` and `--guarantee`."""
+
+from collections.abc import Sequence
 
 from eout.checks import non_negative
 from eout.errors import InputError
 from eout.measures.loss import Loss
 from eout.measures.registry import MEASURES
-from eout.results import Certificate
+from eout.results import Certificate, Guarantee, Requirement
 from eout.text import exact_percent
 
 
@@ -16,6 +18,30 @@ def check_max_error(max_error: float | None, loss: Loss) -> None:
             f"For {max_error:g}%, write {max_error / 100:g}."
             + (" For the size of errors, give --task regression." if loss.classifies else "")
         )
+
+
+def unmet(
+    certificate: Certificate | None,
+    max_error: float | None,
+    requirements: Sequence[Requirement],
+    guarantee: Guarantee | None,
+) -> tuple[str, ...]:
+    """A sentence for each condition that the user set and that is not met."""
+    failed = [gate(certificate, max_error), *(_refusal(one) for one in requirements if not one.met)]
+    if guarantee is not None and not guarantee.met:
+        failed.append(f"--guarantee {guarantee.name}={guarantee.value:g} is not met.")
+    return tuple(filter(None, failed))
+
+
+def _refusal(requirement: Requirement) -> str:
+    measure, limit = MEASURES[requirement.name], requirement.limit
+    cause = (
+        "has no certified limit"
+        if limit is None
+        else f"is certified only as {measure.bound(limit)}"
+    )
+    asked = f"--require {requirement.name}={requirement.value:.15g}"
+    return f"{asked} is not met: {measure.title} {cause}."
 
 
 def gate(certificate: Certificate | None, max_error: float | None) -> str | None:

@@ -22,6 +22,16 @@ def draws_counted(n: int, unit: str, adjective: str = "") -> str:
     return counted(n, f"{adjective} {unit[:-1]}".strip())
 
 
+def rounded_up(count: int) -> int:
+    """A forecast count, rounded up to two significant digits.
+
+    >>> rounded_up(5123), rounded_up(59)
+    (5200, 59)
+    """
+    step: int = 10 ** max(len(str(count)) - 2, 0)
+    return -(-count // step) * step
+
+
 def assumptions(unit: str) -> tuple[str, str]:
     """What every certificate takes on trust."""
     return (
@@ -33,6 +43,8 @@ def assumptions(unit: str) -> tuple[str, str]:
 _METHODS = {
     "clopper_pearson": "exact binomial (Clopper-Pearson)",
     "order_statistic": "order statistic (Wilks)",
+    "gaffke_dealt_pairs": "Gaffke's limit on independent pairs",
+    "buehler": "exact limit on two rates (Buehler)",
     "gaffke": "Gaffke's limit on a bounded mean",
 }
 

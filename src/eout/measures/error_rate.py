@@ -11,6 +11,10 @@ class ErrorRate(Loss):
     title = "error rate"
     is_share = True
 
+    @property
+    def key(self) -> str:
+        return "error"
+
     def per_row(self, truth: Array, predicted: Array) -> Floats:
         return np.asarray(np.not_equal(truth, predicted), dtype=float)
 

@@ -84,6 +84,9 @@ class Loss(Measure):
             return Rate(int(np.count_nonzero(losses)), draws.n)
         return BoundedMean(draws.means(losses), self.ceiling)
 
+    def lacks(self, outcomes: Outcomes) -> str | None:
+        return None if outcomes.decides else super().lacks(outcomes)
+
     def check_targets(self, truth: Array) -> None:
         """Refuse true values that would void a certificate of this loss."""
 

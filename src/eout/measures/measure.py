@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Literal
 
-from eout.measures.evidence import Evidence
+from eout.measures.evidence import Evidence, Side
 from eout.measures.outcomes import Outcomes
 from eout.text import figure, percent
 
@@ -12,25 +12,71 @@ class Measure(ABC):
     """A quantity of the source that test rows can bound, and the words for it.
 
     `name` identifies the measure in options and results, and `title` in sentences. `needs` says
-    what the model must give. A measure that `is_share` of rows is printed in percent.
+    what the model must give, and `needs_positive` whether there must be a class of interest. A
+    measure that `is_share` of rows is printed in percent. `undefined` says when test rows give it
+    no value.
     """
 
     name: ClassVar[str]
     title: ClassVar[str]
-    needs: ClassVar[Literal["labels", "probabilities", "numbers"]] = "labels"
+    needs: ClassVar[Literal["labels", "scores", "probabilities", "numbers"]] = "labels"
+    needs_positive: ClassVar[bool] = False
     higher_is_better: ClassVar[bool] = False
     is_share: ClassVar[bool] = False
+    undefined: ClassVar[str] = "the test rows give it no finite value"
 
     @abstractmethod
     def evidence(self, outcomes: Outcomes) -> Evidence:
         """What these outcomes say about the measure."""
 
+    @property
+    def key(self) -> str:
+        """The name under which a result lists this measure."""
+        return self.name
+
+    def lacks(self, outcomes: Outcomes) -> str | None:
+        """Why the measure does not apply to a model with such outcomes, whatever its rows."""
+        if self.needs == "numbers":
+            return "it is for a target of numbers" if outcomes.labels else None
+        if not outcomes.labels:
+            return "it is for a target of classes"
+        if self.needs_positive and outcomes.positive is None:
+            return "it needs a class of interest, which --positive names"
+        if self.needs == "labels":
+            return None if outcomes.decides else "scores need a --threshold to become decisions"
+        given = outcomes.scores if self.needs == "scores" else outcomes.probabilities
+        return f"the model gives no {self.needs}" if given is None else None
+
+    def certifiable(self, outcomes: Outcomes) -> bool:
+        """Whether its limit holds in finite samples. If not, only an estimate is shown."""
+        return True
+
+    def caveat(self, outcomes: Outcomes) -> str | None:
+        """What must be said beside its limit."""
+        return None
+
+    def companions(self, outcomes: Outcomes) -> tuple["Measure", ...]:
+        """Measures that must be shown with it."""
+        return ()
+
     @classmethod
-    def amount(cls, value: float | None, *, up: bool = False) -> str:
-        """A value in the measure's own units. An upper limit is rounded `up`."""
+    def side(cls) -> Side:
+        """A limit is on the side on which the model would be worse."""
+        return "lower" if cls.higher_is_better else "upper"
+
+    @classmethod
+    def amount(cls, value: float | None, *, up: bool = False, down: bool = False) -> str:
+        """A value in the measure's own units. A limit is rounded outward, `up` or `down`."""
         if value is None:
             return "unbounded"
-        return percent(value, up=up) if cls.is_share else figure(value, up=up)
+        return (percent if cls.is_share else figure)(value, up=up, down=down)
+
+    @classmethod
+    def bound(cls, limit: float) -> str:
+        """A limit in words, such as "at least 25.8%"."""
+        if cls.higher_is_better:
+            return f"at least {cls.amount(limit, down=True)}"
+        return f"at most {cls.amount(limit, up=True)}"
 
     @classmethod
     def goal(cls, amount: str) -> str:

@@ -1,6 +1,7 @@
 """What a model did on its test rows. Every measure is computed from this record alone."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -15,11 +16,6 @@ class Outcomes:
 
     A missing prediction is -1, or NaN in regression. The codes count through `labels`, and then
     through the `unseen` labels, which the test rows have and the model can never give.
-    `probabilities` has a column for each of `labels`, and `columns` holds other columns of the
-    table. Both are kept only when something needs them.
-
-    `candidates` is the number of decision rules or tasks among which these same rows chose. Every
-    claim about the decisions pays for that choice with a smaller delta.
     """
 
     truth: Array
@@ -27,9 +23,24 @@ class Outcomes:
     draws: Draws
     labels: tuple[str, ...] = ()
     unseen: tuple[str, ...] = ()
+    # A column for each of `labels`, and the scores of the `positive` class, where there are any.
     probabilities: Floats | None = None
+    scores: Floats | None = None
+    # False for scores that no threshold has turned into predictions.
+    decides: bool = True
+    # Each row's subgroup, in one column for each --by.
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    # These two were fixed without the test rows.
+    positive: int | None = None
+    error_cap: float | None = None
+
+    # If the test rows chose the decisions among several `candidates`, every limit on the decisions
+    # pays with a smaller delta, and leaves out the `pivot` rows that the candidates were read from.
+    # The measure named `spared` reads only rows that had no say in the choice.
     candidates: int = 1
+    pivot: Bools | None = None
+    spared: str | None = None
 
     @classmethod
     def of(
@@ -42,6 +53,34 @@ class Outcomes:
         """The outcomes of rows that are independent, or that are tied together by `groups`."""
         return cls(np.asarray(truth), np.asarray(predicted), Draws.of(len(truth), groups), labels)
 
+    @cached_property
+    def is_positive(self) -> Bools:
+        return np.asarray(self.truth == self.positive)
+
+    @cached_property
+    def flagged(self) -> Bools:
+        """The rows predicted positive. Of two classes, a missing prediction is the wrong one."""
+        wrongly = (self.predicted < 0) & ~self.is_positive & (len(self.labels) == 2)
+        return np.asarray((self.predicted == self.positive) | wrongly)
+
+    @property
+    def sureness(self) -> Floats:
+        """Each row's highest probability."""
+        assert self.probabilities is not None
+        return np.asarray(self.probabilities.max(axis=1))
+
+    @property
+    def chance_of_truth(self) -> Floats:
+        """The probability given to each row's true class."""
+        assert self.probabilities is not None
+        known = self.truth < len(self.labels)
+        return np.asarray(self.probabilities[np.arange(len(known)), self.truth * known] * known)
+
+    def with_probabilities(self, probabilities: Floats | None, positive: int | None) -> "Outcomes":
+        """The same outcomes, whose scores are the probabilities of the `positive` class."""
+        scores = None if probabilities is None or positive is None else probabilities[:, positive]
+        return replace(self, probabilities=probabilities, scores=scores, positive=positive)
+
     def where(self, rows: Bools) -> "Outcomes":
         """The outcomes of some of the rows."""
         return replace(
@@ -50,9 +89,22 @@ class Outcomes:
             predicted=self.predicted[rows],
             draws=self.draws.where(rows),
             probabilities=None if self.probabilities is None else self.probabilities[rows],
+            scores=None if self.scores is None else self.scores[rows],
             columns=self.columns.filter(rows) if self.columns.width else self.columns,
+            pivot=None if self.pivot is None else self.pivot[rows],
         )
+
+    def without_pivot(self) -> "Outcomes":
+        """The outcomes that a limit on chosen decisions may rest on."""
+        return self if self.pivot is None or not self.pivot.any() else self.where(~self.pivot)
 
     def answering(self, constant: float) -> "Outcomes":
         """What always giving one answer, a class code or a number, would have done."""
-        return replace(self, predicted=np.full(len(self.truth), constant), probabilities=None)
+        predicted = np.full(len(self.truth), constant)
+        return replace(self, predicted=predicted, probabilities=None, scores=None, decides=True)
+
+    def flagging(self, threshold: float) -> "Outcomes":
+        """What answering the positive one of two classes at this score or more would have done."""
+        assert self.scores is not None and self.positive is not None
+        predicted = np.where(self.scores >= threshold, self.positive, 1 - self.positive)
+        return replace(self, predicted=predicted, decides=True)

@@ -12,6 +12,7 @@ from eout.arrays import Array, Floats
 from eout.costs import Costs
 from eout.errors import InputError
 from eout.features.inputs import Input, encode
+from eout.model.decisions import Decision
 from eout.model.ids import id_columns, keeping_text, with_shift_warning
 from eout.model.links import outputs, sharpened
 from eout.model.predictors import Predictor
@@ -73,6 +74,9 @@ class Model:
     range: tuple[float, float] | None = None
     # The column that tied training rows together. Fresh test rows are counted by it too.
     groups: str | None = None
+    # The key of the class of interest, and the rule of a guarantee or of the user's threshold.
+    positive: str | None = None
+    decision: Decision | None = None
     # The SHA-256 of the model's file; None for a model that no file can hold.
     digest: str | None = field(default=None, compare=False)
 
@@ -203,4 +207,11 @@ def _series(values: Array) -> pl.Series:
 
 def rule_of(model: Model) -> Rule:
     """The rule that a model's stored fields describe."""
-    return LeastCost(model.class_costs) if model.classes else Clipped(model.range)
+    base = LeastCost(model.class_costs) if model.classes else Clipped(model.range)
+    if model.decision is None:
+        return base
+    return model.decision.rule(base, model.classes, positive_code(model))
+
+
+def positive_code(model: Model) -> int | None:
+    return None if model.positive is None else model.class_keys.index(model.positive)

@@ -11,6 +11,7 @@ import numpy as np
 
 from eout.errors import InputError
 from eout.features.inputs import Input
+from eout.model.decisions import Decision
 from eout.model.model import LabelType, Model, Part
 from eout.model.predictors import KINDS
 from eout.results import Task
@@ -49,6 +50,8 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     tolerance: float | None = None
     range: tuple[float, float] | None = None
     groups: str | None = None
+    positive: str | None = None
+    decision: Decision | None = None
     schema: Schema
     parts: tuple[_Part, ...]
 
@@ -182,6 +185,12 @@ def _model(file: _File) -> Model:
         abs(float(key)) < EXACT_BELOW for key in model.class_keys
     ):
         raise ValueError("a label is no number")
+    if model.positive not in (None, *model.class_keys):
+        raise ValueError("its class of interest is not among its labels")
+    if model.decision is not None and not model.decision.fits(
+        n_classes, probabilities=model.has_probabilities, positive=model.positive is not None
+    ):
+        raise ValueError("its decision rule does not fit its task")
     if any(len(set(names)) != n_classes for names in (model.classes, model.labels.tolist())):
         raise ValueError("its labels repeat")
     return model

@@ -1,21 +1,52 @@
 """What the terminal and the page both say of a run of `fit`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from eout.holdout.wording import rmse_and_r2
 from eout.learners.registry import title
+from eout.report.measures import covers_classes, gate_lines, measure_lines, subgroup_lines
 from eout.report.run import FitRun
 from eout.report.units import cut
+from eout.results import Assessment
 from eout.search.choice import Standing
-from eout.text import counted, figure, listed, percent, quoted
+from eout.text import counted, figure, listed, percent, quoted, suggested
 
 if TYPE_CHECKING:
     from eout.diagnose.diagnosis import Diagnosis
 
 MOST_CLASSES = 6
+GOOD_AUC = 0.75
 # These findings can make the headline untrue, so they stand above it.
 LOUD = ("target_leak", "repeated_look")
+
+
+def verdict_words(run: FitRun) -> str:
+    """The verdict in a few words."""
+    held = run.assessment
+    if held is None:
+        return "Untested"
+    if held.signal is None:
+        return "Estimated on the latest rows"
+    if held.verdict == "learned":
+        return "Learned"
+    return "Signal found" if held.signal else "No evidence that anything was learned"
+
+
+def signal_sentence(run: FitRun) -> str | None:
+    """What to say of a model that has signal but does not beat a constant answer."""
+    held = run.assessment
+    if held is None or not held.signal or held.verdict == "learned":
+        return None
+    if not run.model.classes:
+        return "The predictions rise with the target, but are no closer to it than its mean is."
+    skill = "tells the classes apart better than chance"
+    if run.auc is not None:
+        skill = f"ranks rows {'well' if run.auc >= GOOD_AUC else 'better than chance'}"
+        skill += f" (AUC {figure(run.auc, 2)})"
+    if run.model.decision is not None and run.model.decision.kind == "threshold":
+        return f"This model {skill}, but this threshold does not clearly beat a constant answer."
+    return f"This model {skill}, but its decisions do not clearly beat a constant answer."
 
 
 def describe_model(run: FitRun) -> str:
@@ -73,10 +104,23 @@ def _tested(run: FitRun) -> Iterator[tuple[str, str]]:
             yield "Search", f"its own score, {run.loss.amount(own.value)}, is optimistic"
         return
     yield "Hold-out", ("before the refit: " if run.refitted else "") + held.summary
-    if run.verdict != "learned":
+    if run.verdict != "learned" and not held.signal:
         yield "Why", lowered(held.verdict_reason)
     if held.rmse is not None:
         yield "Estimates", rmse_and_r2(held)
+    yield from _named("Measures", measure_lines(held.measures, run.positive, held.guarantee))
+    if not covers_classes(held.measures, held):
+        yield from _by_class(run, held)
+    for lines in subgroup_lines(held.measures, held.gaps):
+        yield from _named("Subgroups", lines)
+    yield from _named("Gate", gate_lines(held.requirements))
+
+
+def _named(name: str, lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    return (("" if i else name, line) for i, line in enumerate(lines))
+
+
+def _by_class(run: FitRun, held: Assessment) -> Iterator[tuple[str, str]]:
     rates = [rate for rate in held.class_rates if rate.observed is not None]
     worst = sorted(rates, key=lambda rate: -(rate.observed or 0))[:MOST_CLASSES]
     for i, rate in enumerate(rate for rate in rates if rate in worst):
@@ -94,13 +138,16 @@ def _tested(run: FitRun) -> Iterator[tuple[str, str]]:
 def _next(run: FitRun) -> Iterator[tuple[str, str]]:
     held, diagnosis = run.assessment, run.diagnosis
     clauses, needed = [], None
-    if diagnosis is not None:
+    if signal_sentence(run) and run.model.classes:
+        # The diagnosis judges decisions alone, so it would advise as if nothing had been found.
+        clauses += [] if run.model.decision else [_threshold_advice(run)]
+    elif diagnosis is not None:
         clauses.append(diagnosis.recommendation.advice)
         needed = diagnosis.rows_needed
         if run.certificate is not None and diagnosis.recommendation.action.endswith("_model"):
             clauses.append("another model's certificate needs fresh rows")
     # A tighter limit on a model that is no better than a constant is worth nothing.
-    worthwhile = not run.refitted and (run.verdict == "learned" or not clauses)
+    worthwhile = not run.refitted and (run.verdict == "learned" or diagnosis is None)
     if held is not None and held.advice and worthwhile:
         clauses.append(held.advice)
     certificate = run.certificate
@@ -115,6 +162,14 @@ def _next(run: FitRun) -> Iterator[tuple[str, str]]:
         goal = lowered(needed.statement).removesuffix(".")
         enough = needed.upper is not None and needed.upper <= run.rows.development
         yield "Goal", f"{goal}, but this hold-out does not certify it" if enough and limit else goal
+
+
+def _threshold_advice(run: FitRun) -> str:
+    cost = suggested("--cost", f"{run.positive or run.model.classes[-1]}=5")
+    steps = "weigh the mistakes otherwise" if run.model.costs else f"say what a miss costs ({cost})"
+    if len(run.model.classes) == 2 and run.model.has_probabilities:
+        steps += ", or ask for a threshold (--guarantee recall=0.8)"
+    return f"{steps}; certify that choice on fresh rows"
 
 
 def _drifted(run: FitRun, diagnosis: "Diagnosis") -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
-from eout.model.model import Model
+from eout.model.model import Model, positive_code
 from eout.results import Assessment, Certificate, Estimate, Finding, Provenance, RowCounts, Verdict
 from eout.search.choice import Standing
 
@@ -33,6 +33,14 @@ class FitRun:
     findings: tuple[Finding, ...]
     provenance: Provenance
     diagnosis: "Diagnosis | None"
+    # Observed on the hold-out, whether or not it is among the measures.
+    auc: float | None
+
+    @property
+    def positive(self) -> str | None:
+        """The class of interest, as the table spells it."""
+        code = positive_code(self.model)
+        return None if code is None else self.model.classes[code]
 
     @property
     def refitted(self) -> bool:

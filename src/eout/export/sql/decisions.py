@@ -1,27 +1,25 @@
 """The last steps of the query: from scores to probabilities, and from those to a prediction."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 
 import polars as pl
 
-from eout.errors import InputError
 from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import Subquery, case, indented, total
+from eout.export.sql.rules import decision, first_greatest, further, times
 from eout.model.links import LEAST_PROBABILITY
 from eout.model.model import Model, Part, rule_of
-from eout.model.rules import Clipped, LeastCost, Rule
+from eout.model.rules import Rule
 from eout.text import listed, quoted
 
 # exp of this is near the largest float. Beyond it PostgreSQL raises an error, in either direction.
 LARGEST_EXPONENT = 700.0
 # Below exp of this a float is 0, however small the sharpness that follows.
 VANISHING_EXPONENT = -745.0
-# A smaller cost times a small probability could underflow.
-SMALLEST_COST = 1e-9
 
-Answer = tuple[list[Subquery], str, list[str]]
-"""Steps, and expressions of the last: the prediction, and each class's probability, if any."""
+Answer = tuple[list[Subquery], dict[str, str], list[str]]
+"""Steps, and expressions of the last: the prediction with the rule's other answers, by name, and
+each class's probability, if any."""
 
 
 def constant_answer(model: Model, sql: Dialect) -> Answer:
@@ -32,8 +30,18 @@ def constant_answer(model: Model, sql: Dialect) -> Answer:
     columns = {f"p_{k}": sql.double(share) for k, share in enumerate(shares)}
     prediction = _labels(model, sql)[value] if model.classes else sql.double(value)
     purpose = "The model uses no column, so every row gets the same answer."
-    step = Subquery("everyone", purpose, {"prediction": prediction} | columns)
-    return [step], "prediction", list(columns)
+    answers = {"prediction": prediction}
+    answers |= {name: _literal(own.tolist()[0], sql) for name, own in predictions.columns.items()}
+    step = Subquery(
+        "everyone", purpose, {f"the_{name}": x for name, x in answers.items()} | columns
+    )
+    return [step], {name: f"the_{name}" for name in answers}, list(columns)
+
+
+def _literal(value: str | bool | float, sql: Dialect) -> str:
+    if isinstance(value, str):
+        return sql.text(value)
+    return str(value).upper() if isinstance(value, bool) else sql.double(value)
 
 
 def answer(model: Model, scores: Sequence[Sequence[str]], sql: Dialect) -> Answer:
@@ -53,31 +61,22 @@ def answer(model: Model, scores: Sequence[Sequence[str]], sql: Dialect) -> Answe
     steps = [Subquery("scores", " ".join(meanings), columns)]
     rule, labels = rule_of(model), _labels(model, sql)
     if not model.classes:
-        return steps, decision(rule, [_mean([own[0] for own in names], sql)], labels, sql), []
+        return steps, _answers(rule, [_mean([own[0] for own in names], sql)], labels, sql), []
     if not several and not model.has_probabilities:
-        return steps, _first_greatest(_for_each_class(names[0], sql), labels, sql), []
+        return (
+            steps,
+            {"prediction": first_greatest(_for_each_class(names[0], sql), labels, sql)},
+            [],
+        )
     steps += _probability_steps(model, prefixes, names, sql)
     shares = list(steps[-1].columns)
-    return steps, decision(rule, shares, labels, sql), shares if model.has_probabilities else []
+    return steps, _answers(rule, shares, labels, sql), shares if model.has_probabilities else []
 
 
-@singledispatch
-def decision(rule: Rule, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
-    """The prediction that a rule makes from the expressions of a model's outputs."""
-    raise InputError("this model's decision rule has no SQL. Use eout predict.")
-
-
-@decision.register
-def _clipped(rule: Clipped, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
-    return sql.clipped(outputs[0], *rule.range) if rule.range else outputs[0]
-
-
-@decision.register
-def _cheapest(rule: LeastCost, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
-    if rule.costs is not None:
-        pairs = zip(rule.costs.stakes(SMALLEST_COST), outputs, strict=True)
-        outputs = [_times(cost, share, sql) for cost, share in pairs]
-    return _first_greatest(outputs, labels, sql)
+def _answers(
+    rule: Rule, outputs: Sequence[str], labels: Sequence[str], sql: Dialect
+) -> dict[str, str]:
+    return {"prediction": decision(rule, outputs, labels, sql)} | further(rule, outputs, sql)
 
 
 def _meaning(model: Model, part: Part, prefix: str) -> str:
@@ -112,7 +111,7 @@ def _probability_steps(
     shares = []
     for part, prefix, own in zip(model.parts, prefixes, names, strict=True):
         if _is_logistic(part, own):
-            score = _times(part.sharpness, own[0], sql)
+            score = times(part.sharpness, own[0], sql)
             held = sql.clipped(score, -LARGEST_EXPONENT, LARGEST_EXPONENT)
             weights[f"{prefix}odds"] = f"exp({held})"
             shares.append([f"{top} / (1 + {prefix}odds)" for top in ("1", f"{prefix}odds")])
@@ -147,26 +146,15 @@ def _weights(part: Part, scores: Sequence[str], top: str, sql: Dialect) -> tuple
     if part.predictor.link == "sign":
         places = [str(k) for k in range(len(scores))]
         votes = [case([(k, sql.number(1))], sql.double(0), top) for k in places]
-        return _first_greatest(scores, places, sql), votes
+        return first_greatest(scores, places, sql), votes
     least = sql.number(max(VANISHING_EXPONENT, -LARGEST_EXPONENT / power))
     gaps = [f"({score} - {top})" for score in scores]
-    branches = [(f"{gap} > {least}", f"exp({_times(power, gap, sql)})") for gap in gaps]
+    branches = [(f"{gap} > {least}", f"exp({times(power, gap, sql)})") for gap in gaps]
     return sql.greatest(scores), [case([branch], sql.double(0)) for branch in branches]
 
 
 def _for_each_class(scores: Sequence[str], sql: Dialect) -> Sequence[str]:
     return [sql.double(0), *scores] if len(scores) == 1 else scores
-
-
-def _first_greatest(items: Sequence[str], results: Sequence[str], sql: Dialect) -> str:
-    if len(items) == 2:
-        return case([(f"{items[1]} > {items[0]}", results[1])], results[0])
-    branches = list(zip(items, results, strict=True))
-    return case(branches[:-1], results[-1], sql.greatest(items))
-
-
-def _times(factor: float, item: str, sql: Dialect) -> str:
-    return item if factor == 1 else f"{sql.number(factor)} * {item}"
 
 
 def _mean(items: Sequence[str], sql: Dialect) -> str:

@@ -33,7 +33,7 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
     if dialect not in DIALECTS:
         raise InputError(f"--dialect has no {quoted(dialect)}. {did_you_mean(dialect, DIALECTS)}")
     sql, source = DIALECTS[dialect](), table_name(table)
-    names = ["prediction"]
+    names = ["prediction", *rule_of(model).columns(np.empty((0, len(model.classes) or 1)))]
     names += [f"probability_{label}" for label in model.classes if model.has_probabilities]
     _check_parts(model)
     _check_names(model, names, sql)
@@ -42,10 +42,10 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
         with np.errstate(all="ignore"):
             if used_columns(model):
                 written = [scores(one.predictor, one.inputs, levels, sql) for one in model.parts]
-                steps, prediction, shares = answer(model, written, sql)
+                steps, answers, shares = answer(model, written, sql)
                 steps = reading_steps(model, levels, sql) + steps
             else:
-                steps, prediction, shares = constant_answer(model, sql)
+                steps, answers, shares = constant_answer(model, sql)
     except OverflowError:
         raise InputError(
             "this model holds numbers too large for SQL. Rescale its columns or costs and fit "
@@ -58,7 +58,7 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
             "Use --dialect duckdb, or fit again with --models readable and --max-features."
         )
     findings = (*_reading_findings(model, levels, sql), *_name_findings(model, names, sql))
-    outputs = dict(zip(map(identifier, names), [prediction, *shares], strict=True))
+    outputs = dict(zip(map(identifier, names), [*answers.values(), *shares], strict=True))
     text = f"{_heading(model, sql, findings)}\n{sql.query(source, steps, outputs)}\n"
     return Query(text, findings)
 

@@ -4,7 +4,6 @@ import math
 from typing import Literal, Protocol, SupportsFloat
 
 Side = Literal["lower", "upper"]
-OPPOSITE: dict[Side, Side] = {"lower": "upper", "upper": "lower"}
 
 # A forecast of the draws needed aims at this chance of reaching its target.
 ASSURANCE = 0.8

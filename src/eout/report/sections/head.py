@@ -7,21 +7,15 @@ from eout.report.run import FitRun
 from eout.report.units import cut
 from eout.text import exact_percent, figure, quoted
 
-VERDICTS = {
-    "learned": "Learned",
-    "no_evidence": "No evidence that anything was learned",
-    "untested": "Untested",
-}
-
 
 def head(run: FitRun) -> Page:
     certificate, held = run.certificate, run.assessment
-    repeated = ("Target", "By class", "")
+    repeated = ("Target", "By class", "Measures", "Subgroups", "")
     return Page(
         title=f"Predicting {quoted(cut(run.model.target), 100)}",
         subtitle=f"eout report · {facts.describe_task(run)}",
         verdict=run.verdict,
-        verdict_words=VERDICTS[run.verdict],
+        verdict_words=facts.verdict_words(run),
         statement=(certificate or run.estimate).statement,
         reason="" if held is None else held.verdict_reason,
         warnings=[one.message for one in run.findings if one.code in facts.LOUD],

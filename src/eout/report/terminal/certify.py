@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 
 from eout.holdout.comparison import ranked
-from eout.holdout.wording import rmse_and_r2
+from eout.holdout.wording import assumptions, rmse_and_r2
 from eout.measures.registry import MEASURES
+from eout.report.measures import (
+    covers_classes,
+    gate_lines,
+    guarantee_headline,
+    measure_lines,
+    subgroup_lines,
+)
 from eout.report.terminal.lines import basis, block
-from eout.results import Certification, ClassRate
-from eout.text import percent, quoted, wrapped
+from eout.results import Baseline, Certificate, Certification, ClassRate
+from eout.text import figure, percent, quoted, wrapped
 
 MOST_CLASSES_SHOWN = 8
 MOST_PAIRS_SHOWN = 6
@@ -19,26 +26,61 @@ def certify_summary(result: Certification, *, inferred: bool) -> str:
 
 
 def _lines(result: Certification, inferred: bool) -> Iterator[str]:
-    best, details = result.certificates[result.best], result.details[result.best]
-    several = len(result.certificates) > 1
-    yield wrapped(best.statement)
+    best = result.certificates.get(result.best)
+    if result.guarantee is not None:
+        yield from (wrapped(guarantee_headline(result.guarantee)), "")
+    yield wrapped(_ranking_statement(result) if best is None else best.statement)
     yield ""
-    if several:
+    if len(result.certificates) > 1:
         yield from block("Models", _table(result))
         yield from block("Compared", _comparisons(result))
-    else:
-        yield from block("Observed", [details.summary])
-    whose = [f"for {quoted(result.best)}:"] if several else []
-    if details.class_rates:
+    elif best is not None:
+        yield from block("Observed", [result.details[result.best].summary])
+    if best is not None and result.baseline is not None:
+        yield from block("Constant", [_constant(result.baseline, best)])
+    yield from _measures(result)
+    if best is not None:
+        yield from _details(result, best)
+    yield ""
+    note = " (inferred; --task overrules)" if inferred else ""
+    yield from block("Task", [result.task + note])
+    yield from block("Assumes", assumptions("rows")) if best is None else basis(best)
+
+
+def _ranking_statement(result: Certification) -> str:
+    return (
+        f"{quoted(result.best)} holds scores that are not probabilities, so only its ranking is "
+        "measured. Give --threshold or --guarantee to certify decisions."
+    )
+
+
+def _constant(baseline: Baseline, certificate: Certificate) -> str:
+    answer = figure(baseline.value or 0) if baseline.label is None else quoted(baseline.label)
+    loss = MEASURES[certificate.loss]
+    return f"always answering {answer} has {loss.title} {loss.amount(baseline.observed)}"
+
+
+def _measures(result: Certification) -> Iterator[str]:
+    for name, measures in result.measures.items():
+        whose = [f"of {quoted(name)}"] if len(result.measures) > 1 else []
+        guarantee = result.guarantee if name in result.thresholds else None
+        if lines := measure_lines(measures, result.positive, guarantee):
+            yield from block("Measures", whose + lines)
+        for lines in subgroup_lines(measures, result.gaps[name]):
+            yield from block("Subgroups", whose + lines)
+        if lines := gate_lines(result.requirements[name]):
+            yield from block("Gate", [f"for {quoted(name)}, {lines[0]}"] if whose else lines)
+
+
+def _details(result: Certification, best: Certificate) -> Iterator[str]:
+    details = result.details[result.best]
+    whose = [f"for {quoted(result.best)}:"] if len(result.certificates) > 1 else []
+    if details.class_rates and not covers_classes(result.measures[result.best], details):
         yield from block("By class", whose + _rates(details.class_rates, best.unit))
     if details.rmse is not None:
         yield from block("Estimates", [" ".join([*whose, rmse_and_r2(details)])])
     if result.advice:
         yield from block("Next", [result.advice])
-    yield ""
-    note = " (inferred; --task overrules)" if inferred else ""
-    yield from block("Task", [result.task + note])
-    yield from basis(best)
 
 
 def _table(result: Certification) -> list[str]:

@@ -1,6 +1,15 @@
 """The summary that `eout fit` prints."""
 
-from eout.report.facts import LOUD, facts, lowered, measure, standing_error
+from eout.report.facts import (
+    LOUD,
+    facts,
+    lowered,
+    measure,
+    signal_sentence,
+    standing_error,
+    verdict_words,
+)
+from eout.report.measures import guarantee_headline
 from eout.report.run import FitRun
 from eout.report.terminal.lines import basis, block, line
 from eout.results import Finding
@@ -14,8 +23,10 @@ def fit_summary(run: FitRun, last: tuple[str, str] | None = None) -> str:
     """`last` is one more line, such as where the files are."""
     loud = [finding for finding in run.findings if finding.code in LOUD]
     quiet = [finding for finding in run.findings if finding.code not in LOUD]
+    guarantee = None if run.assessment is None else run.assessment.guarantee
     blocks = [
         *(wrapped(f"WARNING: {finding.message}") for finding in loud),
+        "" if guarantee is None else wrapped(guarantee_headline(guarantee)),
         wrapped(headline(run)),
         "\n".join(line(name, text) for name, text in facts(run)),
         _leaderboard(run),
@@ -27,12 +38,17 @@ def fit_summary(run: FitRun, last: tuple[str, str] | None = None) -> str:
 
 
 def headline(run: FitRun) -> str:
+    words = verdict_words(run)
     if run.certificate is None:
-        return f"Untested: {lowered(run.estimate.statement)}"
-    statement = run.certificate.statement
+        # An estimate from the latest rows already opens with where it comes from.
+        return (
+            run.estimate.statement
+            if run.assessment
+            else f"{words}: {lowered(run.estimate.statement)}"
+        )
     if run.verdict == "learned":
-        return f"Learned: {lowered(statement)}"
-    return f"No evidence that anything was learned. {statement}"
+        return f"{words}: {lowered(run.certificate.statement)}"
+    return " ".join(filter(None, [f"{words}.", signal_sentence(run), run.certificate.statement]))
 
 
 def _leaderboard(run: FitRun) -> str:
@@ -41,19 +57,15 @@ def _leaderboard(run: FitRun) -> str:
         return ""
     lines = [standing for i, standing in enumerate(board) if i < MOST_STANDINGS or standing.chosen]
     width = max(len(standing.learner) for standing in lines) + 2
-    text = [f"  {'Compared':<11}{'':<{width}}columns{measure(run):>9}{'score':>10}"]
-    for standing in lines:
-        note = (
-            "chosen"
-            if standing.chosen
-            else "dropped early"
-            if standing.folds < board[0].folds
-            else ""
-        )
-        figures = (
-            f"{standing.features:>7,}{standing_error(run, standing):>9}{figure(standing.score):>10}"
-        )
-        text.append(f"{'':<13}{standing.learner:<{width}}{figures}  {note}".rstrip())
+    errors = [measure(run), *(standing_error(run, standing) for standing in lines)]
+    scores = ["score", *(figure(standing.score) for standing in lines)]
+    error_width, score_width = (max(8, *map(len, own)) + 2 for own in (errors, scores))
+    figures = [f"{a:>{error_width}}{b:>{score_width}}" for a, b in zip(errors, scores, strict=True)]
+    text = [f"  {'Compared':<11}{'':<{width}}columns{figures[0]}"]
+    for standing, own in zip(lines, figures[1:], strict=True):
+        early = "dropped early" if standing.folds < board[0].folds else ""
+        row = f"{'':<13}{standing.learner:<{width}}{standing.features:>7,}{own}"
+        text.append(f"{row}  {'chosen' if standing.chosen else early}".rstrip())
     return "\n".join(text)
 
 

@@ -1,0 +1,79 @@
+"""From the table that `certify` is given to the answers of each model in it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from eout.certifying.answers import Answers, answers_in_columns, completed
+from eout.certifying.saved_model import answers_of_saved
+from eout.certifying.scores import marked_answers, with_scores
+from eout.errors import InputError
+from eout.measures.options import ClaimOptions
+from eout.model.storage import load
+from eout.source.opening import opened
+from eout.source.resources import Resources
+from eout.source.source import whole_columns
+from eout.table.cells import Cells
+from eout.table.options import ReadOptions, TableSource
+from eout.text import quoted
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """What is to be certified: columns of predictions and scores, of marks, or a saved model."""
+
+    target: str | None
+    pred: tuple[str, ...]
+    score: tuple[str, ...]
+    correct: tuple[str, ...]
+    model: str | os.PathLike[str] | None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.pred or self.score, self.correct, self.model))) != 1:
+            raise InputError(
+                "give either --pred COL or --score COL for a model's outputs, --correct COL for "
+                "graded answers, or --model for a saved model."
+            )
+        if self.target is None and (self.pred or self.score):
+            raise InputError("give --target COL, the column of true values.")
+
+
+def read_answers(
+    table: TableSource,
+    subjects: Subjects,
+    claims: ClaimOptions,
+    resources: Resources,
+    reading: ReadOptions,
+) -> Answers:
+    if subjects.model is not None:
+        saved = load(subjects.model)
+        with opened(table, reading, resources, saved.schema) as (source, _):
+            return answers_of_saved(str(subjects.model), saved, source, subjects.target, claims)
+    named = [subjects.target, *subjects.pred, *subjects.score, *subjects.correct, claims.groups]
+    with opened(table, reading, resources) as (source, _):
+        cells = whole_columns(source, [name for name in (*named, *claims.by) if name is not None])
+    if claims.groups is None and source.head.columns[:4] == ["row", "truth", "prediction", "group"]:
+        raise InputError(f"{table} is the hold-out of a run with groups. Add --groups group.")
+    if subjects.correct:
+        return _graded(cells, _named(cells, subjects.correct), claims)
+    target, scores = cells.column(str(subjects.target)), _named(cells, subjects.score)
+    if both := set(scores).intersection([target, *_named(cells, subjects.pred)]):
+        raise InputError(f"{quoted(both.pop())} is named by --score and by another option too.")
+    if scores and claims.task == "regression":
+        raise InputError("--score is for a target of classes. Give predicted numbers with --pred.")
+    options = replace(claims, task="classification") if scores else claims
+    answers = answers_in_columns(cells, target, subjects.pred, options)
+    return completed(
+        with_scores(answers, cells, scores) if scores else answers, cells, target, claims
+    )
+
+
+def _named(cells: Cells, names: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(cells.column, names)))
+
+
+def _graded(cells: Cells, names: Sequence[str], claims: ClaimOptions) -> Answers:
+    for name in ("cost", "tolerance", "range", "positive", "guarantee", "threshold"):
+        if getattr(claims, name) is not None:
+            raise InputError(f"--{name} needs a target, and --correct has none. Leave it out.")
+    return completed(marked_answers(cells, names), cells, names[0], claims)

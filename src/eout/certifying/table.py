@@ -1,0 +1,71 @@
+"""`eout.certify_table`: `eout certify` in Python."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from eout.certifying.certification import certify_all
+from eout.certifying.reading import Subjects, read_answers
+from eout.checks import check_whole
+from eout.measures.options import ClaimOptions
+from eout.options import grouped
+from eout.results import Certification, Task
+from eout.source.resources import Resources
+from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
+
+
+def certify_table(
+    table: TableSource,
+    target: str | None = None,
+    *,
+    pred: str | Sequence[str] = (),
+    score: str | Sequence[str] = (),
+    correct: str | Sequence[str] = (),
+    model: str | os.PathLike[str] | None = None,
+    task: Task | None = None,
+    confidence: float = 0.95,
+    cost: Mapping[Any, float] | None = None,
+    groups: str | None = None,
+    tolerance: float | None = None,
+    range: Sequence[float] | None = None,
+    max_error: float | None = None,
+    positive: Any = None,
+    measure: str | Sequence[str] = (),
+    require: Mapping[str, float] | None = None,
+    by: str | Sequence[str] = (),
+    guarantee: Mapping[str, float] | None = None,
+    threshold: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    memory: str | int | None = None,
+    scheduler: Any = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    sheet: str | int | None = None,
+    missing: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    date_order: DateOrder | None = None,
+) -> Certification:
+    """Certify and compare the models whose outputs stand in a table, or a saved model on its rows.
+
+    The rows must have played no part in training or choosing the models. The keywords are the
+    options of `eout certify`, and the result's `to_dict()` is that command's JSON. A gate or a
+    guarantee that is not met raises nothing, and is listed in the result's `unmet`.
+
+    >>> import polars as pl
+    >>> table = pl.DataFrame({"ill": [0, 0, 1, 1] * 50, "risk": [0.1, 0.6, 0.4, 0.9] * 50})
+    >>> auc = certify_table(table, "ill", score="risk", measure="auc").measures["risk"][0]
+    >>> auc.observed, auc.limit < 0.75
+    (0.75, True)
+    """
+    given = locals()
+    check_whole(seed, "--seed", 0, 2**63)
+    claims = grouped(ClaimOptions, given)
+    subjects = Subjects(target, as_strings(pred), as_strings(score), as_strings(correct), model)
+    answers = read_answers(
+        table, subjects, claims, grouped(Resources, given), grouped(ReadOptions, given)
+    )
+    return certify_all(answers, claims, seed).result

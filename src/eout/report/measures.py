@@ -1,0 +1,116 @@
+"""Measures, subgroups, gates and guarantees as sentences, for the terminal and the page."""
+
+from collections.abc import Iterator, Sequence
+
+from eout.measures.registry import MEASURES
+from eout.results import Details, Gap, Guarantee, Measured, Requirement
+from eout.text import capitalised, counted, figure, listed, quoted
+
+MOST_LEVELS = 12
+# A subgroup is called small if a measure rests on fewer draws than this.
+SMALL = 30
+
+
+def measure_lines(
+    measures: Sequence[Measured], positive: str | None, guarantee: Guarantee | None = None
+) -> list[str]:
+    """A line for each measure of all the rows. A reason that several share is given once."""
+    whole = [one for one in measures if one.by is None]
+    valued = [one for one in whole if one.observed is not None]
+    reasons = {one.reason for one in valued}
+    shared = valued[0].reason if len(valued) > 1 and len(reasons) == 1 else None
+    guaranteed = guarantee.name if guarantee is not None and guarantee.certified else None
+    lines = [
+        _line(one, one.name == guaranteed) + (f"; {one.reason}" if one.reason != shared else "")
+        for one in valued
+    ]
+    if lines and positive is not None:
+        lines[0] = f"for {quoted(positive, 30)}: {lines[0]}"
+    lines += [f"each is {shared}"] if shared else []
+    absent = [one for one in whole if one.observed is None]
+    for reason in dict.fromkeys(one.reason for one in absent):
+        titles = [MEASURES[one.name].title for one in absent if one.reason == reason]
+        lines.append(f"{listed(titles)} not measured: {reason}")
+    return lines
+
+
+def covers_classes(measures: Sequence[Measured], details: Details) -> bool:
+    """Whether recall and specificity already say how often each of two classes is wrong."""
+    names = {one.name for one in measures if one.by is None and one.observed is not None}
+    return len(details.class_rates) == 2 and names >= {"recall", "specificity"}
+
+
+def interval_text(one: Measured) -> str:
+    measure = MEASURES[one.name]
+    low, high = one.interval or (0.0, None)
+    return f"{measure.amount(low, down=True)} to {measure.amount(high, up=True)}"
+
+
+def _line(one: Measured, guaranteed: bool) -> str:
+    measure = MEASURES[one.name]
+    line = f"{measure.title} {measure.amount(one.observed)}"
+    if guaranteed:
+        return f"{line}, under the guarantee above"
+    limit = "" if one.limit is None else f", {measure.bound(one.limit)}"
+    return f"{line} (interval {interval_text(one)}){limit}"
+
+
+def subgroup_lines(measures: Sequence[Measured], gaps: Sequence[Gap]) -> Iterator[list[str]]:
+    """The lines of each --by column: one for each subgroup, and then the largest gaps."""
+    columns: dict[str, dict[str, list[Measured]]] = {}
+    for one in measures:
+        if one.by is not None:
+            columns.setdefault(one.by.column, {}).setdefault(one.by.level, []).append(one)
+    for column, levels in columns.items():
+        lines = [_level(column, name, own) for name, own in list(levels.items())[:MOST_LEVELS]]
+        if len(levels) > MOST_LEVELS:
+            more = counted(len(levels) - MOST_LEVELS, "more subgroup")
+            lines.append(f"and {more}, in the report and the JSON")
+        if own_gaps := [gap_text(gap) for gap in gaps if gap.column == column]:
+            lines.append(f"largest gaps: {', '.join(own_gaps)}")
+        yield lines
+
+
+def is_small(measures: Sequence[Measured]) -> bool:
+    """Whether any measure of one subgroup rests on few draws."""
+    return min(one.n for one in measures) < SMALL
+
+
+def _level(column: str, name: str, measures: Sequence[Measured]) -> str:
+    figures = []
+    for one in measures:
+        measure = MEASURES[one.name]
+        limit = "" if one.limit is None else f" ({measure.bound(one.limit)})"
+        value = "none" if one.observed is None else measure.amount(one.observed)
+        figures.append(f"{measure.title} {value}{limit}")
+    fewest = min(one.n for one in measures)
+    small = f" (small, n down to {fewest:,})" if is_small(measures) else ""
+    return f"{column} {quoted(name, 40)}{small}: {', '.join(figures)}"
+
+
+def gap_text(gap: Gap) -> str:
+    measure = MEASURES[gap.name]
+    scale, unit = (100, " points") if measure.is_share else (1, "")
+    limit = "" if gap.limit is None else f" (at most {figure(scale * gap.limit, up=True)})"
+    return f"{measure.title} {figure(scale * gap.observed, 2)}{unit}{limit}"
+
+
+def gate_lines(requirements: Sequence[Requirement]) -> list[str]:
+    """Whether a gate is met. Its limits are tested one by one, and so are a little tighter."""
+    if not requirements:
+        return []
+    limits = [
+        f"{MEASURES[one.name].title} "
+        + ("has no limit" if one.limit is None else MEASURES[one.name].bound(one.limit))
+        for one in requirements
+    ]
+    outcome = "met" if all(one.met for one in requirements) else "not met"
+    return [f"{outcome}: {', '.join(limits)}, each tested at the full confidence"]
+
+
+def guarantee_headline(guarantee: Guarantee) -> str:
+    lead = "Guaranteed: " if guarantee.certified else ""
+    statement = (
+        guarantee.statement[:1].lower() + guarantee.statement[1:] if lead else guarantee.statement
+    )
+    return lead + statement + (f" {capitalised(guarantee.price)}." if guarantee.price else "")
