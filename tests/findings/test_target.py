@@ -4,8 +4,9 @@ import pytest
 
 from eout import InputError
 from eout.findings.duplicates import duplicate_rows, row_hashes
-from eout.findings.target import check_classes, infer_task, label_variants, rare_classes
+from eout.findings.target import check_classes, judge_task, label_variants, rare_classes
 from eout.table.reading import read_cells
+from eout.table.typed.types import ColumnType
 
 
 def cells_of(values):
@@ -29,14 +30,16 @@ def cells_of(values):
     ],
 )
 def test_the_task_follows_from_the_values(values, task):
-    assert infer_task(cells_of(values), "y") == task
+    assert judge_task(cells_of(values), "y")[0] == task
 
 
 def test_spellings_of_one_label_are_reported():
-    (finding,) = label_variants(cells_of(["Yes", "Yes", "yes ", "YES", "No", "", "?"]), "y")
+    (finding,) = label_variants(
+        cells_of(["Yes", "Yes", "yes ", "YES", "No", "", "?"]), ColumnType("y", "category")
+    )
     assert (finding.code, finding.column) == ("label_variants", "y")
     assert ': "Yes" = "YES" = "yes ".' in finding.message
-    assert label_variants(cells_of(["Yes", "No", "", " "]), "y") == []
+    assert label_variants(cells_of(["Yes", "No", "", " "]), ColumnType("y", "category")) == []
 
 
 def test_a_class_of_one_row_is_rare():
@@ -67,3 +70,22 @@ def test_twins_are_reported_with_the_error_of_the_other_rows():
     assert "4 rows with no twin the error is 50%, against 20%" in finding.message
     assert duplicate_rows(np.zeros(5, bool), None) == []
     assert "No row without a twin" in duplicate_rows(np.ones(5, bool), np.zeros(5))[0].message
+
+
+@pytest.mark.parametrize(
+    ("values", "advice"),
+    [
+        ([1, 2, 3, 4, 5] * 9, "--task regression"),
+        ([f"{code:05d}" for code in range(110, 125)] * 9, "--task regression"),
+        ([f"{code:05d}" for code in range(110, 325)], "--task classification"),
+        (list(range(1, 29)) * 5, "--task classification"),
+        ([0.5, 1.5, 2.5] * 9, "--task classification"),
+        ([0, 1] * 9, None),
+        (["a", "b", "c"] * 9, None),
+        ([value / 7 for value in range(99)], None),
+        ([f"1:{minute}:00" for minute in range(10, 60)], None),
+    ],
+)
+def test_a_close_call_names_the_other_task(values, advice):
+    findings = judge_task(cells_of(values), "y")[1]
+    assert [advice in finding.message for finding in findings] == ([True] if advice else [])

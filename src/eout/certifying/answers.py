@@ -28,6 +28,7 @@ from eout.table.labels import (
     spellings,
     truth_pair,
 )
+from eout.table.typed.codes import shared_style
 from eout.table.typed.types import convert, infer_types
 from eout.text import counted, listed, quoted
 
@@ -210,6 +211,9 @@ def _read_classes(
     cells: Cells, target: str, names: Sequence[str], options: ClaimOptions
 ) -> Answers:
     type_ = infer_types(cells.select([target]), {target: "category"})[target]
+    others = (cells.frame[name] for name in names)
+    style = shared_style(cells.frame[target], others, declared=target in cells.categorical)
+    type_ = msgspec.structs.replace(type_, codes=style.codes, digits=style.digits)
     plain = msgspec.structs.replace(type_, truth=())
     keys = convert(cells, dict.fromkeys([target, *names], plain)).frame
     written = _distinct(keys[target])
@@ -228,7 +232,7 @@ def _read_classes(
     labels += sorted(key for key in costly if any((keys[name] == key).any() for name in names))
     loss = loss_for("classification", options, labels, type_.label_key)
     positive = positive_class(options.positive, labels, type_.label_key, loss.costs)
-    shown = spellings(cells.frame[target])
+    shown = spellings(cells.frame[target], type_.keys)
     classes = tuple(shown.get(key, key) for key in labels)
     truth = codes_of(keys[target], labels)
     predicted = {name: codes_of(keys[name], labels) for name in names}

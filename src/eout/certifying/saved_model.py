@@ -21,7 +21,7 @@ from eout.model.model import Model
 from eout.results import Finding
 from eout.source.source import Source, kept
 from eout.table.cells import Cells
-from eout.table.labels import canonical_series, codes_of
+from eout.table.labels import codes_of
 from eout.table.names import match_names
 from eout.table.schema import Schema, locate_columns, read_with_schema
 from eout.text import counted, listed, quoted
@@ -66,7 +66,7 @@ def answers_of_saved(
     if model.task == "regression":
         answers = Answers(truth.to_numpy(), {}, {}, loss_for(model.task, options))
     else:
-        answers = _classes(canonical_series(truth), model, options, cells.name)
+        answers = _classes(truth, model, options, cells.name)
     answers = replace(
         answers,
         predicted={NAME: values},

@@ -8,13 +8,13 @@ import polars as pl
 from eout.errors import InputError
 from eout.findings.columns import screen_columns
 from eout.findings.duplicates import repeated_rows, row_hashes
-from eout.findings.target import check_classes, infer_task, label_variants, missing_target
+from eout.findings.target import check_classes, judge_task, label_variants, missing_target
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import as_text
 from eout.table.long_form import stacks
 from eout.table.typed.notices import MOST_ALIKE
-from eout.table.typed.types import convert, infer_types
+from eout.table.typed.types import ColumnType, convert, infer_types
 from eout.text import capitalised, figure, listed, quoted
 
 
@@ -42,10 +42,10 @@ class Inspection:
 
 def inspect_cells(cells: Cells, target: str | None) -> tuple[Inspection, pl.DataFrame]:
     """The inspection of a table, and its typed rows."""
-    task, kinds = None, {}
+    task, kinds, doubts = None, {}, list[Finding]()
     if target is not None:
         target = cells.column(target)
-        task = infer_task(cells, target)
+        task, doubts = judge_task(cells, target)
         kinds[target] = "category" if task == "classification" else "number"
     types = infer_types(cells, kinds)
     typed = convert(cells, types)
@@ -54,11 +54,12 @@ def inspect_cells(cells: Cells, target: str | None) -> tuple[Inspection, pl.Data
     screening = screen_columns(frame, types, target, task=task, positions=positions)
     findings = [*screening.findings, *cells.findings, *typed.findings]
     if target is not None:
-        findings += _target_findings(cells, frame.get_column(target), task)
+        findings += [*doubts, *_target_findings(cells, types[target], frame[target], task)]
     features = [name for name in screening.usable if types[name].kind == "category"]
     for name in _respelled(cells, frame, features)[:MOST_ALIKE]:
         findings += [
-            Finding("level_variants", name, found.message) for found in label_variants(cells, name)
+            Finding("level_variants", name, found.message)
+            for found in label_variants(cells, types[name])
         ]
     if screening.usable:
         compared = [*screening.usable, *kinds]
@@ -74,10 +75,12 @@ def inspect_cells(cells: Cells, target: str | None) -> tuple[Inspection, pl.Data
     return Inspection(cells.n_rows, columns, tuple(findings), target, task, read_as), frame
 
 
-def _target_findings(cells: Cells, column: pl.Series, task: str | None) -> list[Finding]:
+def _target_findings(
+    cells: Cells, type_: ColumnType, column: pl.Series, task: str | None
+) -> list[Finding]:
     findings = [missing_target(column.null_count(), column.name)] if column.has_nulls() else []
     if task == "classification":
-        findings += label_variants(cells, column.name)
+        findings += label_variants(cells, type_)
         try:
             check_classes(column, column.name)
         except InputError as error:

@@ -6,41 +6,67 @@ import numpy as np
 import polars as pl
 
 from eout.errors import InputError
-from eout.results import Finding
+from eout.results import Finding, Task
 from eout.table.cells import Cells
-from eout.table.labels import FALSE_KEYS, spelling_counts, truth_pair
+from eout.table.labels import FALSE_KEYS, canonical, spelling_counts, truth_pair
 from eout.table.size_checks import MAX_CLASSES
-from eout.table.typed.inference import kind_of
-from eout.table.typed.numbers import parse_numbers
-from eout.table.typed.types import clues_of
+from eout.table.typed.clues import Clues
+from eout.table.typed.inference import Styles
+from eout.table.typed.types import ColumnType, clues_of, parse_cells
 from eout.text import counted, listed, quoted, suggested
 
 MOST_NUMBERED_CLASSES = 10
+MOST_DOUBTFUL_CLASSES = 30
+"""Up to this many whole numbers that repeat could well be classes."""
 RARE_BELOW = 5
 
 
-def infer_task(cells: Cells, target: str) -> Literal["classification", "regression"]:
-    """Classes are words, two values, or up to ten whole numbers that repeat. Else, regression."""
+def judge_task(cells: Cells, target: str) -> tuple[Task, list[Finding]]:
+    """The task that the target's values imply, with a finding if it was a close call.
+
+    Classes are words, two values, codes that repeat, or up to ten whole numbers that repeat.
+    """
     if target in cells.declared | cells.categorical:
-        return "classification"
-    cells = cells.select([target])
-    column = cells.take(np.flatnonzero(cells.present(target))).frame.to_series()
-    if column.dtype == pl.String:
-        seen = clues_of(cells)[target]
-        kind = kind_of(seen)
-        if kind != "number" and seen.distinct_numbers > 50 and 2 * seen.numbers > seen.filled:
-            return "regression"
-        if kind != "number":
-            return "classification"
-        values = parse_numbers(column, "," if seen.only_comma else ".", seen.unit.strip("%"))
-    elif column.dtype.is_numeric():
-        values = column.to_numpy()
-    else:
-        return "classification"
-    distinct = np.unique(values[~np.isnan(values)])
-    few = len(distinct) <= min(MOST_NUMBERED_CLASSES, len(values) / 2)
-    labels = len(distinct) <= 2 or (few and (distinct == np.floor(distinct)).all())
-    return "classification" if labels else "regression"
+        return "classification", []
+    if target in cells.numeric:
+        return "regression", []
+    task, doubt = _task_and_doubt(cells.select([target]), target)
+    if doubt is None:
+        return task, []
+    taken, other = "amounts", "classes, give --task classification"
+    if task == "classification":
+        taken, other = "classes", "amounts, give --task regression"
+    message = f"{quoted(target)} holds {doubt}, which were taken for {taken}. If they are {other}."
+    return task, [Finding("task_guessed", target, message)]
+
+
+def _task_and_doubt(cells: Cells, target: str) -> tuple[Task, str | None]:
+    seen = clues_of(cells).get(target, Clues())
+    styles = Styles(cells, {target: seen} if seen.filled else {})
+    kind = styles.kind(target) if seen.filled or cells.frame.dtypes[0] != pl.String else "category"
+    if styles.holds_codes(target):
+        repeat = seen.distinct <= min(MAX_CLASSES, max(2, seen.filled / RARE_BELOW))
+        doubt = f"{seen.distinct:,} different numbers that look like codes"
+        return "classification" if repeat else "regression", doubt if seen.distinct > 2 else None
+    if kind != "number":
+        mixed = seen.distinct_numbers > MOST_NUMBERED_CLASSES and 2 * seen.numbers > seen.filled
+        if not mixed or styles.holds_boxes(target):
+            return "classification", None
+        task: Task = "regression" if seen.distinct_numbers > 50 else "classification"
+        return task, "numbers among other words"
+    decimal: Literal[".", ","] = "," if seen.only_comma else "."
+    missing = tuple(map(canonical, cells.options.missing))
+    type_ = ColumnType(target, "number", decimal, missing=missing, **styles.notation(target))
+    values = parse_cells(cells, {target: type_}).frame.to_series().drop_nulls().to_numpy()
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return "classification", None
+    whole = bool((distinct == np.floor(distinct)).all())
+    doubt = f"{len(distinct)} different {'whole numbers' if whole else 'numbers'}"
+    if whole and len(distinct) <= min(MOST_NUMBERED_CLASSES, len(values) / 2):
+        return "classification", doubt
+    most = MOST_DOUBTFUL_CLASSES if whole else MOST_NUMBERED_CLASSES
+    return "regression", doubt if len(distinct) <= min(most, len(values) / RARE_BELOW) else None
 
 
 def missing_target(count: int, target: str) -> Finding:
@@ -53,12 +79,14 @@ def missing_target(count: int, target: str) -> Finding:
     return Finding("missing_target", target, message)
 
 
-def label_variants(cells: Cells, target: str) -> list[Finding]:
+def label_variants(cells: Cells, type_: ColumnType) -> list[Finding]:
     """A finding if any class or level of a column is spelled in more than one way."""
+    target = type_.name
     if cells.frame.get_column(target).dtype != pl.String:
         return []
     cells = cells.select([target])
-    counts = spelling_counts(cells.frame.to_series().filter(pl.Series(cells.present(target))))
+    labels = cells.frame.to_series().filter(pl.Series(cells.present(target)))
+    counts = spelling_counts(labels, type_.keys)
     keys = counts["key"].unique(maintain_order=True).to_list()
     if len(keys) <= MOST_NUMBERED_CLASSES and target not in cells.categorical and truth_pair(keys):
         counts = counts.with_columns(pl.col("key").is_in(list(FALSE_KEYS)))

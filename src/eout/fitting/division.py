@@ -173,6 +173,9 @@ def _marks(
 
 def _times(cells: Cells, column: str) -> Array:
     types = infer_types(cells)
+    if types[column].kind != "date" and types[column].guessed:
+        # Long timestamps and padded counters look like codes.
+        types = infer_types(cells, {column: "number"})
     if types[column].kind not in ("date", "number"):
         raise InputError(
             f"--time needs dates or numbers, but {quoted(column)} holds words. Name another "

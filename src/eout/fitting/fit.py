@@ -73,6 +73,7 @@ def fit(
     missing: Sequence[str] = (),
     categorical: Sequence[str] = (),
     date_order: DateOrder | None = None,
+    numeric: Sequence[str] = (),
 ) -> Result:
     """Choose columns and a model for `target`, train it, and certify its error on new rows.
 

@@ -10,7 +10,7 @@ from eout.errors import InputError
 from eout.features.inputs import numbers
 from eout.features.inputs.level import MOST_LEVELS
 from eout.findings.columns import screen_columns
-from eout.findings.target import infer_task, label_variants
+from eout.findings.target import judge_task, label_variants
 from eout.fitting.division import Side
 from eout.fitting.options import Options
 from eout.fitting.target import Target, amounts_of, classes_of
@@ -53,14 +53,16 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
     apart = {*options.search.drop, options.claims.groups, options.split.time} - {name}
     wanted = [column for column in source.head.columns if column not in apart]
     cells = gather(source, rows.positions[sample], wanted)
-    task = task or options.claims.task or _implied_task(cells, options)
+    task, doubts = task or options.claims.task, list[Finding]()
+    if task is None:
+        task, doubts = _implied_task(cells, options)
     types = infer_types(cells, {name: "category" if task == "classification" else "number"})
     typed = convert(cells, types)
-    findings = list(typed.findings)
+    findings = [*doubts, *typed.findings]
     if task == "classification":
         more = None if len(sample) == len(rows) else source.subset(rows.positions)
         target = classes_of(types[name], cells, typed.frame.get_column(name), more)
-        findings += label_variants(cells, name)
+        findings += label_variants(cells, types[name])
     else:
         target = amounts_of(types[name], cells, typed.frame.get_column(name))
     known = np.flatnonzero(typed.frame.get_column(name).is_not_null().to_numpy())
@@ -79,7 +81,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
     findings += screening.findings
     usable, sampled = screening.usable, len(sample) < len(rows)
     worded = [column for column in usable if types[column].kind in ("category", "text")]
-    spelled = {column: spellings(cells.frame[column]) for column in worded[:MOST_SPELLED_COLUMNS]}
+    spelled = {c: spellings(cells.frame[c], types[c].keys) for c in worded[:MOST_SPELLED_COLUMNS]}
     seen = Profile(sample[known], frame, types, target, usable, tuple(findings), sampled, spelled)
     return _thinned(seen, source, options)
 
@@ -130,12 +132,12 @@ def _thinned(seen: Profile, source: Source, options: Options) -> Profile:
     return replace(seen, sample=seen.sample[kept], frame=seen.frame[kept], sampled=True)
 
 
-def _implied_task(cells: Cells, options: Options) -> Task:
+def _implied_task(cells: Cells, options: Options) -> tuple[Task, list[Finding]]:
     """An option of regression settles a target of numbers, which could be classes too."""
     name = options.target
     if options.claims.names_regression and infer_types(cells.select([name]))[name].kind == "number":
-        return "regression"
-    return infer_task(cells, name)
+        return "regression", []
+    return judge_task(cells, name)
 
 
 def check_magnitudes(cells: Cells, frame: pl.DataFrame, columns: list[str]) -> None:

@@ -21,7 +21,7 @@ from eout.model.model import LabelType
 from eout.results import Task
 from eout.source.source import Source, Subset
 from eout.table.cells import Cells
-from eout.table.labels import EXACT_BELOW, codes_of, spellings
+from eout.table.labels import EXACT_BELOW, canonical, codes_of, spellings
 from eout.table.typed.types import ColumnType, convert
 from eout.text import quoted
 
@@ -55,7 +55,13 @@ class Target:
         if set(self.keys) == {"false", "true"}:
             return "boolean"
         values = pl.Series(self.keys).cast(pl.Float64, strict=False)
-        if values.has_nulls() or not (values.abs() < EXACT_BELOW).all():
+        if self.type.codes and list(self.keys) != list(map(canonical, self.keys)):
+            return "text"
+        if (
+            self.type.codes == "exact"
+            or values.has_nulls()
+            or not (values.abs() < EXACT_BELOW).all()
+        ):
             return "text"
         return "integer" if (values % 1 == 0).all() else "number"
 
@@ -132,7 +138,7 @@ def positive_of(target: Target, claims: ClaimOptions, loss: Loss) -> int | None:
 def _count(type_: ColumnType, cells: Cells, _: Ints) -> list[tuple[Counter[str], dict[str, str]]]:
     keys = convert(cells, {type_.name: type_}).frame.get_column(type_.name).drop_nulls()
     counts = Counter(dict(keys.rename("key").value_counts().rows()))
-    return [(counts, spellings(cells.frame[type_.name]))]
+    return [(counts, spellings(cells.frame[type_.name], type_.keys))]
 
 
 def _amounts(type_: ColumnType, cells: Cells, _: Ints) -> list[Array]:

@@ -14,7 +14,7 @@ import polars as pl
 from eout.errors import InputError
 from eout.source.parts import FilePart, ParquetRows, TextStretch
 from eout.table.cells import Cells
-from eout.table.csv.body import read_body
+from eout.table.csv.body import read_body, with_code_columns
 from eout.table.csv.dialect import line_offset, sniff
 from eout.table.csv.reader import may_parse_numbers
 from eout.table.decoding import to_utf8
@@ -63,7 +63,7 @@ class Parts:
     def head(self) -> Cells:
         """The first rows, which show the table's columns and its form."""
         head = self._first.head or file_cells(self.paths[0], self.options, self.expected)
-        for name in self.options.categorical:
+        for name in (*self.options.categorical, *self.options.numeric):
             head.column(name)
         return replace(head, name=self.name)
 
@@ -168,7 +168,7 @@ def _first_stretch(whole: FilePart, start: bytes, size: int) -> TextStretch | No
     commas = dialect.separator != "," and re.search(rb"\d,\d", text)
     return TextStretch(
         **vars(whole),
-        dialect=dialect,
+        dialect=with_code_columns(dialect, body),
         encoding=known,
         used=tuple(used),
         native=may_parse_numbers(options, whole.expected) and not commas,

@@ -38,6 +38,8 @@ class Cells:
     files: tuple[str, ...] = ()
     origins: Ints | None = None
     """For rows from several files: the position in `files` of each row's own."""
+    durations: frozenset[str] = frozenset()
+    """The columns that the source itself calls durations. They hold seconds."""
 
     @property
     def columns(self) -> list[str]:
@@ -55,6 +57,11 @@ class Cells:
     def categorical(self) -> set[str]:
         """The columns that the user calls categories."""
         return set(match_names(self.options.categorical, self.columns).values())
+
+    @property
+    def numeric(self) -> set[str]:
+        """The columns that the user calls numbers."""
+        return set(match_names(self.options.numeric, self.columns).values())
 
     def take(self, positions: Ints | Sequence[int]) -> "Cells":
         """The rows at these positions, in this order."""

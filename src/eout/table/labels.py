@@ -5,11 +5,13 @@ Saved models hold these keys, so the rule is part of the model format:
 1. Normalise to Unicode NFKC, put in lower case, trim, and make each run of spaces one space.
 2. Write a number below 1e15 in its shortest form: `+1`, `01`, `1.0`, `1,0` and `1e0` are `1`.
 
-For ordinary words that is SQL's `lower(trim(x))`.
+For ordinary words that is SQL's `lower(trim(x))`. In a column of codes, `code_keys` leaves out the
+second step for some cells or for all.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -19,6 +21,14 @@ from eout.table.long_form import by_distinct
 
 EXACT_BELOW = 1e15
 """Longer runs of digits are codes that a float could confuse, and are compared as text."""
+
+PADDED = r"^0[0-9]"
+"""How a number with leading zeros starts."""
+
+Codes = Literal["", "padded", "exact"]
+"""Which numbers keep their spelling as their key: none, those with leading zeros, or all."""
+
+Keyer = Callable[[pl.Series], pl.Series]
 
 _FALSE_AND_TRUE = (
     ("false", "true"),
@@ -53,6 +63,28 @@ def canonical_series(values: pl.Series) -> pl.Series:
     return by_distinct(as_text(values), _text_keys)
 
 
+def code_keys(values: pl.Series, codes: Codes, digits: int = 0) -> pl.Series:
+    """The keys in a column of codes. Whole numbers of fewer than `digits` get their zeros back.
+
+    >>> cells = pl.Series(["007", "7.0", "250.10"])
+    >>> code_keys(cells, "padded").to_list(), code_keys(cells, "exact").to_list()
+    (['007', '7', '250.1'], ['007', '7.0', '250.10'])
+    """
+    if not codes:
+        return canonical_series(values)
+
+    def keys_of(text: pl.Series) -> pl.Series:
+        spelled = folded(text)
+        if codes == "exact":
+            return spelled
+        keys = _text_keys(text)
+        if digits:
+            keys = keys.str.zfill(digits).zip_with(keys.str.contains(r"^[0-9]+$"), keys)
+        return spelled.zip_with(spelled.str.contains(PADDED), keys)
+
+    return by_distinct(as_text(values), keys_of)
+
+
 def as_text(values: pl.Series) -> pl.Series:
     """Values of any dtype as a file would spell them."""
     if values.dtype == pl.String:
@@ -63,6 +95,8 @@ def as_text(values: pl.Series) -> pl.Series:
         return values.fill_nan(None).cast(pl.String)
     if values.dtype == pl.Datetime:
         return values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    if values.dtype == pl.Time:
+        return values.dt.to_string("%H:%M:%S%.f")
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Duration):
         items = [None if item is None or item != item else str(item) for item in values.to_list()]
         return pl.Series(values.name, items, dtype=pl.String)
@@ -109,20 +143,20 @@ def truth_pair(keys: list[str]) -> tuple[str, str] | None:
     return pair
 
 
-def spelling_counts(values: pl.Series) -> pl.DataFrame:
+def spelling_counts(values: pl.Series, keys: Keyer = _text_keys) -> pl.DataFrame:
     """Each distinct `spelling`, with its `key` and `count`; the commonest come first."""
     counts = values.drop_nulls().alias("spelling").value_counts(name="count")
     spelled = as_text(counts["spelling"])
     return (
-        counts.with_columns(spelling=spelled, key=_text_keys(spelled))
+        counts.with_columns(spelling=spelled, key=keys(spelled))
         .drop_nulls()
         .sort(["count", "spelling"], descending=[True, False])
     )
 
 
-def spellings(column: pl.Series) -> dict[str, str]:
+def spellings(column: pl.Series, keys: Keyer = _text_keys) -> dict[str, str]:
     """The commonest spelling, trimmed, of each key in a column."""
-    commonest = spelling_counts(column).unique("key", keep="first", maintain_order=True)
+    commonest = spelling_counts(column, keys).unique("key", keep="first", maintain_order=True)
     return dict(zip(commonest["key"], commonest["spelling"].str.strip_chars(), strict=True))
 
 

@@ -20,7 +20,8 @@ COMMENT_MARKS = ("#", "%", "//", "```")
 
 _NUMBER = re.compile(
     r"[-+−(]*(?:[$€£¥₹] ?)?[-−]?[.,]?\d++(?:[.,'’]\d++|\s\d{3})*+\.?(?:e[-+]?\d+)?\s?[%$€£¥]?[-)]?"
-    r"|[-+]?inf|\d\d?:\d\d(?::\d\d)?",
+    r"|[-+]?inf|(?:-?\d+ days?,? )?[-+]?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?"
+    r"|-?p(?:\d+d)?t(?:[\d.]+[hms])+",
     re.IGNORECASE,
 )
 _TRUTHS = ("true", "false")
@@ -57,6 +58,8 @@ class Expected:
     has_header: bool
     width: int
     decimal_comma: bool
+    codes: frozenset[str] = frozenset()
+    """The columns whose cells must stay as they are written."""
 
 
 @dataclass(frozen=True)

@@ -64,12 +64,15 @@ class ReadOptions:
     date_order: DateOrder | None = option(
         None, "Whether 01/02/2024 has the day or the month first."
     )
+    numeric: tuple[str, ...] = option(
+        (), "A column to read as numbers, though they look like codes. Repeatable.", "COL"
+    )
 
     def __post_init__(self) -> None:
         for field in ("separator", "decimal"):
             mark = getattr(self, field)
             object.__setattr__(self, field, (SEPARATORS | _ALIASES).get(mark, mark))
-        for field in ("missing", "categorical"):
+        for field in ("missing", "categorical", "numeric"):
             object.__setattr__(self, field, as_strings(getattr(self, field)))
         self._check()
 
@@ -84,6 +87,10 @@ class ReadOptions:
             )
         if mark in ('"', "\n", "\r"):
             raise InputError(f"--separator cannot be {quoted(mark)}. Try comma, semicolon or tab.")
+        if both := set(self.categorical).intersection(self.numeric):
+            raise InputError(
+                f"{quoted(min(both))} is both --categorical and --numeric. Leave one of them out."
+            )
         if self.decimal not in (None, ".", ","):
             raise InputError(f'--decimal takes "." or ",", not {quoted(self.decimal)}.')
         if self.date_order not in (None, "dmy", "mdy"):

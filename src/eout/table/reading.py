@@ -47,7 +47,8 @@ def read_cells(
         raise InputError(f"{cells.name} has column names but no rows.{advice}")
     if expected is None:
         categorical = tuple(cells.column(name) for name in options.categorical)
-        cells = replace(cells, options=replace(options, categorical=categorical))
+        numeric = tuple(cells.column(name) for name in options.numeric)
+        cells = replace(cells, options=replace(options, categorical=categorical, numeric=numeric))
     return cells
 
 
@@ -95,13 +96,15 @@ def read_table(
     missing: Sequence[str] = (),
     categorical: Sequence[str] = (),
     date_order: DateOrder | None = None,
+    numeric: Sequence[str] = (),
 ) -> pl.DataFrame:
     """Read a table as every eout command does, into a Polars frame.
 
     `source` is a file, a folder or pattern of files, `-` for standard input, or a frame. The
     keywords are the command line's options, and an ordinary file needs none. Numbers come back as
     Int64 or Float64, dates as Date or Datetime, true and false as Boolean, and each category in its
-    commonest spelling. Whatever was guessed, skipped or unreadable is told as a `UserWarning`.
+    commonest spelling. Times of day and durations come back as seconds. Whatever was guessed,
+    skipped or unreadable is told as a `UserWarning`.
 
     >>> from pathlib import Path
     >>> _ = Path("fruit.csv").write_text("name;price\\nFig;1,50 €\\nfig ;n/a\\nFig;2 €\\n", "utf-8")
@@ -118,6 +121,7 @@ def read_table(
         as_strings(missing),
         as_strings(categorical),
         date_order,
+        as_strings(numeric),
     )
     cells = read_cells(source, options)
     types = infer_types(cells)
@@ -143,7 +147,7 @@ def _natural(column: pl.Series, type_: ColumnType, cells: Cells) -> pl.Series:
         return as_text(source).str.strip_chars().zip_with(column.is_not_null(), column)
     if type_.truth == ("false", "true") and column.drop_nulls().is_in(list(type_.truth)).all():
         return column == "true"
-    return column.replace(spellings(source))
+    return column.replace(spellings(source, type_.keys))
 
 
 def _is_whole(column: pl.Series) -> bool:

@@ -7,7 +7,7 @@ import msgspec
 from eout.errors import InputError
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.labels import FALSE_KEYS, TRUE_KEYS, canonical
+from eout.table.labels import FALSE_KEYS, PADDED, TRUE_KEYS, as_text, canonical
 from eout.table.layout import Expected
 from eout.table.missing import MISSING_AMONG_NUMBERS
 from eout.table.names import match_names, name_key
@@ -17,7 +17,9 @@ from eout.table.trimming import blank
 from eout.table.typed.clues import Clues
 from eout.table.typed.dates import order_unknown
 from eout.table.typed.inference import Styles
+from eout.table.typed.notices import about_columns
 from eout.table.typed.types import ColumnType, Typed, clues_of, guess_findings, parse_cells
+from eout.table.typed.units import unit_forms
 from eout.tallies import worded
 from eout.text import did_you_mean, listed, quoted
 
@@ -81,14 +83,16 @@ def restyled_types(
         one.name: _restyled(one, found[one.name], cells, styles, clues.get(found[one.name]))
         for one in trained
     }
-    return types, [note for one in trained for note in _check_style(one, types[one.name], cells)]
+    notes = [n for one in trained for n in _check_style(one, types[one.name], cells)]
+    return types, [*notes, *_lost_zeros(cells, trained, found)]
 
 
 def expected_by(schema: Schema) -> Expected:
     """What a schema tells a reader about the form of new rows."""
     names = frozenset(name_key(type_.name) for type_ in schema.columns or (schema.target,))
     comma = any(type_.decimal == "," for type_ in (*schema.columns, schema.target))
-    return Expected(names, schema.has_header, schema.width, comma)
+    codes = (name_key(type_.name) for type_ in (*schema.columns, schema.target) if type_.codes)
+    return Expected(names, schema.has_header, schema.width, comma, frozenset(codes))
 
 
 def locate_columns(
@@ -158,15 +162,53 @@ def _restyled(
         return msgspec.structs.replace(type_, **styles.date(name, trained.order))
     if trained.kind != "number":
         return type_
+    type_ = msgspec.structs.replace(type_, **_notation(trained, name, cells, seen))
     words = set(seen.keys if seen else ()) - MISSING_AMONG_NUMBERS
     yes_or_no = words - {"0", "1"} and words <= FALSE_KEYS | TRUE_KEYS
     truth = ("0", "1") if yes_or_no else ()
     return msgspec.structs.replace(type_, truth=truth, **styles.number(name, trained.decimal))
 
 
+def _notation(trained: ColumnType, name: str, cells: Cells, seen: Clues | None) -> dict[str, str]:
+    """The unit and the notation of a new column. The trained ones hold wherever they can."""
+    seen = seen or Clues()
+    if trained.is_clock:
+        # A column of plain numbers holds seconds, as `read_table` gives them.
+        plain = seen.numbers and not seen.clocks and name not in cells.durations
+        return {"notation": "", "unit": ""} if plain else {}
+    if trained.notation:
+        return {}
+    same = any(form in seen.suffixes for form in unit_forms(trained.unit))
+    return {
+        "unit": trained.unit if same and seen.unit in ("", *unit_forms(trained.unit)) else seen.unit
+    }
+
+
+def _lost_zeros(
+    cells: Cells, trained: Sequence[ColumnType], found: Mapping[str, str]
+) -> list[Finding]:
+    """A finding about the columns whose codes are shorter than those of training."""
+    short = []
+    for type_ in (type_ for type_ in trained if type_.digits):
+        text = as_text(cells.frame.get_column(found[type_.name]).unique()).str.strip_chars()
+        if (type_.keys(text).str.contains(PADDED) & ~text.str.contains(PADDED)).any():
+            short.append(type_.name)
+    message = (
+        "Some codes in {} are shorter than those in training. They were taken to have lost their "
+        "leading zeros, as happens when codes are stored as numbers, and got them back."
+    )
+    return about_columns("zeros_restored", short, message)
+
+
 def _check_style(trained: ColumnType, new: ColumnType, cells: Cells) -> list[Finding]:
     if new.kind == "date" and new.guessed and trained.order is None:
         raise order_unknown(f"{cells.name}, column {quoted(new.name)}")
+    if trained.is_clock and not new.is_clock:
+        message = (
+            f"{quoted(new.name)} holds plain numbers in {cells.name}, but held times or durations "
+            "in training. They are read as seconds; check that they are."
+        )
+        return [Finding("unit_changed", new.name, message)]
     if new.unit == trained.unit or not (
         (new.unit and trained.unit) or "%" in new.unit + trained.unit
     ):

@@ -8,13 +8,15 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats
+from eout.export.sql.clocks import clock_steps
 from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import SOURCE, Subquery, among, case, identifier
 from eout.features.inputs import LevelInput, blocks, encode, numbers
 from eout.model.model import Model
-from eout.table.labels import EXACT_BELOW
+from eout.table.labels import EXACT_BELOW, PADDED
 from eout.table.typed.dates import parse_dates
 from eout.table.typed.types import ColumnType
+from eout.table.typed.units import FACTORS, unit_forms
 
 # Keys are in lower case, so no level can be mistaken for these.
 RARE, MISSING, UNSEEN = "RARE", "MISSING", "UNSEEN"
@@ -62,9 +64,11 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
             cell = sql.in_iso_form(cell) if any(map(_DAY_KEY.fullmatch, states)) else cell
             tidy[name] = sql.tidy_level(cell, inner_spaces=any(" " in key for key in states))
             respelled[name] = sql.translations(name, _other_letters(list(states)))
-            inputs[name] = _level(name, states, sql)
+            inputs[name] = _level(name, column, states, sql)
         elif column.kind == "date":
             tidy[name], inputs[name] = sql.tidy(sql.in_iso_form(cell)), _days(name, column, sql)
+        elif column.is_clock:
+            tidy[name] = sql.tidy(cell)
         else:
             tidy[name], respelled[name] = sql.tidy_number(cell), _without_marks(name, column, sql)
             inputs[name] = _number(name, column, sql, flag=column.name in flags)
@@ -73,6 +77,11 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
         changed = {name: items[turn] for name, items in respelled.items() if turn < len(items)}
         purpose = "Capitals beyond A to Z, full-width characters, units and decimal commas."
         steps.append(Subquery(f"respelled_{turn + 1}", purpose, {x: x for x in tidy} | changed))
+    clocks = [column for column in used_columns(model) if column.is_clock]
+    more, seconds = clock_steps(clocks, list(tidy), sql)
+    steps += more
+    for (name, value), column in zip(seconds.items(), clocks, strict=True):
+        inputs[name] = _without(value, column.missing_numbers, sql)
     purpose = "A number is NULL where its cell is missing or holds no number."
     if any(column.kind == "date" for column in used_columns(model)):
         purpose += " A date counts days since 1970."
@@ -102,16 +111,27 @@ def _without_marks(name: str, column: ColumnType, sql: Dialect) -> list[str]:
         changes.append((",", f"replace(replace({name}, '.', ''), ',', '.')"))
     if column.unit == "%":
         changes.append(("%", f"replace(replace({name}, ' %', '%'), '%', 'e-2')"))
-    elif column.unit:
-        changes.append((column.unit, f"trim(replace({name}, {sql.text(column.unit)}, ''))"))
+    elif column.unit and not column.notation:
+        for unit in unit_forms(column.unit):
+            changes.append((unit, f"trim(replace({name}, {sql.text(unit)}, ''))"))
     return [case([(sql.holds(name, mark), bare)], name) for mark, bare in changes]
 
 
 def _number(name: str, column: ColumnType, sql: Dialect, *, flag: bool) -> str:
     value = sql.as_number(name)
+    if column.notation:
+        factors = FACTORS[column.notation]
+        sizes = [_size(name, end, factors[end], sql) for end in sorted(factors, key=len)[::-1]]
+        value = case(sizes, value)
     if flag:
         value = case([("'true'", "1"), ("'false'", "0")], value, name)
     return _without(value, column.missing_numbers, sql)
+
+
+def _size(name: str, suffix: str, factor: float, sql: Dialect) -> tuple[str, str]:
+    """The branch for a number that ends in `suffix`, rounded to thousandths as eout rounds it."""
+    number = sql.as_number(f"trim(substr({name}, 1, length({name}) - {len(suffix)}))")
+    return f"{name} LIKE '%{suffix}'", f"round({sql.number(factor)} * {number} * 1e3) / 1e3"
 
 
 def _days(name: str, column: ColumnType, sql: Dialect) -> str:
@@ -134,20 +154,27 @@ def _states(column: ColumnType, levels: Levels) -> dict[str, str]:
     return {key: state for key, state in states.items() if state != UNSEEN}
 
 
-def _level(name: str, states: Mapping[str, str], sql: Dialect) -> str:
+def _level(name: str, column: ColumnType, states: Mapping[str, str], sql: Dialect) -> str:
     spellings: dict[str, list[str]] = {name: []}
-    numeric = []
+    numeric, coded = list[tuple[str, str]](), list[tuple[str, str]]()
     for key, state in states.items():
         forms = spellings.setdefault(name if state == key else sql.text(state), [])
         forms.append(sql.text(key))
+        as_spelled = bool(column.codes) and state != MISSING
+        if as_spelled and (
+            column.codes == "exact" or (re.match(PADDED, key) and not column.digits)
+        ):
+            continue
         if _NUMBER_KEY.fullmatch(key) and abs(float(key)) < EXACT_BELOW:
-            numeric.append((sql.number(float(key)), sql.text(state)))
+            (coded if as_spelled else numeric).append((sql.number(float(key)), sql.text(state)))
         others = [sql.text(other) for other in _other_spellings(key) if other not in states]
         spellings.setdefault(sql.text(state), []).extend(others)
     branches = [(among(name, forms), state) for state, forms in spellings.items() if forms]
     branches.append((f"{name} IS NULL", sql.text(MISSING)))
-    # 1.0, 01 and +1 are the level 1.
-    return case(branches, case(numeric, sql.text(UNSEEN), sql.as_number(name)))
+    # 1.0 and +1 are the level 1. So is 01, except among codes.
+    padded = among(f"substr({name}, 1, 2)", [f"'0{digit}'" for digit in range(10)])
+    other = case(coded, sql.text(UNSEEN), case([(padded, "NULL")], sql.as_number(name)))
+    return case(branches, case(numeric, other, sql.as_number(name)))
 
 
 def _other_spellings(key: str) -> list[str]:

@@ -68,7 +68,10 @@ class Dialect(ABC):
         return f"{function}({', '.join(items)})" if len(items) > 1 else items[0]
 
     def holds(self, item: str, piece: str) -> str:
-        return f"{self._position}({item}, {self.text(piece)}) > 0"
+        return f"{self.position(item, piece)} > 0"
+
+    def position(self, item: str, piece: str) -> str:
+        return f"{self._position}({item}, {self.text(piece)})"
 
     def tidy(self, cell: str) -> str:
         """A cell of any type as trimmed text in lower case."""

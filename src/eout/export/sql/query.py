@@ -125,6 +125,17 @@ def _reading_findings(model: Model, levels: Mapping[str, Levels], sql: Dialect) 
             "Store {} as text like 5%, or as shares like 0.05: the SQL takes a plain 5 as 500%.",
         ),
         (
+            "sql_codes",
+            [column.name for column in columns if column.codes and not column.digits],
+            "Store {} as text: a column of numbers cannot tell 007 from 7, or 250.10 from 250.1.",
+        ),
+        (
+            "sql_seconds",
+            [column.name for column in columns if column.is_clock],
+            "Store {} as times, intervals or text like 13:05:00: the SQL takes a plain number as "
+            "seconds.",
+        ),
+        (
             "sql_unicode",
             [name for name, known in levels.items() if not "".join(known.states).isascii()],
             "The levels of {} go beyond ASCII. The SQL matches their ordinary capitals, but not "

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -20,6 +20,7 @@ from eout.table.names import numbered_names
 from eout.table.options import SEPARATORS, SPACES
 from eout.table.size_checks import MAX_CELL_LENGTH
 from eout.table.trimming import Gaps
+from eout.table.typed.codes import spelling_matters
 from eout.tallies import Tally
 from eout.text import counted, quoted
 
@@ -27,6 +28,7 @@ BATCH_CELLS = 500_000
 _END = "\x1e\x1e"
 _SHORTEST = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
 _PADDED = re.compile(r"0[0-9]")
+_CODE = r"^[0a-zA-Z][0-9]"
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
@@ -71,9 +73,25 @@ def read_body(
     text = _Text(data, offset, separator, dialect.width, first_line, name)
     if offset >= len(data):
         return text.lenient(dialect)
-    numbers = text.plain_numbers() if native else {}
+    numbers, widths = text.plain_numbers(dialect.verbatim) if native else ({}, {})
     body = text.regular(numbers) if numbers else None
+    # Where numbers of one width give way to smaller ones, those may have leading zeros.
+    narrower = {n for n, w in widths.items() if body and (body.frame[n] < 10 ** (w - 1)).any()}
+    if narrower:
+        body = text.regular({name: word for name, word in numbers.items() if name not in narrower})
     return body or text.regular({}) or text.lenient(dialect)
+
+
+def with_code_columns(dialect: CsvDialect, start: Body) -> CsvDialect:
+    """The dialect for the rest of a file, whose `start` shows which columns may hold codes.
+
+    A later stretch of such a column may look like plain numbers.
+    """
+    found = set(dialect.verbatim)
+    for batch, cells in stacks(start.frame.get_columns()):
+        odd = cells.str.contains(_CODE).fill_null(False).to_numpy().reshape(len(batch), -1)
+        found |= {start.frame.get_column_index(batch[i]) for i in np.flatnonzero(odd.any(axis=1))}
+    return replace(dialect, verbatim=frozenset(found))
 
 
 @dataclass(frozen=True)
@@ -91,17 +109,24 @@ class _Text:
         lines = chain(map(bytes.decode, stream), [_END])
         return records(lines, self.separator, self.first_line, self.name)
 
-    def plain_numbers(self) -> dict[str, str]:
-        """The columns that start as plain numbers, each with its word for a missing one."""
+    def plain_numbers(self, verbatim: frozenset[int]) -> tuple[dict[str, str], dict[str, int]]:
+        """The columns that start as plain numbers, each with its word for a missing one.
+
+        Also the number of digits in those whose numbers all have the same, as postcodes do.
+        """
         with long_cells():
             first = islice(self._records(), max(12, min(100, 20_000 // self.width)))
             rows = [row.cells for row in first if len(row.cells) == self.width]
-        found = {}
-        for name, cells in zip(numbered_names(self.width), zip(*rows, strict=True), strict=False):
+        found, widths, codes, starts = {}, {}, set[str](), {}
+        columns = zip(numbered_names(self.width), zip(*rows, strict=True), strict=False)
+        for position, (name, cells) in enumerate(columns):
             distinct = set(cells) - {""}
             words = [cell for cell in distinct if not _FLOAT.fullmatch(cell)]
+            if words and len(words) < len(distinct) and spelling_matters(map(str.lower, distinct)):
+                codes |= distinct
             if (
-                len(words) > 1
+                position in verbatim
+                or len(words) > 1
                 or len(words) == len(distinct)
                 or not MISSING.issuperset(word.lower() for word in words)
             ):
@@ -109,9 +134,16 @@ class _Text:
             # Labels such as +1 or 01 are to be shown as they were written.
             numbers = distinct.difference(words)
             varied = 2 * len(numbers) > len(cells) >= 12 and not any(map(_PADDED.match, numbers))
-            if varied or all(map(_SHORTEST.fullmatch, numbers)):
-                found[name] = words[0] if words else ""
-        return found
+            if (varied and not _mixes_decimals(numbers)) or all(map(_SHORTEST.fullmatch, numbers)):
+                found[name], starts[name] = words[0] if words else "", numbers
+                if 2 < (width := len(min(numbers))) < 16 and all(
+                    len(cell) == width and cell.isdigit() for cell in numbers
+                ):
+                    widths[name] = width
+        # Predictions of codes may happen to hold none with a letter.
+        for name in [name for name in found if codes and len(starts[name] & codes) > 1]:
+            del found[name]
+        return found, {name: width for name, width in widths.items() if name in found}
 
     def regular(self, numbers: dict[str, str]) -> Body | None:
         """The rows, if every line is a well-formed record of the right width."""
@@ -223,6 +255,12 @@ class _Text:
             f"{self.name}, line {row.line}: {counted(len(row.cells), 'cell')}, "
             f"but {rule} {self.width:,}. {advice}"
         )
+
+
+def _mixes_decimals(numbers: set[str]) -> bool:
+    """Whether cells such as 250.10 stand beside 401.9: no program writes amounts like that."""
+    ending = [cell for cell in numbers if cell[-1] == "0" and "." in cell[-4:-2]]
+    return bool(ending) and len({len(cell.partition(".")[2]) for cell in numbers}) > 1
 
 
 def _starts_a_footer(row: Record, after_gap: bool) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 from eout.errors import InputError
 from eout.results import Finding
 from eout.table.layout import SAMPLE_ROWS, Expected, Record, find_start, is_value
+from eout.table.names import distinct_names, name_key, numbered_names
 from eout.table.options import SPACES, ReadOptions
 from eout.table.size_checks import (
     MAX_CELL_LENGTH,
@@ -40,6 +41,8 @@ class CsvDialect:
     header: list[str] | None
     first_line: int
     findings: tuple[Finding, ...]
+    verbatim: frozenset[int] = frozenset()
+    """The columns that may hold codes, and so must not be parsed as numbers."""
 
 
 @contextmanager
@@ -118,7 +121,22 @@ def sniff(data: bytes, name: str, options: ReadOptions, expected: Expected | Non
         header = _fit_header(header, [row for row in rows if row.line >= layout.first_line], width)
         width = len(header)
         check_columns(width, name)
-    return CsvDialect(separator, width, header, layout.first_line, layout.findings)
+    verbatim = _named_as_codes(header, width, options, expected)
+    return CsvDialect(separator, width, header, layout.first_line, layout.findings, verbatim)
+
+
+def _named_as_codes(
+    header: list[str] | None, width: int, options: ReadOptions, expected: Expected | None
+) -> frozenset[int]:
+    """The columns that the user calls categories, or that a model knows to hold codes."""
+    wanted = {*map(name_key, options.categorical), *(expected.codes if expected else ())}
+    if not wanted:
+        return frozenset()
+    names = list(map(name_key, numbered_names(width) if header is None else distinct_names(header)))
+    if expected and expected.codes and not (header and expected.has_header):
+        return frozenset(range(width))  # they are yet to be matched by position
+    last = [width - 1] if "last" in wanted else []
+    return frozenset([*(i for i, name in enumerate(names) if name in wanted), *last])
 
 
 def _first_lines(data: bytes, first_line: int, name: str) -> list[str]:

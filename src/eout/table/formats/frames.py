@@ -50,6 +50,7 @@ def frame_cells(source: Any, options: ReadOptions, name: str = "the table") -> C
         form={"format": "frame"},
         declared=frozenset(label for label, c in named if c.dtype in (pl.Categorical, pl.Enum)),
         line_word="row",
+        durations=frozenset(label for label, c in named if c.dtype == pl.Duration),
     )
 
 

@@ -1,6 +1,6 @@
-"""Counts of what the cells of text columns could be. `types` draws the conclusions."""
+"""Counts of what the cells of text columns could be. `inference` draws the conclusions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,8 +10,11 @@ from eout.arrays import Array
 from eout.table.labels import canonical_series
 from eout.table.long_form import stacks
 from eout.table.missing import MISSING_AMONG_NUMBERS
+from eout.table.typed.clocks import CLOCK_SHAPE
+from eout.table.typed.codes import BOXES, LONG_DIGITS
 from eout.table.typed.dates import DATE_SHAPE, parse_dates
-from eout.table.typed.numbers import parse_numbers, units
+from eout.table.typed.numbers import parse_numbers
+from eout.table.typed.units import FACTORS, size_notation, spelled, suffixes, unit_forms, usual_unit
 
 MOST_ROWS = 20_000
 """A column's kind and style are judged on at most this many of its filled cells."""
@@ -23,6 +26,9 @@ class Clues:
 
     filled: int = 0
     numbers: int = 0
+    """Plain numbers, and those in the column's `unit` or its notation for a `size`."""
+    other_units: int = 0
+    """Numbers that are followed by anything else."""
     only_point: int = 0
     """Numbers with a decimal point or with commas that can only be thousands."""
     only_comma: int = 0
@@ -33,10 +39,18 @@ class Clues:
     only_dmy: int = 0
     only_mdy: int = 0
     either_order: int = 0
+    clocks: int = 0
+    """Cells that start like a time of day or a duration."""
+    coded: int = 0
+    """Numbers with leading zeros or very many digits, and codes such as V10."""
+    boxes: int = 0
+    """Such as 2 and 2,5, which may be the numbers of ticked boxes."""
     words: int = 0
     distinct: int = 0
     distinct_numbers: int = 0
     unit: str = ""
+    size: str = ""
+    suffixes: dict[str, int] = field(default_factory=dict)
     example: str = ""
     """A cell that can be read in two ways."""
     keys: list[str] = field(default_factory=list)
@@ -46,7 +60,7 @@ class Clues:
 def gather_clues(columns: Sequence[pl.Series], missing: Sequence[str]) -> dict[str, Clues]:
     """The clues of each text column. `missing` holds the user's own keys for no value."""
     found: dict[str, Clues] = {}
-    for names, cells in stacks([_sample(column) for column in columns]):
+    for names, cells in stacks([sample(column) for column in columns]):
         owners = np.repeat(np.arange(len(names)), len(cells) // len(names))
         counted = (
             pl.DataFrame({"owner": owners, "text": cells})
@@ -56,13 +70,40 @@ def gather_clues(columns: Sequence[pl.Series], missing: Sequence[str]) -> dict[s
         )
         found |= {name: Clues() for name in names}
         if counted.height:
-            for row in _summarise(_read_every_way(counted, missing)).iter_rows(named=True):
+            read = _read_every_way(counted, missing)
+            for row in _summarise(read).iter_rows(named=True):
                 name = names[row.pop("owner")]
                 found[name] = Clues(**row)
+            for owner, *counts in _suffix_counts(read).iter_rows():
+                _count_suffixed(found[names[owner]], *counts)
     return found
 
 
-def _sample(column: pl.Series) -> pl.Series:
+def _suffix_counts(cells: pl.DataFrame) -> pl.DataFrame:
+    """For each column: the suffixes of its numbers, with their cells and their distinct keys."""
+    return (
+        cells.filter(pl.col("suffix").is_not_null() & ~pl.col("absent"))
+        .group_by("owner", "suffix")
+        .agg(pl.col("count").sum(), pl.col("key").n_unique())
+        .group_by("owner")
+        .agg("suffix", "count", "key")
+    )
+
+
+def _count_suffixed(seen: Clues, found: list[str], counts: list[int], distinct: list[int]) -> None:
+    """Settle the column's unit or size, and stop counting cells with another suffix as numbers."""
+    seen.suffixes = dict(zip(found, counts, strict=True))
+    seen.unit, seen.size = usual_unit(seen.suffixes), size_notation(seen.suffixes) or ""
+    own: Collection[str] = FACTORS[seen.size] if seen.size else unit_forms(seen.unit or "%")
+    for suffix, count, keys in zip(found, counts, distinct, strict=True):
+        if spelled(suffix) not in own:
+            seen.other_units += count
+            seen.numbers -= count
+            seen.distinct_numbers -= keys
+
+
+def sample(column: pl.Series) -> pl.Series:
+    """The cells that a column is judged on."""
     if len(column) <= MOST_ROWS:
         return column
     filled = column.drop_nulls()
@@ -84,26 +125,22 @@ def _read_every_way(counted: pl.DataFrame, missing: Sequence[str]) -> pl.DataFra
     keys = _spread(canonical_series(text.gather(keyed)), keyed, len(text))
     absent = keys.is_in([*MISSING_AMONG_NUMBERS, *missing]).fill_null(False)
     point, comma = parse_numbers(text, "."), parse_numbers(text, ",")
-    frame = counted.with_columns(key=keys, absent=absent, unit=_spread_units(keys, plain))
-    frame = frame.with_columns(
-        pl.when(pl.col("unit").drop_nulls().n_unique().over("owner") == 1).then("unit")
-    )
-    rows = np.flatnonzero(frame["unit"].is_not_null().to_numpy() & np.isnan(point + comma))
+    rows = np.flatnonzero(~plain)
+    suffix = _spread(suffixes(text.gather(rows), keys.gather(rows)), rows, len(text))
+    frame = counted.with_columns(key=keys, absent=absent, suffix=suffix)
+    rows = np.flatnonzero(suffix.is_not_null().to_numpy() & np.isnan(point + comma))
     if len(rows):
-        bare = frame[rows].select(pl.col("key").str.strip_suffix(pl.col("unit"))).to_series()
+        ending = pl.col("suffix").str.strip_prefix("*").str.to_lowercase()
+        bare = frame[rows].select(pl.col("key").str.strip_suffix(ending)).to_series()
         point[rows], comma[rows] = parse_numbers(bare, "."), parse_numbers(bare, ",")
     rows = np.flatnonzero(~plain & text.str.contains(DATE_SHAPE).to_numpy())
     return frame.with_columns(
+        pl.when(pl.Series(np.isnan(point) & np.isnan(comma)).not_()).then("suffix"),
         point=pl.Series(point, nan_to_null=True),
         comma=pl.Series(comma, nan_to_null=True),
         dmy=_spread(parse_dates(text.gather(rows), "dmy"), rows, len(text)),
         mdy=_spread(parse_dates(text.gather(rows), "mdy"), rows, len(text)),
     )
-
-
-def _spread_units(keys: pl.Series, plain: Array) -> pl.Series:
-    rows = np.flatnonzero(~plain)
-    return _spread(units(keys.gather(rows)), rows, len(keys))
 
 
 def _spread(values: pl.Series, rows: Array, length: int) -> pl.Series:
@@ -130,6 +167,9 @@ def _summarise(cells: pl.DataFrame) -> pl.DataFrame:
         "only_dmy": dmy.is_not_null() & (mdy.is_null() | (dotted & (dmy != mdy))),
         "only_mdy": mdy.is_not_null() & dmy.is_null(),
         "either_order": (dmy != mdy) & ~dotted,
+        "clocks": pl.col("key").str.contains(CLOCK_SHAPE),
+        "coded": pl.col("text").str.contains(rf"^ *(?:[0a-zA-Z][0-9]|[0-9]{{{LONG_DIGITS}}})"),
+        "boxes": pl.col("text").str.contains(BOXES),
         "words": pl.col("key").str.count_matches(" ", literal=True) + 1,
     }
     filled = ~pl.col("absent")
@@ -144,7 +184,7 @@ def _summarise(cells: pl.DataFrame) -> pl.DataFrame:
         .group_by("owner")
         .agg(
             pl.col(*tests).sum(),
-            pl.col("unit", "example").drop_nulls().first().fill_null(""),
+            pl.col("example").drop_nulls().first().fill_null(""),
             distinct=pl.col("identity").filter(filled).n_unique(),
             distinct_numbers=pl.col("identity").filter(pl.col("numbers") > 0).n_unique(),
             keys=pl.col("key").drop_nulls().unique(maintain_order=True),

@@ -6,12 +6,9 @@ import polars as pl
 from eout.arrays import Floats
 from eout.table.labels import folded
 from eout.table.long_form import by_distinct
+from eout.table.typed.units import FACTORS, unit_forms
 
 _CURRENCY = r"(?:(?:us|r|nt|hk|a|c)?\p{Sc}|usd|eur|gbp|chf|jpy|cny|rmb|inr|元)"
-_UNIT = (
-    r"[\d)](?: ([\p{L}°][\p{L}°/]{0,11}[23]?)"
-    r"|(%|°[cf]?|[kmμ]?g|[kcmμn]m|ml|lbs?|oz|ft|ms|min|[km]?hz|kwh?|[kmg]b))$"
-)
 
 
 def parse_numbers(text: pl.Series, decimal: str, unit: str = "") -> Floats:
@@ -38,16 +35,18 @@ def _undress(text: pl.Series, decimal: str, unit: str) -> pl.Series:
     point, group = (r"\.", ",") if decimal == "." else (",", ".")
     # Groups of two digits are the Indian lakh and crore.
     whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
+    bare = pl.col("text")
+    for form in unit_forms(unit):
+        bare = bare.str.strip_suffix(form)
     bare = (
-        pl.col("text")
-        .str.strip_suffix(unit)
-        .str.replace_all("[−–]", "-")
+        bare.str.replace_all("[−–]", "-")
         .str.replace(rf" ?{_CURRENCY} ?", "")
         .str.strip_chars(" ")
         .str.replace(r"^\(([^-+].*)\)$", "-${1}")
         .str.replace(r"^([\d.,][\d., ]*)-$", "-${1}")
-        .str.replace(r" ?%$", "e-2")
     )
+    # Among numbers with a unit, a percentage is a stray.
+    bare = bare if unit else bare.str.replace(r" ?%$", "e-2")
     digits = pl.col("bare").str.replace_all(f"[{group} '’]", "").str.replace(",", ".", literal=True)
     valid = pl.col("bare").str.contains(
         rf"^[-+]?(?:{whole}(?:{point}\d*)?(?:e[-+]?\d+)?|inf|infinity)$"
@@ -56,7 +55,20 @@ def _undress(text: pl.Series, decimal: str, unit: str) -> pl.Series:
     return frame.select(pl.when(valid).then(digits.cast(pl.Float64, strict=False))).to_series()
 
 
-def units(keys: pl.Series) -> pl.Series:
-    """The unit or percent sign that follows a number in each folded cell, or null."""
-    found = keys.str.replace(" %", "%", literal=True).str.extract_groups(_UNIT).struct.unnest()
-    return found.select(pl.coalesce(pl.all())).to_series()
+def parse_sizes(text: pl.Series, decimal: str, notation: str) -> Floats:
+    """Like `parse_numbers`, where a suffix multiplies its number.
+
+    >>> parse_sizes(pl.Series(["19M", "$2.5k", "300", "3 kg"]), ".", "size").tolist()
+    [19000000.0, 2500.0, 300.0, nan]
+    """
+    factors = FACTORS[notation]
+
+    def sizes(cells: pl.Series) -> pl.Series:
+        form = rf"^(?<number>.*?\d) ?(?<suffix>{'|'.join(factors)})?(?<sign> ?\p{{Sc}})?$"
+        parts = folded(cells).str.extract_groups(form).struct.unnest()
+        factor = parts["suffix"].replace_strict(factors, default=1.0, return_dtype=pl.Float64)
+        values = parse_numbers(parts["number"].fill_null(cells), decimal) * factor.to_numpy()
+        # 8.2 times a million is not quite 8,200,000 in floating point.
+        return pl.Series(np.where(factor.to_numpy() > 1, values.round(3), values), nan_to_null=True)
+
+    return by_distinct(text, sizes).to_numpy(writable=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -11,61 +11,26 @@ import polars as pl
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.results import Finding
 from eout.table.cells import Cells
-from eout.table.labels import FALSE_KEYS, TRUE_KEYS, as_text, canonical, canonical_series
+from eout.table.labels import (
+    EXACT_BELOW,
+    FALSE_KEYS,
+    TRUE_KEYS,
+    as_text,
+    canonical,
+    canonical_series,
+)
 from eout.table.long_form import by_distinct, stacks, unstack
-from eout.table.missing import MISSING, MISSING_AMONG_NUMBERS
-from eout.table.options import DateOrder
+from eout.table.typed.clocks import parse_seconds
 from eout.table.typed.clues import Clues, gather_clues
+from eout.table.typed.column_type import ColumnType as ColumnType
+from eout.table.typed.column_type import Kind
 from eout.table.typed.dates import DATETIME, dates_from_numbers, parse_dates
-from eout.table.typed.inference import Styles, kind_of, level_rules
-from eout.table.typed.notices import StrayCells, about_columns, per_column, stray_cells
-from eout.table.typed.numbers import parse_numbers
+from eout.table.typed.guesses import code_findings, reading_findings
+from eout.table.typed.guesses import guess_findings as guess_findings
+from eout.table.typed.inference import Styles, level_rules
+from eout.table.typed.notices import StrayCells, stray_cells
+from eout.table.typed.numbers import parse_numbers, parse_sizes
 from eout.tallies import worded
-from eout.text import counted, quoted
-
-Kind = Literal["number", "category", "date", "text"]
-
-
-class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a column holds, and how its cells are written."""
-
-    name: str
-    kind: Kind
-    decimal: Literal[".", ","] = "."
-    unit: str = ""
-    """What follows the numbers, such as `kg` or `%`."""
-    order: DateOrder | None = None
-    guessed: bool = False
-    """Whether the cells left the decimal mark, or the order of day and month, open."""
-    missing: tuple[str, ...] = ()
-    """Keys that mean no value here, besides the usual ones."""
-    levels: tuple[str, ...] = ()
-    """Keys that usually mean no value, but are levels here."""
-    truth: tuple[str, ...] = ()
-    """In a yes-or-no column, the keys for false and true, which all their spellings become."""
-
-    @property
-    def missing_keys(self) -> frozenset[str]:
-        """Every key that means no value in this column."""
-        usual = MISSING if self.kind in ("category", "text") else MISSING_AMONG_NUMBERS
-        return usual.difference(self.levels).union(self.missing)
-
-    @property
-    def missing_numbers(self) -> Floats:
-        """The numbers, such as -999, that mean no value in this column."""
-        codes = parse_numbers(pl.Series(self.missing, dtype=pl.String), ".")
-        return codes[~np.isnan(codes)]
-
-    @property
-    def synonyms(self) -> dict[str, str]:
-        """In a yes-or-no column, the key that each word for false or true becomes."""
-        answers = zip(self.truth, (FALSE_KEYS, TRUE_KEYS), strict=False)
-        return {word: key for key, words in answers for word in sorted(words)}
-
-    def label_key(self, label: object) -> str:
-        """The key that a label would have as a cell of this column."""
-        key = canonical(str(label))
-        return self.synonyms.get(key, key)
 
 
 @dataclass(frozen=True)
@@ -77,9 +42,14 @@ class Typed:
 
 
 def clues_of(cells: Cells) -> dict[str, Clues]:
-    """What the cells of each text column could be."""
-    text = [column for column in cells.frame.get_columns() if column.dtype == pl.String]
+    """What the cells of each text column could be. Very long whole numbers count as text."""
+    columns = cells.frame.get_columns()
+    text = [as_text(c) for c in columns if c.dtype == pl.String or _is_long(c)]
     return gather_clues(text, [canonical(token) for token in cells.options.missing])
+
+
+def _is_long(column: pl.Series) -> bool:
+    return column.dtype == pl.Int64 and cast(int, column.max() or 0) >= EXACT_BELOW
 
 
 def infer_types(cells: Cells, kinds: Mapping[str, str] | None = None) -> dict[str, ColumnType]:
@@ -87,20 +57,27 @@ def infer_types(cells: Cells, kinds: Mapping[str, str] | None = None) -> dict[st
     clues = clues_of(cells)
     styles = Styles(cells, clues)
     categorical = cells.categorical
-    forced = dict.fromkeys(cells.declared | categorical, "category") | dict(kinds or {})
+    forced = dict.fromkeys(cells.declared | categorical, "category")
+    forced |= dict.fromkeys(cells.numeric, "number") | dict(kinds or {})
     tokens = tuple(dict.fromkeys(canonical(token) for token in cells.options.missing))
     types = {}
-    for name, dtype in cells.frame.schema.items():
-        native = "number" if dtype.is_numeric() else "date"
-        kind = forced.get(name) or (kind_of(clues[name]) if name in clues else native)
+    for name in cells.columns:
+        kind = forced.get(name) or styles.kind(name)
         fields: dict[str, Any] = {"missing": tokens}
         if kind == "number":
-            fields |= styles.number(name)
+            fields |= styles.number(name) | styles.notation(name)
+            fields["guessed"] |= styles.may_hold_boxes(name)
         elif kind == "date":
             fields |= styles.date(name)
-        elif name in clues:
-            more, levels, truth = level_rules(clues[name], declared=name in categorical)
-            fields = {"missing": (*tokens, *more), "levels": tuple(levels), "truth": truth}
+        else:
+            style = styles.codes(name, declared=name in categorical)
+            fields |= style._asdict()
+            inferred = name not in forced
+            fields["guessed"] = inferred and (styles.holds_codes(name) or styles.holds_boxes(name))
+            if name in clues:
+                more, levels, truth = level_rules(clues[name], declared=name in categorical)
+                fields |= {"missing": (*tokens, *more), "levels": tuple(levels)}
+                fields["truth"] = () if style.codes else truth
         types[name] = ColumnType(name, cast(Kind, kind), **fields)
     return types
 
@@ -131,7 +108,8 @@ def convert(cells: Cells, types: Mapping[str, ColumnType]) -> Typed:
     """`parse_cells` for a whole table, with findings about how it was read."""
     parsed = parse_cells(cells, types)
     strays = worded(parsed.tallies(cells.name))
-    return Typed(parsed.frame, (*strays, *guess_findings(types), *_reading_findings(cells, types)))
+    told = (*guess_findings(types), *reading_findings(cells, types), *code_findings(cells, types))
+    return Typed(parsed.frame, (*strays, *told))
 
 
 def parse_cells(cells: Cells, types: Mapping[str, ColumnType]) -> Parsed:
@@ -181,7 +159,7 @@ def _clean_numbers(column: pl.Series, codes: Array) -> tuple[pl.Series, Bools | 
 
 def _numbers(cells: pl.Series, type_: ColumnType) -> tuple[pl.Series, Bools]:
     text = as_text(cells)
-    values = parse_numbers(text, type_.decimal, "" if type_.unit == "%" else type_.unit)
+    values = _amounts(text, type_)
     if type_.truth:
         keys = canonical_series(text)
         for value, spellings in enumerate((FALSE_KEYS, TRUE_KEYS)):
@@ -189,6 +167,18 @@ def _numbers(cells: pl.Series, type_: ColumnType) -> tuple[pl.Series, Bools]:
     unread = ~np.isfinite(values)
     values[unread | np.isin(values, type_.missing_numbers)] = np.nan
     return pl.Series(values, nan_to_null=True), _strays(text, unread, type_)
+
+
+def _amounts(text: pl.Series, type_: ColumnType) -> Floats:
+    if type_.is_clock:
+        seconds, plain = parse_seconds(text, type_.notation), parse_numbers(text, type_.decimal)
+        # Among times, 1305 or 5 could mean several things. Beside 1:02.5, 58.3 is seconds.
+        return np.where(
+            (plain == 0) | (type_.notation == "minutes"), np.fmax(plain, seconds), seconds
+        )
+    if type_.notation:
+        return parse_sizes(text, type_.decimal, type_.notation)
+    return parse_numbers(text, type_.decimal, "" if type_.unit == "%" else type_.unit)
 
 
 def _dates(cells: pl.Series, type_: ColumnType) -> tuple[pl.Series, Bools]:
@@ -216,64 +206,5 @@ def _strays(text: pl.Series, unread: Bools, type_: ColumnType) -> Bools:
 
 
 def _levels(cells: pl.Series, type_: ColumnType) -> pl.Series:
-    return canonical_series(cells).replace(type_.synonyms | dict.fromkeys(type_.missing_keys))
-
-
-def guess_findings(types: Mapping[str, ColumnType]) -> list[Finding]:
-    """Name the columns whose decimal mark or date order had to be guessed."""
-    findings = []
-    guessed = [type_ for type_ in types.values() if type_.guessed]
-    for decimal, other, word in ((".", ",", "comma"), (",", ".", "point")):
-        findings += about_columns(
-            "ambiguous_number",
-            [t.name for t in guessed if t.kind == "number" and t.decimal == decimal],
-            f"In {{}}, no cell shows which mark is the decimal one; a {word} was taken to mark "
-            f"thousands. If it marks decimals, give --decimal {other}",
-        )
-    for order, other, word in (("dmy", "mdy", "day"), ("mdy", "dmy", "month")):
-        findings += about_columns(
-            "ambiguous_date",
-            [t.name for t in guessed if t.kind == "date" and t.order == order],
-            f"In {{}}, no cell shows whether the day or the month comes first; the {word} was "
-            f"taken to. If that is wrong, give --date-order {other}.",
-        )
-    return findings
-
-
-def _reading_findings(cells: Cells, types: Mapping[str, ColumnType]) -> list[Finding]:
-    """Name the columns whose units were dropped, or where "NA" was kept as a level."""
-    findings = about_columns(
-        "unit_in_cells",
-        [t.name for t in types.values() if t.unit == "%"],
-        "Percentages in {} are read as fractions: 5% is 0.05.",
-    )
-    united = [t for t in types.values() if t.unit not in ("", "%")]
-    rare = {t.name: message for t in united if (message := _rare_unit(cells, t))}
-    findings += per_column("unit_in_cells", rare, "have a unit in a few cells, which is ignored.")
-    findings += about_columns(
-        "unit_in_cells",
-        [t.name for t in united if t.name not in rare],
-        "The numbers in {} are read without the unit that follows them. "
-        "If they are categories, give --categorical.",
-    )
-    categorical = cells.categorical
-    return findings + about_columns(
-        "level_like_missing",
-        [t.name for t in types.values() if t.levels and t.name not in categorical],
-        '"NA" is read as a level of {}, where it stands among other short codes. '
-        "If it means no value, give --missing NA.",
-    )
-
-
-def _rare_unit(cells: Cells, type_: ColumnType) -> str | None:
-    """A message if few cells have the column's unit, since the others may then have another."""
-    text = as_text(cells.frame.get_column(type_.name))
-    marked = text.str.to_lowercase().str.contains(type_.unit, literal=True)
-    rows = marked.arg_true().to_numpy().astype(np.int64)
-    if not 0 < len(rows) < text.count() / 10:
-        return None
-    return (
-        f"{quoted(type_.name)} has a unit in only {counted(len(rows), 'cell')} "
-        f"({cells.places(rows)}: {quoted(text[int(rows[0])], 30)}), read as a plain number. "
-        "Check that the other cells are on the same scale."
-    )
+    levels = canonical_series(cells).replace(type_.synonyms | dict.fromkeys(type_.missing_keys))
+    return type_.keys(cells).zip_with(levels.is_not_null(), levels) if type_.codes else levels
