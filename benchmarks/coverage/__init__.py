@@ -1,6 +1,6 @@
 """How often do limits fail? The study draws many test sets from sources whose truth is known.
 
-Each module here, but for `study`, defines `CASES`, a list that `all_cases` finds by itself.
+A module here may define `CASES`, a list that `all_cases` finds by itself.
 """
 
 import importlib

@@ -23,7 +23,8 @@ ZERO_ONE = ErrorRate()
 @dataclass(frozen=True)
 class Case:
     """`draw(rng)` gives an upper limit and the truth, or arrays of them that must all hold at once.
-    A lower limit is given with both signs changed.
+    A lower limit is given with both signs changed, and one that is not made as NaN. A test that
+    has no limit gives -1 and 0 where it passes wrongly.
 
     A case that `fits` models is slow, and gets fewer draws. The test suite makes `quick` draws.
     """
@@ -51,7 +52,12 @@ def measure(case, draws, seed=0):
     rng = np.random.default_rng([seed, zlib.crc32(case.name.encode())])
     limits, truths = np.array([case.draw(rng) for _ in range(draws)], dtype=float).swapaxes(0, 1)
     failures = (limits < truths).reshape(draws, -1).any(axis=1).sum()
-    return Coverage(draws, int(failures), abs(truths.mean()), (limits - truths).mean())
+    claimed = ~np.isnan(limits)
+    if not claimed.any() or limits[claimed].max() == -1 == limits[claimed].min():
+        return Coverage(draws, int(failures), np.nan, np.nan)
+    return Coverage(
+        draws, int(failures), abs(truths[claimed]).mean(), (limits - truths)[claimed].mean()
+    )
 
 
 def cost_loss(*costs):

@@ -6,10 +6,10 @@ from typing import get_args
 import pytest
 
 import eout
-from eout.export.sql.decisions import decision
 from eout.export.sql.dialects import DIALECTS
 from eout.export.sql.inputs import branch_test, linear_terms
 from eout.export.sql.query import to_sql
+from eout.export.sql.rules import decision
 from eout.export.sql.scores import REFUSED, scores, size
 from eout.features.inputs import Input
 from eout.model.predictors import KINDS, Predictor
