@@ -10,6 +10,7 @@ from eout.holdout.guarantees.kinds import Request, find_rule
 from eout.holdout.measuring import Measuring
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
+from eout.model.decisions import TIE
 from eout.model.rules import Clipped, LeastCost
 
 PLAIN, RARE, TIED = Scored(), Scored(share=0.05), Scored(levels=12)
@@ -22,28 +23,31 @@ def searched(rng, name, value, source, n, developed=False, raw=False, **sample):
     return find_rule(Request(name, value, CONFIDENCE, LeastCost(), development), outcomes)
 
 
+def cut(decision, options):
+    """The least score that is flagged. A model that eout trained also flags ties."""
+    return decision.threshold * (1 - TIE * options.get("developed", False))
+
+
 def guaranteed(rng, name, value, source=PLAIN, n=400, **options):
     if (decision := searched(rng, name, value, source, n, **options).decision) is None:
         return NOTHING_CLAIMED
-    cut = decision.threshold * (1 - 1e-11 * options.get("developed", False))
+    least = cut(decision, options)
     if name == "error":
-        answered = np.maximum(source.chance, 1 - source.chance) >= cut
+        answered = np.maximum(source.chance, 1 - source.chance) >= least
         wrong = np.where(source.chance >= 0.5, *source.mass)
         return value, wrong[answered].sum() / (source.mass[:, answered].sum() or 1)
     if name == "coverage":
         chances = np.array([1 - source.chance, source.chance])
-        return -value, -source.mass[(chances >= cut) | (chances >= 0.5)].sum()
+        return -value, -source.mass[(chances >= least) | (chances >= 0.5)].sum()
     sign = 1 if name == "flagged" else -1
-    return sign * value, sign * source.truth(cut)[name]
+    return sign * value, sign * source.truth(least)[name]
 
 
 def beside(rng, name, value, what, source=PLAIN, n=400, **options):
     """The certificate, or the measures, of the rule that was found."""
     search = searched(rng, name, value, source, n, **options)
     outcomes = search.outcomes
-    truth = source.truth(
-        0.5 if search.decision is None else search.decision.threshold * (1 - 1e-11)
-    )
+    truth = source.truth(0.5 if search.decision is None else cut(search.decision, options))
     if what == "certificate":
         return issue_certificate(outcomes, ZERO_ONE, CONFIDENCE).upper, truth["error"]
     found, _ = Measuring(ZERO_ONE, ClaimOptions(measure=what)).measures(outcomes)

@@ -51,7 +51,7 @@ def test_thresholds_and_radii_match_their_reference_values():
         == 371
     )
     p_values = stats.binom.cdf([0, 1, 4, 12, 14], [20, 60, 100, 140, 400], 0.1)
-    assert last_pass(p_values, np.eye(5)[1], 0.05) == 2
+    assert last_pass(p_values.__getitem__, np.eye(5)[1], 0.05) == 2
 
 
 @pytest.mark.parametrize(

@@ -62,11 +62,14 @@ def _permutation_p_value(
         gain = agreement(i, i) + agreement(j, j) - agreement(i, j) - agreement(j, i)
         return sign_p_value(int(np.sum(gain > 0)), int(np.sum(gain < 0)))
     shuffles = max(math.ceil(10 / delta), 1000 if n <= 1000 else 200) - 1
-    rows, block, as_high = np.arange(n), max(1, 200_000 // n), 0
+    rows, block, as_high = np.arange(n), min(max(1, 200_000 // n), 128), 0
     seen = agreement(rows, rows).sum()
     for done in range(0, shuffles, block):
         others = rng.permuted(np.tile(rows, (min(block, shuffles - done), 1)), axis=1)
         as_high += int(np.sum(agreement(rows, others).sum(axis=1) >= seen))
+        if 1 + as_high > delta * (1 + shuffles):
+            # The remaining shuffles could not bring the p-value down to delta.
+            return (1 + as_high) / (1 + done + len(others))
     return (1 + as_high) / (1 + shuffles)
 
 

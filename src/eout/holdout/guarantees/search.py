@@ -1,7 +1,9 @@
 """The two ways to choose a threshold on test rows so that a rate is certified at it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from eout.measures.evidence import GroupedRate, Quantile, Rate, rate
 
 GRID_POINTS = 100
 GRID_DIGITS = 6
+SPREAD = 5
 # Thresholds for probabilities where there are no development rows: every hundredth, with finer
 # steps towards 0 and 1.
 _TAIL = np.outer([1e-4, 1e-3], np.arange(1, 10)).ravel()
@@ -81,18 +84,18 @@ class Grid:
         return cls(thresholds, np.full(len(thresholds), 1 / len(thresholds)))
 
 
-def last_pass(p_values: Floats, weights: Floats, delta: float) -> int | None:
+def last_pass(p_value: Callable[[int], float], weights: Floats, delta: float) -> int | None:
     """The last of some ordered tests that passes, where each test that passes hands its share of
     delta on to the next. The chance that any passes wrongly is at most delta (Wiens's fallback
     procedure). With all the weight on one test, it is the fixed sequence of Learn then Test.
 
-    >>> last_pass(np.array([0.2, 0.01, 0.04, 0.3, 0.001]), np.eye(5)[1], 0.05)
+    >>> last_pass([0.2, 0.01, 0.04, 0.3, 0.001].__getitem__, np.eye(5)[1], 0.05)
     2
     """
     last, level = None, 0.0
-    for i, (p_value, weight) in enumerate(zip(p_values, weights, strict=True)):
+    for i, weight in enumerate(weights):
         level += weight * delta
-        last, level = (i, level) if level > 0 and p_value <= level else (last, 0.0)
+        last, level = (i, level) if level > 0 and p_value(i) <= level else (last, 0.0)
     return last
 
 
@@ -101,15 +104,20 @@ def by_testing(
 ) -> Found | Shortfall:
     """For the rate of `bad` rows among those whose `sureness` reaches the threshold. It can move
     either way, so every threshold is a test."""
-    rates = [rate(bad, draws, among=sureness >= threshold) for threshold in grid.thresholds]
-    p_values = np.array([one.p_value(alpha) for one in rates])
-    if (last := last_pass(p_values, grid.weights, delta)) is not None:
-        return Found(float(grid.thresholds[last]), len(rates))
-    # The thresholds that were not tried may also say what the rows could certify.
-    levels = delta * np.maximum(grid.weights, 1 / len(rates))
-    limits = (one.limit(level, "upper") for one, level in zip(rates, levels, strict=True))
-    nearest = int(np.argmin(np.where(grid.weights > 0, p_values, np.inf)))
-    return Shortfall(min(limits), _shortfall(rates[nearest], alpha, levels[nearest], draws).draws)
+    count = len(grid.thresholds)
+
+    @cache
+    def at(i: int) -> Rate | GroupedRate:
+        return rate(bad, draws, among=sureness >= grid.thresholds[i])
+
+    if (last := last_pass(lambda i: at(i).p_value(alpha), grid.weights, delta)) is not None:
+        return Found(float(grid.thresholds[last]), count)
+    levels = delta * np.maximum(grid.weights, 1 / count)
+    nearest = min(np.flatnonzero(grid.weights).tolist(), key=lambda i: at(i).p_value(alpha))
+    closest = _shortfall(at(nearest), alpha, levels[nearest], draws)
+    # A lower aim might pass at another threshold, so a spread of them is looked at too.
+    others = (at(i).limit(levels[i], "upper") for i in range(0, count, SPREAD))
+    return Shortfall(min(closest.attainable, *others), closest.draws)
 
 
 def _shortfall(bad: Rate | GroupedRate, alpha: float, delta: float, draws: Draws) -> Shortfall:
