@@ -8,10 +8,11 @@ import pytest
 import eout
 from eout.export.sql.dialects import DIALECTS
 from eout.export.sql.inputs import branch_test, linear_terms
+from eout.export.sql.pieces import split
 from eout.export.sql.query import to_sql
 from eout.export.sql.rules import decision
 from eout.export.sql.scores import REFUSED, scores, size
-from eout.features.inputs import Input
+from eout.features.inputs import Input, LevelInput, NumberInput
 from eout.model.predictors import KINDS, Predictor
 from eout.model.rules import Rule
 from tests.export.test_sql import fitted
@@ -23,7 +24,12 @@ def test_a_predictor_is_written_or_refused(kind):
 
 
 @pytest.mark.parametrize("kind", get_args(Input))
-def test_an_input_is_written_for_linear_models_and_trees(kind):
+def test_an_input_is_split_into_plain_ones_or_refused(kind):
+    assert kind in split.registry
+
+
+@pytest.mark.parametrize("kind", [NumberInput, LevelInput])
+def test_a_plain_input_is_written_for_linear_models_and_trees(kind):
     assert kind in linear_terms.registry
     assert kind in branch_test.registry
 

@@ -41,11 +41,10 @@ LEFT_OUT = {
     "shuffled": (RNG.permutation(N), "id_column"),
     "CustomerID": (RNG.integers(10**7, size=N), "id_column"),
     "ref": ([f"K-{i:x}9" for i in RNG.permutation(N)], "id_column"),
-    "remark": ([f"the {i} th of many" for i in range(N)], "free_text"),
+    "surname": ([f"q{chr(97 + i % 26) * (1 + i // 26)}" for i in range(N)], "id_column"),
     "same": (["a", "A "] * (N // 2), "constant_column"),
     "zero": (np.zeros(N), "constant_column"),
     "nothing": ([None] * N, "empty_column"),
-    "day": ([date(2020, 1, 1) + timedelta(int(d)) for d in RNG.integers(9, size=N)], "date_column"),
     "recoded": (np.array(["stay", "go"])[CLASSES], "target_leak"),
     "gaps in one class": (np.where(np.arange(N) < 9, np.nan, CLASSES), "target_leak"),
     "inverted": (5 - 3 * CLASSES, "target_leak"),
@@ -124,9 +123,31 @@ def test_an_id_with_many_rows_for_each_value_stays():
     assert (screening.usable, codes(screening)) == (("store_id",), ["repeated_id"])
 
 
-def test_a_date_suggests_time_and_must_be_unambiguous_only_where_it_is_used():
+def test_free_text_in_any_script_is_used_unless_the_model_must_have_sql():
+    columns = {
+        "remark": [f"the {i} th of many" for i in range(N)],
+        "评论": [f"第{i}个包裹到得很晚" for i in range(N)],
+    }
+    screening = screen(columns)
+    assert (screening.usable, screening.prose, codes(screening)) == ((*columns,), {*columns}, [])
+    readable = screen(columns, words=False, keep=["remark"])
+    assert (readable.usable, readable.prose, codes(readable)) == (("remark",), set(), ["free_text"])
+
+
+def test_a_date_is_used_and_suggests_time():
+    days = [date(2020, 1, 1) + timedelta(int(d)) for d in np.arange(N) * 7 % 90]
+    screening = screen({"day": days})
+    assert (screening.usable, codes(screening)) == (("day",), ["date_column"])
+    assert '--time "day"' in screening.findings[0].message
+    assert screen({"day": days}, time="day").usable == ("day",)
+    assert screen({"day": [day.replace(day=1) for day in days]}, time="day").usable == ()
+
+
+def test_an_ambiguous_date_is_left_out_and_cannot_be_asked_for():
     columns = {"day": [f"0{1 + i % 9}/02/2024" for i in range(N)]}
-    assert '--time "day"' in screen(columns).findings[0].message
+    screening = screen(columns)
+    assert screening.usable == ()
+    assert "--date-order" in screening.findings[0].message
     for use in ({"time": "day"}, {"keep": ["day"]}):
         with pytest.raises(InputError, match="--date-order"):
             screen(columns, **use)

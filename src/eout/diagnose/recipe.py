@@ -145,7 +145,8 @@ class Recipe:
         if n_classes and (y == y[0]).all():
             return [np.tile(np.arange(n_classes) == y[0], (len(rows), 1)) * 1.0] * len(settings)
         sample = self.problem.view(member.learner).sample
-        X = sample.rows.sample.X[np.ix_(rows, sample.layout.columns(features))]
+        batch, columns = sample.rows.sample, sample.layout.columns(features)
+        X = batch.scores.relearned(batch.X[np.ix_(rows, columns)], columns, training, rows)
         X = sample.layout.take(features).with_gaps(X)
         fitted = self.fit(member, features, training, settings)
         return [sharpened(outputs(one, X, n_classes), member.sharpness) for one in fitted]
@@ -166,9 +167,9 @@ class Recipe:
 
 def _alone(sample: Folds, rows: Ints, features: tuple[int, ...]) -> Folds:
     """Only these rows and features, as the training side of one fold that validates nothing."""
-    X, y = sample.rows.sample.X, sample.rows.sample.y
-    own = X[np.ix_(rows, sample.layout.columns(features))]
-    batch = Batch(own, y[rows], np.ones(len(rows), np.int32))
+    whole, columns = sample.rows.sample, sample.layout.columns(features)
+    own = whole.scores.relearned(whole.X[np.ix_(rows, columns)], columns, rows)
+    batch = Batch(own, whole.y[rows], np.ones(len(rows), np.int32))
     return replace(sample, rows=batch, layout=sample.layout.take(features), scheme=Dealt(range(1)))
 
 

@@ -1,14 +1,16 @@
-"""The fixed numeric encoding of the development rows. It never sees the target."""
+"""The fixed numeric encoding of the development rows. No row's numbers see its own target."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from eout.arrays import Bools, Floats, Ints
+from eout.features.crossfit import Scores, Scoring, scores_by_part
 from eout.features.inputs import Input, blocks, encode, input_for
+from eout.features.inputs.scored import ScoredInput
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,27 @@ class Layout:
 
 @dataclass(frozen=True)
 class Basis:
-    """The inputs of every usable column, and the layout of the matrix that they make."""
+    """The inputs of every usable column, and the layout of the matrix that they make.
+
+    For each column whose input is learned from the target, `crossed` has the weights of each part.
+    """
 
     inputs: tuple[Input, ...]
     layout: Layout
+    crossed: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, frame: pl.DataFrame, columns: Sequence[str], *, splines: bool = False) -> Self:
-        inputs = tuple(input_for(frame.get_column(name), splines=splines) for name in columns)
+        """Without the kinds of input that need a target."""
+        return cls.of_inputs(frame, [input_for(frame[name], splines=splines) for name in columns])
+
+    @classmethod
+    def of_inputs(
+        cls,
+        frame: pl.DataFrame,
+        inputs: Sequence[Input],
+        crossed: Mapping[str, Floats] | None = None,
+    ) -> Self:
         own, width = blocks(inputs), sum(entry.width for entry in inputs)
         levels, scaled, flag = np.zeros(width, int), np.zeros(width, bool), np.full(width, -1)
         for entry, block in zip(inputs, own, strict=True):
@@ -76,11 +91,37 @@ class Basis:
             else:
                 scaled[block] = True
         fill = np.where(scaled, _middles(encode(inputs, frame[:1000])), 0.0)
-        return cls(inputs, Layout(own, levels, scaled, flag, fill))
+        return cls(tuple(inputs), Layout(own, levels, scaled, flag, fill), crossed or {})
 
-    def matrix(self, frame: pl.DataFrame) -> Floats:
-        """The rows as numbers, with `fill` where a cell is missing."""
-        matrix = encode(self.inputs, frame)
+    def take(self, features: Sequence[int]) -> "Basis":
+        inputs = tuple(self.inputs[j] for j in features)
+        crossed = {x.column: self.crossed[x.column] for x in inputs if x.column in self.crossed}
+        return Basis(inputs, self.layout.take(features), crossed)
+
+    def placed(self, scorings: Mapping[str, Scoring]) -> Scores:
+        """Where the scores of these columns stand in the matrix."""
+        pairs = zip(self.inputs, self.layout.blocks, strict=True)
+        return Scores(
+            tuple((int(own[0]), scorings[x.column]) for x, own in pairs if x.column in scorings)
+        )
+
+    def matrix(
+        self,
+        frame: pl.DataFrame,
+        parts: Ints | None = None,
+        scorings: Mapping[str, Scoring] | None = None,
+    ) -> Floats:
+        """Development rows of these `parts` as numbers, with `fill` where a cell is missing.
+        The `scorings` of these very rows, if given, save reading their text again."""
+        matrix = np.empty((len(self.layout.flag), frame.height)).T
+        for entry, block in zip(self.inputs, self.layout.blocks, strict=True):
+            cells, out = frame.get_column(entry.column), matrix.T[block[0] : block[-1] + 1]
+            if isinstance(entry, ScoredInput):
+                assert parts is not None
+                design = scorings[entry.column].design if scorings else entry.design(cells)
+                entry.write(cells, scores_by_part(design, self.crossed[entry.column], parts), out)
+            else:
+                entry.encode(cells, out)
         np.copyto(matrix, self.layout.fill, where=np.isnan(matrix))
         return np.ascontiguousarray(matrix)
 

@@ -64,6 +64,11 @@ class Folds:
     def streamed(self) -> bool:
         return not isinstance(self.rows, Batch)
 
+    @property
+    def forward(self) -> bool:
+        """Whether each fold trains only on rows that are earlier than those it validates."""
+        return isinstance(self.scheme, Dealt) and self.scheme.forward
+
     @cached_property
     def dense(self) -> bool:
         """Whether each fold can afford a full matrix of moments."""

@@ -1,20 +1,25 @@
 """Development rows, and the one call through which every pass over them goes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from eout.arrays import Array, Floats, Ints
+from eout.features.crossfit import Scores
 from eout.stats.moments import Summary
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Some rows: the matrix, the target (class codes or numbers), and each row's fold."""
+    """Some rows: the matrix, the target (class codes or numbers), and each row's fold.
+
+    Only a whole sample has `scores`, which can learn some of its columns again from fewer rows.
+    """
 
     X: Floats
     y: Array
     fold: Ints
+    scores: Scores = field(default_factory=Scores)
 
     def take(self, rows: Ints) -> "Batch":
         return Batch(self.X[rows], self.y[rows], self.fold[rows])

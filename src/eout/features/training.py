@@ -38,8 +38,11 @@ class Training:
 
     @cached_property
     def _sample(self) -> tuple[Floats, Array]:
-        sample = self.folds.rows.sample.narrowed(self.features, self.columns)
-        return _select(self.folds.scheme, self.fold, sample)
+        folds, sample = self.folds, self.folds.rows.sample
+        X, y = _select(folds.scheme, self.fold, sample.narrowed(self.features, self.columns))
+        if self.fold is not None and sample.scores.placed and not folds.forward:
+            X = sample.scores.in_fold(X, self.columns, folds.training_rows(self.fold))
+        return X, y
 
     @cached_property
     def scaling(self) -> Scaling:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Ints
+from eout.features.inputs.date import cycles
 from eout.findings.codes import missing_codes
 from eout.findings.identifiers import numeric_roles, word_role
 from eout.findings.leaks import Giveaway, class_giveaways, number_giveaways
@@ -26,17 +27,35 @@ _REASONS = {
     "row_number": ("id_column", "numbers the rows", "number the rows"),
     "id": ("id_column", "is an id, with nearly a value for each row", "are ids"),
     "repeating_id": ("id_column", "is an id that a few rows share", "are ids that rows share"),
-    "free_text": ("free_text", "is free text, or has too many values to learn from", "are text"),
-    "date": ("date_column", "holds dates", "hold dates"),
+    "free_text": (
+        "free_text",
+        "is free text, which SQL cannot read",
+        "are free text, which --models readable does not use",
+    ),
+    "ambiguous_date": (
+        "date_column",
+        "holds dates that do not show whether the day or the month comes first",
+        "hold dates that need --date-order",
+    ),
+}
+# How to use a column that is left out, where --keep is not the way.
+_ADVICE = {
+    "free_text": "A model of --models readable always has SQL. To use the words, name the "
+    "learners instead, as in --models spline.",
+    "ambiguous_date": "To use it, give --date-order dmy or --date-order mdy.",
 }
 
 
 @dataclass(frozen=True)
 class Screening:
-    """The columns to learn from, in the table's order, and what was noticed on the way."""
+    """The columns to learn from, in the table's order, and what was noticed on the way.
+
+    Those in `prose` are free text, to be read as words.
+    """
 
     usable: tuple[str, ...]
     findings: tuple[Finding, ...]
+    prose: frozenset[str]
 
 
 @dataclass
@@ -57,28 +76,39 @@ def screen_columns(
     keep: Collection[str] = (),
     groups: str | None = None,
     time: str | None = None,
+    words: bool = True,
 ) -> Screening:
-    """Screen typed rows, which stand at `positions` in their file. `keep` overrules everything."""
+    """Screen typed rows, which stand at `positions` in their file. `keep` overrules everything.
+
+    Without `words`, free text is left out, or is a category if it is kept.
+    """
     for name in keep if time is None else (*keep, time):
         if name in types and types[name].kind == "date" and types[name].guessed:
             raise order_unknown(f"column {quoted(name)}")
-    names = [name for name in frame.columns if name not in (target, groups, time)]
+    # The column that orders the rows can teach only what comes round again, such as the weekday.
+    cyclic = time in frame.columns and types[time].kind == "date" and cycles(frame[time])
+    apart = (target, groups, None if cyclic else time)
+    names = [name for name in frame.columns if name not in apart]
     survey = _survey(frame, types, names, target, task, np.asarray(positions))
     roles = {name: survey.roles[name] for name in names if name in survey.roles}
-    gone = {name: role for name, role in roles.items() if role != "grouping" and name not in keep}
+    used = ("grouping", "date", "free_text") if words else ("grouping", "date")
+    gone = {name: role for name, role in roles.items() if role not in used and name not in keep}
     giveaways = [survey.giveaways[n] for n in names if n in survey.giveaways and n not in gone]
     leaks = {g.column for g in giveaways if g.verdict == "leak" and g.column not in keep}
+    usable = tuple(name for name in names if name not in gone and name not in leaks)
+    dates = [name for name in usable if roles.get(name) == "date"]
     findings = [
         *_giveaway_findings(giveaways, keep),
-        *_role_findings(gone, suggest_time=time is None),
+        *_role_findings(gone),
+        *(_date_findings(dates) if time is None else ()),
         *(_group_findings(roles) if groups is None else ()),
         *per_column("mixed_column", survey.mixed, "mix numbers with words, and are categories."),
         *_code_findings(survey.codes),
     ]
     if target is not None and task == "classification":
         findings += rare_classes(frame.get_column(target), target)
-    usable = tuple(name for name in names if name not in gone and name not in leaks)
-    return Screening(usable, tuple(findings))
+    prose = frozenset(name for name in usable if words and roles.get(name) == "free_text")
+    return Screening(usable, tuple(findings), prose)
 
 
 def _survey(
@@ -105,7 +135,8 @@ def _survey(
                 survey.roles.update(numeric_roles(block, positions[rows]))
                 _note_codes(survey, block)
             elif kinds == ("date",):
-                survey.roles |= dict.fromkeys(block.names, "date")
+                for name in block.names:
+                    survey.roles[name] = "ambiguous_date" if types[name].guessed else "date"
             else:
                 _note_words(survey, block, sample, types)
             _note_idle(survey, block, frame)
@@ -179,20 +210,16 @@ def _giveaway_findings(giveaways: list[Giveaway], keep: Collection[str]) -> list
     ]
 
 
-def _role_findings(gone: Mapping[str, str], *, suggest_time: bool) -> list[Finding]:
+def _role_findings(gone: Mapping[str, str]) -> list[Finding]:
     findings = []
     for role, (code, one, several) in _REASONS.items():
         messages = {}
         for name in (name for name in gone if gone[name] == role):
             shown = quoted(name)
-            advice = f"To use it, give {suggested('--keep', name)}."
-            if role == "date":
-                advice = f"To use it as a number of days, give {suggested('--keep', name)}."
-                if suggest_time:
-                    timed = suggested("--time", name)
-                    advice = f"If the model is to predict later rows, give {timed}. {advice}"
+            advice = _ADVICE.get(role, f"To use it, give {suggested('--keep', name)}.")
             messages[name] = f"{shown} {one}, and is left out. {advice}"
-        findings += per_column(code, messages, f"{several}, and are left out; --keep overrules.")
+        overruled = "" if role in _ADVICE else "; --keep overrules"
+        findings += per_column(code, messages, f"{several}, and are left out{overruled}.")
     for role, what in (("constant", "one value throughout"), ("empty", "no values")):
         messages = {
             name: f"{quoted(name)} has {what}, so nothing can be learned from it; it is left out."
@@ -201,6 +228,15 @@ def _role_findings(gone: Mapping[str, str], *, suggest_time: bool) -> list[Findi
         }
         findings += per_column(f"{role}_column", messages, f"have {what}, and are left out.")
     return findings
+
+
+def _date_findings(names: list[str]) -> list[Finding]:
+    messages = {
+        name: f"{quoted(name)} holds dates. If the model is to predict later rows, give --time "
+        f"{quoted(name)}."
+        for name in names
+    }
+    return per_column("date_column", messages, "hold dates; to predict later rows, see --time.")
 
 
 def _group_findings(roles: Mapping[str, str]) -> list[Finding]:

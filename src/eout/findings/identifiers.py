@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats, Ints
+from eout.features.inputs.text import is_prose
 from eout.findings.profiles import Block
 
 Role = Literal["row_number", "id", "repeating_id", "grouping", "free_text"]
@@ -73,16 +74,17 @@ def _named_role(distinct: int, filled: int) -> Role | None:
 
 
 def word_role(column: pl.Series, distinct: int, filled: int, *, is_text: bool) -> Role | None:
-    """The role of a text column, if it is not an ordinary category."""
+    """The role of a text column, if it is not a category to learn from."""
     if distinct >= 5 and has_id_name(column.name) and (role := _named_role(distinct, filled)):
         return role
     if not is_text and (distinct < 20 or filled > 20 * distinct):
         return None
+    if is_text and is_prose(column):
+        return "free_text"
     keys = column.drop_nulls()
     codes = (keys.str.contains(r"\d") & ~keys.str.contains(" ", literal=True)).sum() >= 0.9 * filled
     if not is_text:
         return "grouping" if codes else None
     if codes:
         return "id" if distinct >= 0.9 * filled else "repeating_id"
-    one_word = not keys.str.contains(" ", literal=True).any()
-    return "id" if one_word and distinct == filled else "free_text"
+    return "id" if distinct >= 0.9 * filled else None

@@ -3,7 +3,6 @@
 import numpy as np
 
 from eout.diagnose.diagnosis import Diagnosis
-from eout.features.inputs import LevelInput
 from eout.fitting.development import Development
 from eout.learners.registry import named, title
 from eout.measures.outcomes import Outcomes
@@ -25,11 +24,11 @@ def _capacity(run: FitRun, development: Development) -> Capacity:
     model, view = development.model, development.problem.plain
     # The data decided which levels to pool and which columns to drop, so all of them count.
     inputs, offered = view.basis.inputs, model.schema.width - 1
-    pooled = sum(max(len(one.rare) - 1, 0) for one in inputs if isinstance(one, LevelInput))
     tried = dict.fromkeys(name for line in run.leaderboard for name in line.learner.split("+"))
     beyond = [title(name) for name in tried if not ((one := named(name)) and one.linear)]
+    beyond += dict.fromkeys(entry.unbounded for entry in inputs if entry.unbounded)
     y, error = view.sample.rows.sample.y, None
     if development.choice.members[0].entry.learner.readable and len(model.parts) == 1:
         error = float(np.mean(model.apply(development.profile.frame).values != y))
-    dimension = view.sample.width + pooled + offered - len(inputs) + 1
+    dimension = sum(entry.dimension for entry in inputs) + offered - len(inputs) + 1
     return Capacity(offered, dimension, tuple(beyond), error, len(y))

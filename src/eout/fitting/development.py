@@ -9,7 +9,7 @@ from eout.errors import InputError
 from eout.features.training import Training
 from eout.fitting.division import Side
 from eout.fitting.matrices import affordable, problem_of
-from eout.fitting.model_findings import model_findings
+from eout.fitting.model_findings import model_findings, with_date_warning
 from eout.fitting.options import Options
 from eout.fitting.profile import Profile, moved
 from eout.fitting.target import positive_of
@@ -78,7 +78,8 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     else:
         baseline = float(Training(problem.plain.folds, None, ()).moments().mean[-1])
     notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
-    findings = (*seen.findings, *spared, *notices)
+    noticed = seen.findings if options.split.time else with_date_warning(seen.findings, model)
+    findings = (*noticed, *spared, *notices)
     return Development(model, seen, problem, choice, baseline, findings)
 
 

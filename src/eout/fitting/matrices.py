@@ -12,11 +12,13 @@ from eout.arrays import Ints
 from eout.costs import Costs
 from eout.errors import InputError
 from eout.features.basis import Basis
+from eout.features.crossfit import MOST_PARTS
 from eout.features.folds import Folds
 from eout.features.inputs.number import SPLINE_PIECES
 from eout.features.rows import Batch, Rows
 from eout.features.schemes import deal
 from eout.fitting.division import Side
+from eout.fitting.encoding import Encoding
 from eout.fitting.options import Options
 from eout.fitting.profile import LARGEST_NUMBER, Profile, check_magnitudes
 from eout.fitting.target import Target
@@ -31,33 +33,41 @@ from eout.table.typed.types import ColumnType, convert
 
 BLOCK_CELLS = 2**19
 FEWEST_BLOCK_ROWS = 2048
+# Rows of text take far more memory on their way to the matrix than in it.
+MOST_SCORED_ROWS = 8192
 MOST_STREAMED_FOLDS = 1000
 
 
 @dataclass(frozen=True)
 class Encoder:
+    """A row's tag is its mark in the scheme of folds, times `stride`, plus its cross-fitting part.
+    Where no input is learned from the target, there are no parts and the stride is 1."""
+
     types: dict[str, ColumnType]
     basis: Basis
     target: Target
+    stride: int = 1
 
-    def of_frame(self, frame: pl.DataFrame, marks: Ints) -> Batch:
-        batch = Batch(self.basis.matrix(frame), self.target.values(frame), marks)
+    def of_frame(self, frame: pl.DataFrame, tags: Ints) -> Batch:
+        marks, parts = np.divmod(tags, self.stride) if self.stride > 1 else (tags, None)
+        batch = Batch(self.basis.matrix(frame, parts), self.target.values(frame), marks)
         readable = batch.y >= 0 if self.target.keys else ~np.isnan(batch.y)
         return batch if readable.all() else batch.take(np.flatnonzero(readable))
 
-    def of_cells(self, cells: Cells, marks: Ints) -> Batch:
-        return self._checked(cells, convert(cells, self.types).frame, marks)
+    def of_cells(self, cells: Cells, tags: Ints) -> Batch:
+        return self._checked(cells, convert(cells, self.types).frame, tags)
 
-    def blocks(self, cells: Cells, marks: Ints) -> Iterator[Batch]:
+    def blocks(self, cells: Cells, tags: Ints) -> Iterator[Batch]:
         """The same rows a few at a time, since levels and splines make a matrix of many times the
         size of its cells. Small blocks also stay in the cache."""
         frame = convert(cells, self.types).frame
         step = max(BLOCK_CELLS // max(len(self.basis.layout.flag), 1), FEWEST_BLOCK_ROWS)
+        step = min(step, MOST_SCORED_ROWS) if self.basis.crossed else step
         for first in range(0, max(frame.height, 1), step):
-            yield self._checked(cells, frame.slice(first, step), marks[first : first + step])
+            yield self._checked(cells, frame.slice(first, step), tags[first : first + step])
 
-    def _checked(self, cells: Cells, frame: pl.DataFrame, marks: Ints) -> Batch:
-        batch = self.of_frame(frame, marks)
+    def _checked(self, cells: Cells, frame: pl.DataFrame, tags: Ints) -> Batch:
+        batch = self.of_frame(frame, tags)
         with np.errstate(over="ignore"):
             if np.vdot(batch.X, batch.X) + np.vdot(batch.y, batch.y) > LARGEST_NUMBER**2:
                 check_magnitudes(cells, frame, list(self.types))
@@ -77,17 +87,17 @@ class StreamedRows:
         return self.subset.map_merge(work, list(self.encoder.types))
 
     def narrowed(self, features: Sequence[int], columns: Ints) -> "StreamedRows":
-        whole, target = self.encoder.basis, self.encoder.target
-        basis = Basis(tuple(whole.inputs[j] for j in features), whole.layout.take(features))
-        names = (*(entry.column for entry in basis.inputs), target.type.name)
-        encoder = Encoder({name: self.encoder.types[name] for name in names}, basis, target)
+        whole = self.encoder
+        basis = whole.basis.take(features)
+        names = (*(entry.column for entry in basis.inputs), whole.target.type.name)
+        encoder = replace(whole, types={name: whole.types[name] for name in names}, basis=basis)
         return StreamedRows(self.subset, encoder, self.sample.narrowed(features, columns))
 
 
 def _encoded(
-    encoder: Encoder, summarise: Callable[[Batch], Summary], cells: Cells, marks: Ints
+    encoder: Encoder, summarise: Callable[[Batch], Summary], cells: Cells, tags: Ints
 ) -> Summary:
-    return reduce(operator.add, map(summarise, encoder.blocks(cells, marks)))
+    return reduce(operator.add, map(summarise, encoder.blocks(cells, tags)))
 
 
 def affordable(
@@ -127,11 +137,21 @@ def problem_of(
             f"Give at most {MOST_STREAMED_FOLDS:,}, such as --cv 10."
         )
     types = {name: profile.types[name] for name in (*profile.usable, options.target)}
-    everything = source.subset(rows.positions, marks) if profile.sampled else None
+    encoding = Encoding.of(profile, rows, marks, options.split.time)
+    tags, stride, parts = marks, 1, None
+    if encoding.parts is not None:
+        tags, stride = marks * MOST_PARTS + encoding.parts, MOST_PARTS
+        parts = encoding.parts[profile.sample]
+    everything = source.subset(rows.positions, tags) if profile.sampled else None
 
     def view(basis: Basis, *, counted: bool = False) -> View:
-        encoder = Encoder(types, basis, profile.target)
-        batch = encoder.of_frame(profile.frame, marks[profile.sample])
+        encoder = Encoder(types, basis, profile.target, stride)
+        batch = Batch(
+            basis.matrix(profile.frame, parts, encoding.scorings),
+            profile.target.values(profile.frame),
+            marks[profile.sample],
+            basis.placed(encoding.scorings),
+        )
         sample = Folds(batch, basis.layout, scheme, n_classes, costs, options.split.seed)
         # Every fold keeps a square of moments, which a very wide table cannot afford.
         if everything is None or (room is not None and len(scheme) * sample.width**2 > room):
@@ -154,8 +174,8 @@ def problem_of(
     if rows.groups is not None:
         units = np.unique(rows.groups[profile.sample], return_inverse=True)[1]
     return Problem(
-        view(Basis.of(profile.frame, profile.usable), counted=True),
-        view(Basis.of(profile.frame, profile.usable, splines=True)) if splines else None,
+        view(encoding.basis(splines=False), counted=True),
+        view(encoding.basis(splines=True)) if splines else None,
         units,
         tuple(profile.usable.index(name) for name in options.search.keep),
     )

@@ -1,6 +1,6 @@
 """Findings about the model itself: what was pooled, sampled or screened on the way to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from eout.model.model import Model
 from eout.model.storage import storable
@@ -8,6 +8,7 @@ from eout.results import Finding
 from eout.search.choice import Choice
 from eout.search.entries import Top
 from eout.search.problem import Problem
+from eout.text import listed, quoted
 
 
 def model_findings(
@@ -26,11 +27,29 @@ def model_findings(
         yield _sampled(problem, choice, rows)
 
 
+def with_date_warning(findings: Sequence[Finding], model: Model) -> list[Finding]:
+    """For a random split: the findings, with a warning about the dates that the model uses in
+    place of the mere notice that those columns hold dates."""
+    dates = [column.name for column in model.schema.columns if column.kind == "date"]
+    if not dates:
+        return list(findings)
+    message = (
+        f"The model uses the dates in {listed([*map(quoted, dates)], most=3)}, and the rows were "
+        "split at random. So the certificate and the estimates are for rows of the same period, "
+        "and do not cover later dates. If the model is to predict later rows, give --time "
+        f"{quoted(dates[0])}."
+    )
+    kept = [one for one in findings if one.code != "date_column" or one.column not in dates]
+    return [*kept, Finding("date_column", None if dates[1:] else dates[0], message)]
+
+
 def _sampled(problem: Problem, choice: Choice, rows: int) -> Finding:
     size = len(problem.plain.sample.rows.sample.y)
     runs = choice.members
     views = [problem.view(run.entry.learner) for run in runs]
     steps = ["column types, levels, findings about columns and the comparison of models"]
+    if problem.plain.basis.crossed:
+        steps.append("the effects of levels and the scores of words")
     partly = [
         run.entry.learner.name
         for run, view in zip(runs, views, strict=True)

@@ -7,8 +7,9 @@ import polars as pl
 
 from eout.arrays import Ints
 from eout.errors import InputError
-from eout.features.inputs import numbers
-from eout.features.inputs.level import MOST_LEVELS
+from eout.features.crossfit import MOST_OUTPUTS
+from eout.features.inputs import input_for, numbers
+from eout.features.inputs.effect import has_many_levels
 from eout.findings.columns import screen_columns
 from eout.findings.target import judge_task, label_variants
 from eout.fitting.division import Side
@@ -45,18 +46,22 @@ class Profile:
     sampled: bool
     # For the report: how the table spells each key of a category.
     spelled: dict[str, dict[str, str]]
+    # The usable columns that are read as words, and not as categories.
+    prose: frozenset[str]
 
 
 def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
     name = options.target
     sample = _sample(source, rows, options)
-    apart = {*options.search.drop, options.claims.groups, options.split.time} - {name}
+    apart = {*options.search.drop, options.claims.groups} - {name}
     wanted = [column for column in source.head.columns if column not in apart]
     cells = gather(source, rows.positions[sample], wanted)
     task, doubts = task or options.claims.task, list[Finding]()
     if task is None:
         task, doubts = _implied_task(cells, options)
     types = infer_types(cells, {name: "category" if task == "classification" else "number"})
+    if (time := options.split.time) != name and time in types and types[time].kind != "date":
+        del types[time]
     typed = convert(cells, types)
     findings = [*doubts, *typed.findings]
     if task == "classification":
@@ -76,13 +81,17 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
         keep=options.search.keep,
         groups=options.claims.groups,
         time=options.split.time,
+        words="readable" not in (options.search.models or ()),
     )
     check_magnitudes(cells, frame, [*screening.usable, name])
     findings += screening.findings
     usable, sampled = screening.usable, len(sample) < len(rows)
-    worded = [column for column in usable if types[column].kind in ("category", "text")]
+    prose = screening.prose
+    worded = [x for x in usable if types[x].kind in ("category", "text") and x not in prose]
     spelled = {c: spellings(cells.frame[c], types[c].keys) for c in worded[:MOST_SPELLED_COLUMNS]}
-    seen = Profile(sample[known], frame, types, target, usable, tuple(findings), sampled, spelled)
+    seen = Profile(
+        sample[known], frame, types, target, usable, tuple(findings), sampled, spelled, prose
+    )
     return _thinned(seen, source, options)
 
 
@@ -120,16 +129,24 @@ def _affordable(source: Source, width: float) -> int:
 
 
 def _thinned(seen: Profile, source: Source, options: Options) -> Profile:
-    """A category is a number for each of its levels, which may leave room for fewer rows."""
+    """A category or a date is several numbers, which may leave room for fewer rows."""
     if source.cells_at_once is None:
         return seen
-    columns = map(seen.frame.get_column, seen.usable)
-    width = sum(min(c.n_unique(), MOST_LEVELS) if c.dtype == pl.String else 1 for c in columns)
-    size = _affordable(source, width)
+    size = _affordable(source, sum(_width(seen, name) for name in seen.usable))
     if size >= len(seen.sample):
         return seen
     kept = np.sort(np.random.default_rng(options.split.seed).choice(len(seen.sample), size, False))
     return replace(seen, sample=seen.sample[kept], frame=seen.frame[kept], sampled=True)
+
+
+def _width(seen: Profile, name: str) -> int:
+    """About how many numbers a column becomes."""
+    cells = seen.frame.get_column(name)
+    if cells.dtype == pl.Float64:
+        return 1
+    if name in seen.prose or (cells.dtype == pl.String and has_many_levels(cells)):
+        return min(len(seen.target.keys), MOST_OUTPUTS) + 3
+    return input_for(cells, splines=False).width
 
 
 def _implied_task(cells: Cells, options: Options) -> tuple[Task, list[Finding]]:

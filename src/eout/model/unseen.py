@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from eout.features.inputs import Input, LevelInput
+from eout.features.inputs import Input
 from eout.tallies import Tally
 from eout.text import counted, listed, quoted
 
@@ -26,11 +26,11 @@ class UnseenLevels(Tally[pl.Series]):
 
 def unseen_levels(inputs: Iterable[Input], frame: pl.DataFrame) -> list[UnseenLevels]:
     """A tally for each column of these typed rows that has a new level."""
-    categories = {entry.column: entry for entry in inputs if isinstance(entry, LevelInput)}
+    categories = {entry.column: entry.known for entry in inputs if entry.known is not None}
     unseen = []
     for name, known in categories.items():
         cells = frame.get_column(name).drop_nulls()
-        new = cells.filter(~cells.is_in([*known.levels, *known.rare]))
+        new = cells.filter(~cells.is_in(list(known)))
         if len(new):
             # Adding "" makes a copy, which does not keep the whole column's text in memory.
             unseen.append(UnseenLevels(name, len(new), (new.unique() + "",)))

@@ -47,10 +47,14 @@ def _by_information(training: Training) -> list[int]:
     from eout.solvers.information import column_information, information_from_counts
 
     layout, X = training.layout, training.X
-    first = np.array([block[0] for block in layout.blocks])
+    # A date or a text is several numbers, and is as informative as the best of them.
+    own = [block[layout.scaled[block]] for block in layout.blocks]
+    own = [x if len(x) else block[:1] for x, block in zip(own, layout.blocks, strict=True)]
+    first = np.concatenate(own)
+    blocks = [block for block, x in zip(layout.blocks, own, strict=True) for _ in x]
     cells, discrete = X[:, first], layout.levels[first] > 0
     for j in np.flatnonzero(discrete):
-        cells[:, j] = X[:, layout.blocks[j]].argmax(axis=1)
+        cells[:, j] = X[:, blocks[j]].argmax(axis=1)
     for j in np.flatnonzero(layout.flag[first] >= 0):
         cells[X[:, layout.flag[first[j]]] == 1, j] = np.nan
     classes = training.n_classes > 0
@@ -58,11 +62,11 @@ def _by_information(training: Training) -> list[int]:
     if (sides := training.folds.class_totals) is not None:
         totals = sides.whole if training.fold is None else sides.training[training.fold]
         for j in np.flatnonzero(discrete):
-            counts = totals[layout.blocks[j]]
+            counts = totals[blocks[j]]
             # Rows with a level that the sample lacks have no flag, and are one more level.
             counts = np.vstack([counts, totals[-1] - counts.sum(axis=0)])
             information[j] = information_from_counts(counts)
-    return _descending(information)
+    return _descending(np.maximum.reduceat(information, np.cumsum([0, *map(len, own[:-1])])))
 
 
 def class_totals(n_classes: int, X: Floats, y: Array) -> Floats:

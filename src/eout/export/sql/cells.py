@@ -11,7 +11,7 @@ from eout.arrays import Floats
 from eout.export.sql.clocks import clock_steps
 from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import SOURCE, Subquery, among, case, identifier
-from eout.features.inputs import LevelInput, blocks, encode, numbers
+from eout.features.inputs import Input, blocks, encode, numbers
 from eout.model.model import Model
 from eout.table.labels import EXACT_BELOW, PADDED
 from eout.table.typed.dates import parse_dates
@@ -28,9 +28,9 @@ _FULL_WIDTH = 0xFEE0
 class Levels:
     """What the query calls each key of one column: the key itself, RARE, MISSING or UNSEEN."""
 
-    def __init__(self, inputs: Sequence[LevelInput]) -> None:
-        pooled = set.intersection(*(set(entry.rare) for entry in inputs))
-        keys = (key for entry in inputs for key in (*entry.levels, *entry.rare))
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        pooled = set.intersection(*(set(entry.pooled) for entry in inputs))
+        keys = (key for entry in inputs for key in entry.known or ())
         self.states = {key: RARE if key in pooled else key for key in keys}
         examples = {state: key for key, state in self.states.items()}
         cells: dict[str, str | None] = {**examples, MISSING: None, UNSEEN: UNSEEN}
@@ -40,9 +40,9 @@ class Levels:
 
 
 def levels_of(model: Model) -> dict[str, Levels]:
-    inputs: dict[str, list[LevelInput]] = {}
+    inputs: dict[str, list[Input]] = {}
     for entry in (entry for part in model.parts for entry in part.inputs):
-        if isinstance(entry, LevelInput):
+        if entry.known is not None:
             inputs.setdefault(entry.column, []).append(entry)
     return {name: Levels(entries) for name, entries in inputs.items()}
 
@@ -99,7 +99,7 @@ def _possible_flags(model: Model) -> set[str]:
         entry.column
         for part in model.parts
         for entry, block in zip(part.inputs, blocks(part.inputs), strict=True)
-        if not entry.indicators and len(block) == 1 + entry.missing
+        if entry.known is None and len(block) == 1 + entry.missing
         if 0 <= part.predictor.centre[block[0]] <= 1
     }
 

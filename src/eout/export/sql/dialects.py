@@ -101,6 +101,11 @@ class Dialect(ABC):
         old, new = self.text("".join(changes)), self.text("".join(changes.values()))
         return [f"translate({item}, {old}, {new})"] if changes else []
 
+    def day_of_year(self, days: str) -> str:
+        """Of a whole number of days since 1970, as a double from 1 to 366."""
+        day = f"DATE '1970-01-01' + CAST({days} AS integer)"
+        return f"CAST(extract(doy FROM {day}) AS double precision)"
+
     @abstractmethod
     def as_number(self, item: str) -> str:
         """Tidy text as a finite double, or else NULL."""
@@ -186,6 +191,10 @@ class SQLite(Dialect):
         # Text equals its own cast only if all of it is a number.
         real = f"CAST({item} AS REAL)"
         return f"CASE WHEN {item} = CAST({item} AS NUMERIC) AND abs({real}) < 9e999 THEN {real} END"
+
+    def day_of_year(self, days: str) -> str:
+        # A number is read as a Julian day, which starts at noon.
+        return f"CAST(strftime('%j', {days} + 2440588.0) AS REAL)"
 
     def as_days(self, item: str) -> str:
         day = f"substr({item}, 1, 10)"

@@ -11,6 +11,7 @@ from eout.export.sql.cells import Levels, levels_of, reading_steps, used_columns
 from eout.export.sql.decisions import answer, class_key, constant_answer
 from eout.export.sql.dialects import DIALECTS, Dialect
 from eout.export.sql.layout import SOURCE, comment, identifier, table_name
+from eout.export.sql.pieces import pieces_of
 from eout.export.sql.scores import refusal, scores, size
 from eout.model.model import Model, rule_of
 from eout.results import Finding
@@ -35,15 +36,17 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
     sql, source = DIALECTS[dialect](), table_name(table)
     names = ["prediction", *rule_of(model).columns(np.empty((0, len(model.classes) or 1)))]
     names += [f"probability_{label}" for label in model.classes if model.has_probabilities]
-    _check_parts(model)
-    _check_names(model, names, sql)
     levels = levels_of(model)
+    pieces = pieces_of(model, levels, sql)
+    _check_parts(model)
+    _check_names([*(column.name for column in used_columns(model)), *pieces.new], names, sql)
     try:
         with np.errstate(all="ignore"):
             if used_columns(model):
-                written = [scores(one.predictor, one.inputs, levels, sql) for one in model.parts]
+                parts = zip(model.parts, pieces.inputs, strict=True)
+                written = [scores(part.predictor, inputs, levels, sql) for part, inputs in parts]
                 steps, answers, shares = answer(model, written, sql)
-                steps = reading_steps(model, levels, sql) + steps
+                steps = reading_steps(model, levels, sql) + pieces.steps(model) + steps
             else:
                 steps, answers, shares = constant_answer(model, sql)
     except OverflowError:
@@ -77,8 +80,7 @@ def _check_parts(model: Model) -> None:
         )
 
 
-def _check_names(model: Model, outputs: Sequence[str], sql: Dialect) -> None:
-    features = [column.name for column in used_columns(model)]
+def _check_names(features: Sequence[str], outputs: Sequence[str], sql: Dialect) -> None:
     for name in (*features, *outputs):
         if not name or "\0" in name or name.lower() == SOURCE:
             raise InputError(

@@ -1,8 +1,6 @@
 """An input turns one of the user's columns into a block of numbers. Each kind is one module.
 
-A kind has its `column`, the `width` of its block and a name for each number (`terms`). It can
-`encode` cells, check that it `fits` its column's kind when a file is loaded, and give `findings`.
-A block of 0/1 `indicators` is left as it is; others are imputed and standardised in each fold.
+`base.py` says what a kind declares. Effects and text are learned from the target (`scored.py`).
 """
 
 from collections.abc import Sequence
@@ -11,18 +9,35 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats, Ints
+from eout.features.inputs.date import DateInput
+from eout.features.inputs.effect import EffectInput
 from eout.features.inputs.level import LevelInput
 from eout.features.inputs.number import NumberInput, numbers
+from eout.features.inputs.text import TextInput
 
-__all__ = ["Input", "LevelInput", "NumberInput", "blocks", "encode", "input_for", "numbers"]
+__all__ = [
+    "DateInput",
+    "EffectInput",
+    "Input",
+    "LevelInput",
+    "NumberInput",
+    "TextInput",
+    "blocks",
+    "encode",
+    "input_for",
+    "numbers",
+]
 
-Input = NumberInput | LevelInput
+Input = NumberInput | LevelInput | DateInput | EffectInput | TextInput
 
 
-def input_for(cells: pl.Series, *, splines: bool) -> Input:
+def input_for(cells: pl.Series, *, splines: bool, trend: bool = True) -> Input:
+    """The input of a column, among the kinds that need no target."""
     if cells.dtype == pl.String:
         return LevelInput.of(cells)
-    return NumberInput.of(cells, splines=splines)
+    if cells.dtype == pl.Float64:
+        return NumberInput.of(cells, splines=splines)
+    return DateInput.of(cells, splines=splines, trend=trend)
 
 
 def blocks(inputs: Sequence[Input]) -> tuple[Ints, ...]:

@@ -1,6 +1,6 @@
 """A column of categories, as one indicator for each level."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import ClassVar, Self
 
 import msgspec
@@ -8,27 +8,26 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats
+from eout.features.inputs.base import BaseInput
 from eout.results import Finding
 from eout.text import counted, listed, quoted
 
 MOST_LEVELS = 64
 
 
-class LevelInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind", tag="category"):
+class LevelInput(BaseInput, frozen=True, tag="category"):
     """A 0/1 flag for each level, one for all `rare` levels together, and one for a missing cell
     if training saw any. Any other cell makes the whole block NaN."""
 
     indicators: ClassVar[bool] = True
 
-    column: str
     levels: tuple[str, ...]
     rare: tuple[str, ...] = ()
     missing: bool = False
 
     @classmethod
     def of(cls, cells: pl.Series) -> Self:
-        counts = cells.drop_nulls().rename("level").value_counts().rows()
-        counts.sort(key=lambda pair: (-pair[1], pair[0]))
+        counts = commonest_first(cells)
         least = min(max(len(cells) // 100, 2), 10)
         common = sum(count >= least for _, count in counts[:MOST_LEVELS])
         if len(counts) == common + 1:  # a single rare level has nothing to be pooled with
@@ -40,6 +39,19 @@ class LevelInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kin
     def width(self) -> int:
         return len(self.levels) + bool(self.rare) + self.missing
 
+    @property
+    def dimension(self) -> int:
+        # The rows decided which levels to pool, so all of them count.
+        return len(self.known) + self.missing
+
+    @property
+    def known(self) -> tuple[str, ...]:
+        return (*self.levels, *self.rare)
+
+    @property
+    def pooled(self) -> tuple[str, ...]:
+        return self.rare
+
     def terms(self) -> list[str]:
         return (
             [f"{self.column} = {level}" for level in self.levels]
@@ -48,7 +60,7 @@ class LevelInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kin
         )
 
     def encode(self, cells: pl.Series, out: Floats) -> None:
-        known = cells.cast(pl.Enum([*self.levels, *self.rare]), strict=False).to_physical()
+        known = cells.cast(pl.Enum(self.known), strict=False).to_physical()
         flag = known.cast(pl.Int64).fill_null(-1).to_numpy().clip(max=len(self.levels))
         if self.missing:
             flag[cells.is_null().to_numpy()] = self.width - 1
@@ -56,15 +68,26 @@ class LevelInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kin
         out[:, flag < 0] = np.nan
 
     def fits(self, kind: str | None) -> bool:
-        known = [*self.levels, *self.rare]
-        return kind in ("category", "text") and len(set(known)) == len(known)
+        return kind in ("category", "text") and len(set(self.known)) == len(self.known)
+
+    def respelled(self, spellings: Mapping[str, str]) -> Self:
+        levels, rare = (
+            tuple(spellings.get(key, key) for key in keys) for keys in (self.levels, self.rare)
+        )
+        return msgspec.structs.replace(self, levels=levels, rare=rare)
 
     def findings(self) -> Iterator[Finding]:
         if self.rare:
             levels = listed([quoted(level, 30) for level in self.rare], most=3)
             message = (
                 f"{quoted(self.column)} has {counted(len(self.rare), 'level')} with too few rows "
-                f"to learn from ({levels}). The model treats them as one; more rows would part "
-                "them."
+                f"to learn from ({levels}). The model treats them as one, and its file lists "
+                "them by name."
             )
             yield Finding("rare_level", self.column, message)
+
+
+def commonest_first(cells: pl.Series) -> list[tuple[str, int]]:
+    """Each level with its number of rows."""
+    counts = cells.drop_nulls().rename("level").value_counts()
+    return counts.sort("count", "level", descending=[True, False]).rows()

@@ -1,32 +1,27 @@
 """A column of numbers or dates, as it is or as a spline."""
 
-from collections.abc import Iterator
-from typing import ClassVar, Self
+from typing import Self
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from eout.arrays import Floats
-from eout.results import Finding
+from eout.features.inputs.base import BaseInput
 
 MICROSECONDS_A_DAY = 86_400e6
 SPLINE_PIECES = 5
 
 
-class NumberInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind", tag="number"):
+class NumberInput(BaseInput, frozen=True, tag="number"):
     """The number itself, or one ramp from 0 to 1 between each pair of `knots`; then a 0/1 flag
     for a missing cell, if training saw any. Dates count as days since 1970."""
 
-    indicators: ClassVar[bool] = False
-
-    column: str
     missing: bool = False
     knots: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, cells: pl.Series, *, splines: bool) -> Self:
-        return cls(cells.name, cells.has_nulls(), _knots(numbers(cells)) if splines else ())
+        return cls(cells.name, cells.has_nulls(), quantile_knots(numbers(cells)) if splines else ())
 
     @property
     def width(self) -> int:
@@ -48,11 +43,12 @@ class NumberInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="ki
             out[-1] = np.isnan(values)
 
     def fits(self, kind: str | None) -> bool:
-        rising = len(self.knots) != 1 and bool((np.diff(self.knots) > 0).all())
-        return kind in ("number", "date") and rising
+        return kind in ("number", "date") and rising(self.knots)
 
-    def findings(self) -> Iterator[Finding]:
-        yield from ()
+
+def rising(knots: tuple[float, ...]) -> bool:
+    """Whether these are the knots of a spline, or none at all."""
+    return len(knots) != 1 and bool((np.diff(knots) > 0).all())
 
 
 def numbers(cells: pl.Series) -> Floats:
@@ -62,7 +58,7 @@ def numbers(cells: pl.Series) -> Floats:
     return np.asarray(cells.dt.epoch("us").cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY)
 
 
-def _knots(values: Floats) -> tuple[float, ...]:
+def quantile_knots(values: Floats) -> tuple[float, ...]:
     """Quantiles of the column; none where it has too few values to bend."""
     values = np.sort(values[~np.isnan(values)])
     distinct, counts = np.unique(values, return_counts=True)

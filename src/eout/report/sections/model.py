@@ -4,31 +4,27 @@ from dataclasses import replace
 
 import polars as pl
 
-from eout.features.inputs import Input, LevelInput
+from eout.features.inputs import Input
 from eout.learners.registry import title
 from eout.model.model import Model
 from eout.report.blocks import Section
 from eout.report.run import Background, FitRun
+from eout.report.sections.derived import derived_panels
 from eout.report.sections.explanation import explain
 from eout.text import capitalised, counted
 
 
 def model_section(run: FitRun, background: Background) -> Section:
-    explained = explain(*_as_spelled(run.model, background), run.provenance.seed)
-    return Section("The model", [explained], _model_lead(run))
+    model, frame = _as_spelled(run.model, background)
+    panels = [explain(model, frame, run.provenance.seed), *derived_panels(model)]
+    return Section("The model", panels, _model_lead(run))
 
 
 def _as_spelled(model: Model, seen: Background) -> tuple[Model, pl.DataFrame]:
     """The model and its rows with each level in the user's spelling, in place of its key."""
 
     def respelled(entry: Input) -> Input:
-        if not isinstance(entry, LevelInput):
-            return entry
-        spelled = seen.spelled.get(entry.column, {})
-        levels, rare = (
-            [spelled.get(key, key) for key in keys] for keys in (entry.levels, entry.rare)
-        )
-        return LevelInput(entry.column, tuple(levels), tuple(rare), entry.missing)
+        return entry.respelled(seen.spelled.get(entry.column, {}))
 
     parts = [replace(part, inputs=tuple(map(respelled, part.inputs))) for part in model.parts]
     names = [name for name in model.features if name in seen.spelled]

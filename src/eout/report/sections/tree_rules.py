@@ -1,18 +1,18 @@
 """A single tree as rules, one for each leaf."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import singledispatch
 
 import numpy as np
 import polars as pl
 
-from eout.features.inputs import Input, LevelInput, encode
+from eout.features.inputs import EffectInput, LevelInput, NumberInput, TextInput, encode
 from eout.model.model import Model, rule_of
 from eout.model.predictors import Trees
 from eout.report.blocks import Cell, Panel, Row, Table
-from eout.report.units import cut, value_of
-from eout.table.typed.types import ColumnType
+from eout.report.sections.pieces import Piece, pieces_of
+from eout.report.units import cut
 from eout.text import figure, percent, quoted
 
 DIGITS = 6
@@ -33,16 +33,13 @@ class _Span:
 
 def rules_panel(tree: Trees, model: Model, frame: pl.DataFrame) -> Panel:
     (part,) = model.parts
-    types = {column.name: column for column in model.schema.columns}
-    owners = [(entry, at) for entry in part.inputs for at in range(entry.width)]
+    pieces = pieces_of(part, model, frame)
+    owners = [(one.entry, at, one) for one in pieces for at in range(one.entry.width)]
     ends = tree.leaves(encode(part.inputs, frame))[0]
     shares = np.bincount(ends, minlength=len(tree.column)) / len(ends)
     rows = []
     for leaf, spans in sorted(_leaves(tree, 0, {}), key=lambda pair: -shares[pair[0]]):
-        conditions = [
-            _condition(*owners[j], types[owners[j][0].column], span, float(tree.centre[j]))
-            for j, span in spans.items()
-        ]
+        conditions = [_condition(*owners[j], x, float(tree.centre[j])) for j, x in spans.items()]
         share = Cell(percent(float(shares[leaf])), bar=float(shares[leaf]))
         rows.append(Row(["; and ".join(conditions), _answer(model, tree, leaf), share]))
     return Panel(
@@ -64,19 +61,50 @@ def _leaves(
 
 
 @singledispatch
-def _condition(entry: Input, at: int, column: ColumnType, span: _Span, centre: float) -> str:
+def _condition(entry: object, at: int, piece: Piece, span: _Span, centre: float) -> str:
     """What it means for number `at` of an input's block to lie in a span."""
-    name = cut(entry.column)
-    if entry.missing and at == entry.width - 1:
-        return f"{name} {span.verb} missing"
-    sides = [f"> {value_of(span.low, column, DIGITS)}"] if span.low > -np.inf else []
-    sides += [f"≤ {value_of(span.high, column, DIGITS)}"] if span.high < np.inf else []
-    missing = " (or missing)" if entry.missing and span.low < centre <= span.high else ""
-    return f"{name} {' and '.join(sides)}{missing}"
+    raise NotImplementedError
+
+
+def _within(
+    name: str, worded: Callable[[float], str], at: int, piece: Piece, span: _Span, centre: float
+) -> str:
+    if piece.entry.missing and at == piece.entry.width - 1:
+        return f"{cut(piece.column.name)} {span.verb} missing"
+    sides = [f"> {worded(span.low)}"] if span.low > -np.inf else []
+    sides += [f"≤ {worded(span.high)}"] if span.high < np.inf else []
+    missing = piece.cells.has_nulls() or piece.entry.missing
+    either = " (or missing)" if missing and span.low < centre <= span.high else ""
+    return f"{name} {' and '.join(sides)}{either}"
 
 
 @_condition.register
-def _level(entry: LevelInput, at: int, column: ColumnType, span: _Span, centre: float) -> str:
+def _number(entry: NumberInput, at: int, piece: Piece, span: _Span, centre: float) -> str:
+    def worded(limit: float) -> str:
+        if entry.knots:
+            limit = entry.knots[at] + limit * (entry.knots[at + 1] - entry.knots[at])
+        return piece.worded(limit, DIGITS)
+
+    return _within(piece.name, worded, at, piece, span, centre)
+
+
+@_condition.register
+def _effect(entry: EffectInput, at: int, piece: Piece, span: _Span, centre: float) -> str:
+    name = f"the {cut(entry.terms()[at])}"
+    return _within(name, lambda limit: figure(limit, DIGITS), at, piece, span, centre)
+
+
+@_condition.register
+def _text(entry: TextInput, at: int, piece: Piece, span: _Span, centre: float) -> str:
+    if at == len(entry.outputs):
+        name = f"the length of {piece.name}"
+        return _within(name, lambda x: f"{int(np.expm1(x)):,} characters", at, piece, span, centre)
+    name = f"the word {cut(entry.terms()[at])}"
+    return _within(name, lambda limit: figure(limit, DIGITS), at, piece, span, centre)
+
+
+@_condition.register
+def _level(entry: LevelInput, at: int, piece: Piece, span: _Span, centre: float) -> str:
     pooled = "missing" if entry.missing and at == entry.width - 1 else "a rare level"
     level = quoted(entry.levels[at], 60) if at < len(entry.levels) else pooled
     return f"{cut(entry.column)} {span.verb} {level}"

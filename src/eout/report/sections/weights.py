@@ -7,16 +7,24 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats
-from eout.features.inputs import Input, LevelInput, NumberInput, blocks, encode, numbers
+from eout.features.inputs import (
+    EffectInput,
+    LevelInput,
+    NumberInput,
+    TextInput,
+    blocks,
+    encode,
+    numbers,
+)
 from eout.model.model import Model
 from eout.model.predictors import Linear
 from eout.palette import PALETTE
 from eout.report.blocks import Cell, Chart, Panel, Row, Table
+from eout.report.sections.pieces import Piece, pieces_of
 from eout.report.svg.axes import Scale
 from eout.report.svg.charts import chart
 from eout.report.svg.plot import Series
-from eout.report.units import cut, signed, value_of
-from eout.table.typed.types import ColumnType
+from eout.report.units import cut, signed
 from eout.text import counted, figure, percent, quoted
 
 SHOWN_COLUMNS = 20
@@ -28,14 +36,11 @@ MOST_OUTPUTS = len(PALETTE)
 CHECKED_ROWS = 2000
 
 
-@dataclass(frozen=True)
-class Term:
+@dataclass(frozen=True, kw_only=True)
+class Term(Piece):
     """One column's part in the scores. `influence` is its standard deviation over the rows."""
 
-    entry: Input
-    column: ColumnType
     predictor: Linear
-    cells: pl.Series
 
     @cached_property
     def influence(self) -> float:
@@ -57,14 +62,18 @@ class Term:
         return lines
 
     @property
+    def numeric(self) -> bool:
+        return self.column.kind in ("number", "date")
+
+    @property
     def curved(self) -> bool:
-        bends = self.predictor.squares is not None or self.entry.width > 1 + self.entry.missing
-        return bends and not self.entry.indicators
+        bends = self.predictor.squares is not None or bool(getattr(self.entry, "knots", ()))
+        return bends and self.numeric
 
     @property
     def offset(self) -> Floats:
         """What a straight line's column adds at its centre."""
-        if self.curved or self.entry.indicators:
+        if self.curved or not self.numeric:
             return np.zeros_like(self.predictor.intercept)
         return np.asarray(self.adds(pl.Series(self.predictor.centre[:1]))[0])
 
@@ -92,24 +101,45 @@ def _levels(entry: LevelInput, term: Term) -> list[tuple[str, Floats]]:
 
 
 @_cases.register
+def _effects(entry: EffectInput, term: Term) -> list[tuple[str, Floats]]:
+    adds = term.adds(pl.Series(entry.levels))
+    order = np.argsort(-np.abs(adds).max(axis=1), kind="stable")
+    return [(cut(entry.levels[j], 60), adds[j]) for j in order]
+
+
+@_cases.register
+def _text(entry: TextInput, term: Term) -> list[tuple[str, Floats]]:
+    """A filled cell at the mean of every number, and then a step in each from there."""
+    own, scores = term.predictor, len(entry.outputs)
+    usual = np.where(np.arange(entry.width) <= scores, own.centre, 0)[None]
+    steps = np.eye(scores + 1, entry.width) * np.append(np.ones(scores), np.log(2))[:, None]
+    names = [
+        f"per unit of word score{f' for {cut(output, 40)}' * (scores > 1)} above {figure(mean, 2)}"
+        for output, mean in zip(entry.outputs, own.centre.tolist(), strict=False)
+    ]
+    names.append(f"per doubling of {np.expm1(own.centre[scores]):,.0f} characters")
+    lines = list(zip(names, own.scores(usual + steps) - own.scores(usual), strict=True))
+    return lines + [("any text", own.scores(usual)[0] - own.intercept)] * entry.missing
+
+
+@_cases.register
 def _numbers(entry: NumberInput, term: Term) -> list[tuple[str, Floats]]:
     column = term.column
     if term.curved:
         grid = term.grid(5)
-        names = [f"at {value_of(value, column)}" for value in grid]
+        names = [f"at {term.worded(value)}" for value in grid]
         return list(zip(names, term.adds(pl.Series(grid)), strict=True))
     step = "day after" if column.kind == "date" else f"{column.unit or 'unit'} above"
-    centre = value_of(float(term.predictor.centre[0]), column)
+    centre = term.worded(float(term.predictor.centre[0]))
     return [(f"per {step} {centre}", term.predictor.weights[0])]
 
 
 def terms_of(linear: Linear, model: Model, frame: pl.DataFrame) -> list[Term]:
     """The most influential first."""
-    inputs, types = model.parts[0].inputs, {one.name: one for one in model.schema.columns}
-    frame = frame.gather_every(-(-frame.height // CHECKED_ROWS))
+    pieces = pieces_of(model.parts[0], model, frame.gather_every(-(-frame.height // CHECKED_ROWS)))
     terms = [
-        Term(entry, types[entry.column], linear.take(block), frame[entry.column])
-        for entry, block in zip(inputs, blocks(inputs), strict=True)
+        Term(**vars(piece), predictor=linear.take(block))
+        for piece, block in zip(pieces, blocks([piece.entry for piece in pieces]), strict=True)
     ]
     return sorted(terms, key=lambda term: -term.influence)
 
@@ -135,7 +165,7 @@ def weights_panel(linear: Linear, model: Model, frame: pl.DataFrame) -> Panel:
         lines = term.lines()
         shown = lines if len(lines) <= SHOWN_LEVELS + 1 else lines[:SHOWN_LEVELS]
         share = term.influence / (terms[0].influence or 1)
-        first = cut(term.entry.column), Cell(figure(term.influence, 2), bar=share)
+        first = term.name, Cell(figure(term.influence, 2), bar=share)
         made = [
             Row(["" if i else first[0], case, *figures(adds), "" if i else first[1]], joined=i > 0)
             for i, (case, adds) in enumerate(shown)
@@ -187,10 +217,10 @@ def _curve(term: Term, names: list[str], y: Scale) -> Chart:
         for k, colour in zip(widest, PALETTE, strict=False)
     ]
     dated = term.column.kind == "date"
-    x = Scale.linear("", grid, (lambda day: value_of(day, term.column)) if dated else None)
-    ticks = list(x.ticks.items())
+    x = Scale.linear("", grid, term.worded if dated else None)
+    ticks = [(at, term.worded(at)) for at in grid.tolist()] if term.cycle else list(x.ticks.items())
     ticks = ticks[:: -(-sum(len(words) + 2 for _, words in ticks) // 28)]
-    name = cut(term.entry.column, 60)
+    name = cut(term.name, 60)
     about = f"What {name} adds to the score"
     x = Scale("", x.low, x.high, dict(ticks))
     return chart(series, x, y, about, name)

@@ -1,0 +1,171 @@
+"""Scores that are learned from the target, without any row's score seeing its own target.
+
+The development rows are dealt into parts, and each part is scored with weights learned from other
+parts. The saved model has the weights of all rows, since new rows are in none of the parts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import polars as pl
+
+from eout.arrays import Array, Bools, Floats, Ints
+from eout.features.inputs import EffectInput, TextInput
+from eout.features.schemes import deal
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+PARTS = 10
+EARLY_PARTS = 5
+MOST_PARTS = PARTS + EARLY_PARTS
+COSTLY_PARTS = 3
+MOST_OUTPUTS = 32
+REMEMBERED_CELLS = 2**21
+
+
+def deal_parts(units: Array, marks: Ints, *, forward: bool) -> tuple[Ints, Bools]:
+    """Each row's part, and a matrix that says whether part i learns from part j.
+
+    Rows of one unit (a group, or a moment) share a part. With ten folds, the parts are the folds.
+    Going `forward` in time, rows that some fold validates learn only from earlier folds, as a
+    model in use does. The first rows, which no fold validates, learn from each other.
+    """
+    if not forward:
+        return deal(units, PARTS)[1], ~np.eye(PARTS, dtype=bool)
+    early, folds = marks == 0, int(marks.max())
+    parts = EARLY_PARTS + (marks - 1) * min(folds, PARTS) // max(folds, 1)
+    rank = np.cumsum(np.append(False, units[early][1:] != units[early][:-1]))
+    parts[early] = rank * EARLY_PARTS // (rank[-1] + 1)
+    sees = np.tri(int(parts.max()) + 1, k=-1, dtype=bool)
+    sees[:EARLY_PARTS, :EARLY_PARTS] = ~np.eye(EARLY_PARTS, dtype=bool)
+    return parts, sees
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The sample's target as the outputs that scores predict, which have these `names`.
+
+    Each class has a row of `codes`; regression has none.
+    """
+
+    y: Array
+    names: tuple[str, ...]
+    codes: Floats | None
+
+    @classmethod
+    def of(cls, y: Array, name: str, classes: Sequence[str]) -> Self:
+        """One output for a number or two classes, and else one for each class. Past
+        `MOST_OUTPUTS` classes, each gets a fixed random code of that length, so that the width
+        stays bounded; such codes are nearly orthogonal, and tell the classes apart."""
+        if not classes:
+            return cls(y, (name,), None)
+        if len(classes) <= MOST_OUTPUTS:
+            first = int(len(classes) == 2)
+            names = tuple(f"{name} = {label}" for label in classes[first:])
+            return cls(y, names, np.eye(len(classes))[:, first:])
+        random = np.random.default_rng(0).normal(size=(len(classes), MOST_OUTPUTS))
+        names = tuple(f"code {k} of {name}" for k in range(1, MOST_OUTPUTS + 1))
+        return cls(y, names, np.linalg.qr(random)[0])
+
+    def centred(self, rows: Ints) -> Floats:
+        """The outputs of these rows less their mean, with any wild number pulled in."""
+        y = self.y[rows]
+        if self.codes is not None:
+            values = self.codes[y]
+        else:
+            margin = max(len(y) // 100, min(2, len(y) // 10))
+            low, high = np.partition(y, [margin, -1 - margin])[[margin, -1 - margin]]
+            values = (y.clip(2 * low - high, 2 * high - low) if low < high else y)[:, None]
+        return np.asarray(values - values.mean(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """What it takes to learn one input's weights from any rows of the sample."""
+
+    entry: EffectInput | TextInput
+    design: "csr_array"
+    filled: Bools
+    targets: Targets
+    parts: Ints
+    _remembered: dict[bytes, tuple[Floats, Floats]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, kind: type[EffectInput | TextInput], cells: pl.Series, targets: Targets, parts: Ints
+    ) -> Self:
+        """Its `entry` has the weights of all rows."""
+        blank, filled = kind.of(cells, targets.names), cells.is_not_null().to_numpy()
+        design = blank.design(cells)
+        weights = cls(blank, design, filled, targets, parts).weights(np.arange(len(cells)))
+        return cls(blank.with_weights(weights), design, filled, targets, parts)
+
+    def weights(self, rows: Ints) -> Floats:
+        rows = rows[self.filled[rows]]
+        if not len(rows):
+            return np.zeros((self.design.shape[1], len(self.targets.names)))
+        return self.entry.solve(self.design[rows], self.targets.centred(rows))
+
+    def by_part(self, sees: Bools) -> Floats:
+        """The weights with which each part is scored."""
+        return np.array([self.weights(np.flatnonzero(seen[self.parts])) for seen in sees])
+
+    def within(self, training: Ints) -> tuple[Floats, Floats]:
+        """As if there were no other rows: the cross-fitted scores of these, and their weights."""
+        key = training.tobytes()
+        if (found := self._remembered.get(key)) is not None:
+            return found
+        parts = self.parts[training] if self.entry.cheap else self.parts[training] % COSTLY_PARTS
+        scores = np.empty((len(training), len(self.targets.names)))
+        for part in np.unique(parts):
+            own = parts == part
+            scores[own] = self.design[training[own]] @ self.weights(training[~own])
+        found = scores, self.weights(training)
+        if len(self._remembered) * (scores.size + found[1].size) > REMEMBERED_CELLS:
+            self._remembered.clear()
+        self._remembered[key] = found
+        return found
+
+
+def scores_by_part(design: "csr_array", weights: Floats, parts: Ints) -> Floats:
+    """Each row's scores under the weights of its part."""
+    scores = np.empty((len(parts), weights.shape[2]))
+    for part in np.unique(parts):
+        own = np.flatnonzero(parts == part)
+        scores[own] = design[own] @ weights[part]
+    return scores
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scorings behind a sample's matrix, each with the first column of its scores.
+
+    Cross-fitting once is not enough for a flexible learner. Within one level, a part's score falls
+    as its own targets rise, so trees that can tell the levels apart read a validation fold's
+    targets off the training rows' scores. They are given scores from their training rows alone.
+    """
+
+    placed: tuple[tuple[int, Scoring], ...] = ()
+
+    def in_fold(self, X: Floats, columns: Ints, training: Ints) -> Floats:
+        """`X`, which holds these columns of a fold's training rows, with the cheap scores learned
+        from those rows alone. Overwrites `X`."""
+        cheap = Scores(tuple(pair for pair in self.placed if pair[1].entry.cheap))
+        return cheap.relearned(X, columns, training)
+
+    def relearned(
+        self, X: Floats, columns: Ints, training: Ints, rows: Ints | None = None
+    ) -> Floats:
+        """The same for all scores. If `X` holds other `rows`, they are scored as by a model that
+        was trained on `training`. Overwrites `X`."""
+        for first, scoring in self.placed:
+            for start in np.flatnonzero(columns == first):
+                scores, weights = scoring.within(training)
+                if rows is not None:
+                    scores = scoring.design[rows] @ weights
+                filled = scoring.filled[training if rows is None else rows]
+                X[filled, start : start + scores.shape[1]] = scores[filled]
+        return X
