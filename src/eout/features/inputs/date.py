@@ -92,7 +92,7 @@ def read(reading: Reading, days: Floats) -> Floats:
         return days
     whole = np.floor(days)
     if reading == "weekday":
-        return (whole + 3) % 7 + 1
+        return np.asarray((whole + 3) % 7 + 1)
     if reading == "hour":
         return np.asarray(np.floor((days - whole) * 24 + HOUR_SLACK))
     year = np.nan_to_num(whole).astype(np.int64).astype("datetime64[D]").astype("datetime64[Y]")
@@ -104,7 +104,7 @@ def cycles(cells: pl.Series) -> list[Cycle]:
     days = numbers(cells.drop_nulls())
     if len(days) < FEWEST_ROWS:
         return []
-    span, distinct = np.ptp(days), cells.drop_nulls().unique()
+    span, distinct = float(np.ptp(days)), cells.drop_nulls().unique()
     # The weekday of a monthly date is an accident of the calendar.
     monthly = distinct.dt.day().n_unique() == 1 or bool((distinct.dt.day() >= 28).all())
     repeats: dict[Cycle, bool] = {

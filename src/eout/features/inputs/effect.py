@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.arrays import Floats
+from eout.arrays import Floats, Ints
 from eout.features.inputs.level import commonest_first
 from eout.features.inputs.number import NumberInput
 from eout.features.inputs.scored import ScoredInput
@@ -127,7 +127,7 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
             yield Finding("stored_levels", self.column, message)
 
 
-def _smoothing(counts: Floats, sums: Floats, squares: float) -> float:
+def _smoothing(counts: Ints, sums: Floats, squares: float) -> float:
     """The variance within levels over that between them, by one-way analysis of variance.
 
     Under a random-effects model, shrinking by this many rows gives the best linear prediction.
