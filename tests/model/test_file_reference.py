@@ -5,8 +5,9 @@ import json
 import math
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import replace
-from datetime import date
+from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,10 +23,13 @@ from eout.table.labels import FALSE_KEYS, TRUE_KEYS
 from eout.table.missing import MISSING
 from eout.table.typed.types import ColumnType
 from tests.export.test_sql import FITS, by_hand, fitted, loans, new_rows
+from tests.features import orders
 
 PAGE = (Path(__file__).parents[2] / "docs/model-file.md").read_text(encoding="utf-8")
 USUAL_MISSING, TRUTH = map(json.loads, re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL))
 EVERY_FIT = [*FITS, ("qda", "three"), ("kernel", "two"), ("kernel", "amount"), ("forest", "three")]
+EPOCH = datetime(1970, 1, 1)
+UNSPACED = [[int(end, 16) for end in ends] for ends in re.findall(r"U\+(\w+) to U\+(\w+)", PAGE)]
 
 
 def key_of(cell):
@@ -42,7 +46,7 @@ def read(cell, column):
     if cell is None or key_of(cell) in column.get("missing", []):
         return None
     if column["kind"] == "date":
-        return (cell - date(1970, 1, 1)).days
+        return (datetime.fromisoformat(str(cell)) - EPOCH) / timedelta(1)
     if column["kind"] == "number":
         return cell if math.isfinite(cell) else None
     key = key_of(cell)
@@ -56,8 +60,46 @@ def held(value, low, high):
     return min(max(value, low), high)
 
 
+def reading(name, days):
+    if days is None or name == "days":
+        return days
+    day = EPOCH + timedelta(math.floor(days))
+    hour = math.floor((days - math.floor(days)) * 24 + 1e-7)
+    return {"day_of_year": day.timetuple().tm_yday, "weekday": day.isoweekday(), "hour": hour}[name]
+
+
+def tf_idf(entry, key):
+    tokens, in_word = [], False
+    for char in key[:5000]:
+        spaced = not any(low <= ord(char) <= high for low, high in UNSPACED)
+        joins = spaced and unicodedata.category(char)[0] in "LMN"
+        if joins and in_word:
+            tokens[-1] += char
+        elif char != " ":
+            tokens.append(char)
+        in_word = joins
+    counts = Counter([*tokens, *map(" ".join, pairwise(tokens))])
+    known = zip(entry["vocabulary"], entry["idf"], strict=True)
+    vector = [(1 + math.log(counts[term])) * idf if counts[term] else 0 for term, idf in known]
+    length = math.hypot(*vector) or 1
+    return [value / length for value in vector]
+
+
 def block(entry, value):
     flag = [value is None] if entry.get("missing") else []
+    if entry["kind"] == "date":
+        pieces = zip(entry["readings"], entry["knots"], strict=True)
+        ramps = [block({"kind": "number", "knots": k}, reading(x, value)) for x, k in pieces]
+        return [v for piece in ramps for v in piece] + flag
+    if entry["kind"] == "effect":
+        effects = [dict(zip(entry["levels"], own, strict=True)) for own in entry["weights"]]
+        return [None if value is None else own.get(value, 0) for own in effects] + flag
+    if entry["kind"] == "text":
+        if value is None:
+            return [None] * (len(entry["outputs"]) + 1) + flag
+        vector = tf_idf(entry, value)
+        scores = [sum(v * w for v, w in zip(vector, own, strict=True)) for own in entry["weights"]]
+        return [*scores, math.log(1 + len(value)), *flag]
     if entry["kind"] == "category":
         rare = [value in entry["rare"]] if entry.get("rare") else []
         places = [value == level for level in entry["levels"]] + rare + flag
@@ -155,6 +197,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(("learner", "target"), EVERY_FIT)
 def test_the_page_is_enough_to_predict(learner, target):
     assert_reader_agrees(fitted(learner, target), new_rows()[:40])
+
+
+@pytest.mark.parametrize("fit", [("ridge", "amount"), ("spline", "three")])
+def test_the_page_covers_dates_effects_and_text(fit):
+    model = orders.fitted(*fit).model
+    assert len(model.features) == 3
+    assert_reader_agrees(model, orders.new_orders())
 
 
 def test_those_fits_cover_every_kind_of_predictor():

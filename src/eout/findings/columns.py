@@ -232,8 +232,8 @@ def _role_findings(gone: Mapping[str, str]) -> list[Finding]:
 
 def _date_findings(names: list[str]) -> list[Finding]:
     messages = {
-        name: f"{quoted(name)} holds dates. If the model is to predict later rows, give --time "
-        f"{quoted(name)}."
+        name: f"{quoted(name)} holds dates. If the model is to predict later rows, give "
+        f"{suggested('--time', name)}."
         for name in names
     }
     return per_column("date_column", messages, "hold dates; to predict later rows, see --time.")

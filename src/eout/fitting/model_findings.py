@@ -8,7 +8,7 @@ from eout.results import Finding
 from eout.search.choice import Choice
 from eout.search.entries import Top
 from eout.search.problem import Problem
-from eout.text import listed, quoted
+from eout.text import listed, quoted, suggested
 
 
 def model_findings(
@@ -36,8 +36,8 @@ def with_date_warning(findings: Sequence[Finding], model: Model) -> list[Finding
     message = (
         f"The model uses the dates in {listed([*map(quoted, dates)], most=3)}, and the rows were "
         "split at random. So the certificate and the estimates are for rows of the same period, "
-        "and do not cover later dates. If the model is to predict later rows, give --time "
-        f"{quoted(dates[0])}."
+        "and do not cover later dates. If the model is to predict later rows, give "
+        f"{suggested('--time', dates[0])}."
     )
     kept = [one for one in findings if one.code != "date_column" or one.column not in dates]
     return [*kept, Finding("date_column", None if dates[1:] else dates[0], message)]

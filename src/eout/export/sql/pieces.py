@@ -18,7 +18,7 @@ from eout.export.sql.layout import Subquery, case, identifier
 from eout.features.inputs import DateInput, EffectInput, Input, LevelInput, NumberInput, TextInput
 from eout.features.inputs.date import HOUR_SLACK
 from eout.model.model import Model
-from eout.text import quoted
+from eout.text import quoted, suggested
 
 Piece = tuple[NumberInput | LevelInput, str | None]
 """A plain input, and the expression of its column unless the query has that column already."""
@@ -95,8 +95,8 @@ def _effects(entry: EffectInput, levels: Mapping[str, Levels], sql: Dialect) -> 
 
 @split.register
 def _text(entry: TextInput, levels: Mapping[str, Levels], sql: Dialect) -> list[Piece]:
-    shown = quoted(entry.column)
+    shown, without = quoted(entry.column), suggested("--drop", entry.column)
     raise InputError(
-        f"this model reads the words of {shown}, which SQL cannot do. Fit again with --drop "
-        f"{shown} or --models readable, or use eout predict."
+        f"this model reads the words of {shown}, which SQL cannot do. Fit again with "
+        f"{without} or --models readable, or use eout predict."
     )

@@ -13,7 +13,7 @@ from eout.features.inputs.level import commonest_first
 from eout.features.inputs.number import NumberInput
 from eout.features.inputs.scored import ScoredInput
 from eout.results import Finding
-from eout.text import counted, quoted
+from eout.text import counted, quoted, suggested
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -118,11 +118,11 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
 
     def findings(self) -> Iterator[Finding]:
         if few := sum(rows < FEW_ROWS for rows in self.rows) + len(self.rare):
-            shown = quoted(self.column)
+            shown, without = quoted(self.column), suggested("--drop", self.column)
             message = (
                 f"The model's file lists {counted(len(self.known), 'level')} of {shown} with their "
                 f"effects on the target, {few:,} of them from fewer than {FEW_ROWS} rows. That can "
-                f"reveal the target of those rows; if it is private, give --drop {shown}."
+                f"reveal the target of those rows; if it is private, give {without}."
             )
             yield Finding("stored_levels", self.column, message)
 

@@ -11,7 +11,7 @@ import polars as pl
 from eout.arrays import Floats
 from eout.features.inputs.scored import ScoredInput
 from eout.results import Finding
-from eout.text import counted, quoted
+from eout.text import counted, quoted, suggested
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -151,11 +151,11 @@ class TextInput(ScoredInput, frozen=True, tag="text"):
         return kind == "text" and shaped and all(1 <= idf < 1000 for idf in self.idf)
 
     def findings(self) -> Iterator[Finding]:
-        shown = quoted(self.column)
+        shown, without = quoted(self.column), suggested("--drop", self.column)
         message = (
             f"The model's file lists {counted(len(self.vocabulary), 'word')} and word pairs from "
             f"{shown}, each found in two or more rows, and they can include names. A model that "
-            f"reads text also has no SQL. To avoid both, give --drop {shown}."
+            f"reads text also has no SQL. To avoid both, give {without}."
         )
         yield Finding("stored_words", self.column, message)
 
