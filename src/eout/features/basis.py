@@ -90,7 +90,12 @@ class Basis:
                 scaled[block[:-1]], flag[block[:-1]] = True, block[-1]
             else:
                 scaled[block] = True
-        fill = np.where(scaled, _middles(encode(inputs, frame[:1000])), 0.0)
+        # A score lies near 0, and one taken from the rows would have seen their targets.
+        plain = [entry for entry in inputs if not isinstance(entry, ScoredInput)]
+        scored = np.repeat([isinstance(x, ScoredInput) for x in inputs], list(map(len, own)))
+        fill = np.zeros(width)
+        fill[~scored.astype(bool)] = _middles(encode(plain, frame[:1000]))
+        fill[~scaled] = 0
         return cls(tuple(inputs), Layout(own, levels, scaled, flag, fill), crossed or {})
 
     def take(self, features: Sequence[int]) -> "Basis":
