@@ -10,7 +10,7 @@ def write_loans():
     rng = np.random.default_rng(0)
     labels = ["no"] * 20 + ["Yes"] * 16 + ["yes ", "YES", "maybe", ""]
     rows = [
-        f"{i};{rng.integers(4)},5;{['York', 'york', 'Hull'][i % 3]};2024-01-{1 + i % 28:02};{label}"
+        f"{i};{rng.integers(4)},5;{['York', 'york', 'Hull'][i % 3]};2024-01-{1 + i % 3:02};{label}"
         for i, label in enumerate(labels)
     ]
     Path("loans.csv").write_text("\n".join(["Loans", "row;pay [kg];town;day;default", *rows]))

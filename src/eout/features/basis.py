@@ -18,8 +18,8 @@ class Layout:
     """What each column of a matrix is.
 
     `blocks[j]` holds the columns of feature j. `levels` is the width of a category's block, and 0
-    outside categories. A column that is `scaled` is standardised in each fold; where its cell is
-    missing it holds `fill`, and column `flag` (-1 if there is none) holds 1.
+    outside categories. A column that is `scaled` is standardised in each fold. Where a number
+    is missing it holds `fill`, and column `flag` (-1 if there is none) holds 1.
     """
 
     blocks: tuple[Ints, ...]
@@ -86,10 +86,10 @@ class Basis:
         for entry, block in zip(inputs, own, strict=True):
             if entry.indicators:
                 levels[block] = len(block)
-            elif entry.missing:
-                scaled[block[:-1]], flag[block[:-1]] = True, block[-1]
-            else:
-                scaled[block] = True
+                continue
+            scaled[block] = entry.scaled()
+            if entry.missing:
+                scaled[block[-1]], flag[block[:-1]] = False, block[-1]
         # A score lies near 0, and one taken from the rows would have seen their targets.
         plain = [entry for entry in inputs if not isinstance(entry, ScoredInput)]
         scored = np.repeat([isinstance(x, ScoredInput) for x in inputs], list(map(len, own)))

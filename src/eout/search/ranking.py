@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from eout.arrays import Array, Floats
+from eout.arrays import Array, Floats, Ints
+from eout.features.basis import Layout
 from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.trees import importances
@@ -48,8 +49,9 @@ def _by_information(training: Training) -> list[int]:
 
     layout, X = training.layout, training.X
     # A date or a text is several numbers, and is as informative as the best of them.
-    own = [block[layout.scaled[block]] for block in layout.blocks]
-    own = [x if len(x) else block[:1] for x, block in zip(own, layout.blocks, strict=True)]
+    own = [
+        block[:1] if layout.levels[block[0]] else _numbers(layout, block) for block in layout.blocks
+    ]
     first = np.concatenate(own)
     blocks = [block for block, x in zip(layout.blocks, own, strict=True) for _ in x]
     cells, discrete = X[:, first], layout.levels[first] > 0
@@ -67,6 +69,11 @@ def _by_information(training: Training) -> list[int]:
             counts = np.vstack([counts, totals[-1] - counts.sum(axis=0)])
             information[j] = information_from_counts(counts)
     return _descending(np.maximum.reduceat(information, np.cumsum([0, *map(len, own[:-1])])))
+
+
+def _numbers(layout: Layout, block: Ints) -> Ints:
+    """A block's columns without its flag for a missing cell."""
+    return np.asarray(block[block != layout.flag[block[0]]])
 
 
 def class_totals(n_classes: int, X: Floats, y: Array) -> Floats:

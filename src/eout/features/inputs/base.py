@@ -14,7 +14,7 @@ class BaseInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind
     """Turns `column` into a block of numbers. Each kind also has a field `missing`, which says
     that the block ends in a 0/1 flag for a missing cell."""
 
-    # A block of 0/1 indicators is left as it is. Others are imputed and standardised in each fold.
+    # A block of 0/1 indicators is left as it is. Others are imputed in each fold.
     indicators: ClassVar[bool] = False
     # What the kind learns that no `dimension` can bound, in words for the VC bound's panel.
     unbounded: ClassVar[str] = ""
@@ -39,6 +39,10 @@ class BaseInput(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind
     def pooled(self) -> Sequence[str]:
         """The known levels that all make the same block."""
         return ()
+
+    def scaled(self) -> list[bool]:
+        """Whether each number that is no flag is also standardised."""
+        return [True] * self.width
 
     def terms(self) -> list[str]:
         """A name for each number of the block."""

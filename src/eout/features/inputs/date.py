@@ -68,6 +68,11 @@ class DateInput(BaseInput, frozen=True, tag="date"):
         # The rows decided which cycles and knots to use, so all of them count.
         return 1 + sum(len(knots) - 1 for knots in _PLAIN_KNOTS.values()) + self.missing
 
+    def scaled(self) -> list[bool]:
+        # Going forward in time, a fold may have seen only the foot of a season's ramp. Divided by
+        # so small a spread, the rest of the ramp would give wild predictions.
+        return [not piece.knots for piece in self.pieces() for _ in range(piece.width)]
+
     def terms(self) -> list[str]:
         return [term for piece in self.pieces() for term in piece.terms()]
 
