@@ -11,7 +11,7 @@ from eout.measures.options import ClaimOptions
 from eout.options import grouped
 from eout.results import Certification, Task
 from eout.source.resources import Resources
-from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
+from eout.table.options import ReadOptions, TableSource, as_strings
 
 
 def certify_table(
@@ -39,15 +39,7 @@ def certify_table(
     jobs: int | None = None,
     memory: str | int | None = None,
     scheduler: Any = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-    skip_rows: int | None = None,
-    sheet: str | int | None = None,
-    missing: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    date_order: DateOrder | None = None,
+    **reading: Any,
 ) -> Certification:
     """Certify and compare the models whose outputs stand in a table, or a saved model on its rows.
 
@@ -66,6 +58,6 @@ def certify_table(
     claims = grouped(ClaimOptions, given)
     subjects = Subjects(target, as_strings(pred), as_strings(score), as_strings(correct), model)
     answers = read_answers(
-        table, subjects, claims, grouped(Resources, given), grouped(ReadOptions, given)
+        table, subjects, claims, grouped(Resources, given), ReadOptions(**reading)
     )
     return certify_all(answers, claims, seed).result

@@ -118,7 +118,7 @@ def _precision(request: Request, outcomes: Outcomes, delta: float) -> Found | Sh
         aside = np.random.default_rng(draws.seed).permutation(draws.n) < SET_ASIDE * draws.n
         aside = aside if draws.group is None else aside[draws.group]
         known, outcomes = outcomes.where(aside), outcomes.where(~aside)
-    grid = Grid.fixed()
+    grid = Grid.fixed(request.alpha)
     if known is not None and known.scores is not None and np.isfinite(known.scores).any():
         grid = Grid.learned(known.scores, ~known.is_positive, request.alpha)
     assert outcomes.scores is not None
@@ -138,7 +138,7 @@ def _tested(
 
 
 def _abstention(request: Request, outcomes: Outcomes, delta: float) -> Search:
-    known, grid = request.development, Grid.fixed(1 / len(outcomes.labels))
+    known, grid = request.development, Grid.fixed(request.alpha, 1 / len(outcomes.labels))
     if known is not None:
         grid = Grid.learned(known.sureness, known.truth != known.predicted, request.alpha)
         # The last threshold answers every row.

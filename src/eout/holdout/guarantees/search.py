@@ -18,6 +18,7 @@ SPREAD = 5
 # steps towards 0 and 1.
 _TAIL = np.outer([1e-4, 1e-3], np.arange(1, 10)).ravel()
 FIXED_GRID = np.unique(np.round([0, *_TAIL, *np.arange(1, 100) / 100, *(1 - _TAIL)], 4))[::-1]
+OTHER_STARTS = (0.999, 0.99, 0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.02)
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,17 @@ class Grid:
         return cls(thresholds, 1.0 * (np.arange(len(rows)) == np.argmax(strength)))
 
     @classmethod
-    def fixed(cls, least: float = 0.0) -> "Grid":
-        """For probabilities of at least `least`, with an equal share of delta at each threshold."""
+    def fixed(cls, alpha: float, least: float = 0.0) -> "Grid":
+        """For probabilities of at least `least`, where there are no development rows.
+
+        If the probabilities are calibrated, the evidence is strongest a little above 1 - alpha, so
+        half of delta starts there. The other half is spread out, in case they are not.
+        """
         thresholds = np.append(FIXED_GRID[least < FIXED_GRID], least)
-        return cls(thresholds, np.full(len(thresholds), 1 / len(thresholds)))
+        weights = 1.0 * np.isin(thresholds, OTHER_STARTS)
+        weights /= 2 * weights.sum()
+        weights[np.argmin(np.abs(thresholds - (1 - 0.75 * alpha)))] += 0.5
+        return cls(thresholds, weights)
 
 
 def last_pass(p_value: Callable[[int], float], weights: Floats, delta: float) -> int | None:
