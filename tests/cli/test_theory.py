@@ -68,6 +68,13 @@ def test_the_four_penalties_and_the_interval_are_given(theory):
         ("risk xor.csv --max-degree 2", "2 6 0.0000"),
         ("simulate bias-variance --noise 0.1 --runs 9", "infinite variance"),
         ("simulate gap perceptrons --label-noise 0 --n 5 9 --runs 3", "Median updates"),
+        ("simulate bias-variance --no-intercept --runs 9", "degree 1 through the origin"),
+        ("simulate bias-variance --degree 5 --penalty 2 --runs 9", "with a penalty of 2,"),
+        ("simulate free-lunch --bits 3 --n 5 --runs 9", "8 targets agree with the 5 training rows"),
+        ("simulate ghost intervals --n 10 --runs 9", "211 P[C]"),
+        ("simulate posterior --prior laplace --scale 2 --runs 9", "log loss + 0.5 |w|"),
+        ("pla xor.csv --cost YES=3 --runs 4 --test turned.csv", "on copied rows 8"),
+        ("pla and.dat --cost -1=2.5 --cost +1=1", "N is still 4"),
     ],
 )
 def test_the_answer_is_in_the_text_and_the_json_parses(theory, line, words):
@@ -106,11 +113,24 @@ def test_course_files_give_the_known_answers(theory, data):
         "simulate coins --runs 20",
         "simulate gap stumps --n 10 20 --runs 5",
         "simulate bias-variance --runs 20",
+        "simulate free-lunch --runs 20",
+        "simulate ghost --n 1 --runs 2",
+        "simulate posterior --n 1 --runs 2",
     ],
 )
 def test_every_command_draws_its_picture(theory, line):
     theory(f"{line} --plot p.svg")
     assert len(ElementTree.parse("p.svg").findall(".//{*}path")) > 10
+
+
+def test_costs_that_would_need_too_many_copies_still_get_the_weighted_pocket(theory):
+    found = theory("pla xor.csv --cost yes=1e9 --json")["cost"]
+    assert (found["copied"], found["weighted"]["cost_in"]) == (None, 0.25)
+
+
+def test_the_help_says_what_no_intercept_does(theory):
+    said = theory("simulate bias-variance --help").replace("│ ", "")
+    assert "With --no-intercept, every fit passes through the origin" in said
 
 
 @pytest.mark.parametrize("kind", ["png", "gif"])
@@ -131,7 +151,7 @@ def test_pla_is_drawn_still_or_moving(theory, kind):
         ("bound --n 9 --delta 0.1 --confidence 0.9", "Give one"),
         ("bound --n 9 --e-in 7", "--e-in must be"),
         ("bound --n 9 --hypotheses 2 --vc-dimension 2", "only one"),
-        ("bound --n 9 --plot p.gif", ".png or .svg"),
+        ("bound --n 9 --plot p.gif", ".png, .svg or .pdf"),
         ("growth rays --dimension 2", "have dimension 1"),
         ("growth perceptrons --points a,b", "--points cannot be"),
         ("growth convex --points " + ";".join(f"{i},0" for i in range(30)), "4,000,000 labels"),
@@ -143,6 +163,17 @@ def test_pla_is_drawn_still_or_moving(theory, kind):
         ("pla wide.dat --plot p.gif", "two columns"),
         ("pla and.dat --runs 0", "runs must be"),
         ("simulate coins --mu 2", "mu must be"),
+        ("pla xor.csv --cost yse=2", 'Did you mean "yes"'),
+        ("pla xor.csv --cost yes", "is not LABEL=COST"),
+        ("pla xor.csv --cost yes=0", 'the cost of "yes" must be'),
+        ("pla xor.csv --cost yes=2 --order cyclic", "Leave out the order"),
+        ("simulate free-lunch --bits 6", "an n of at least 42"),
+        ("simulate free-lunch --bits 2", "leave none of the 4 inputs unseen"),
+        ("simulate free-lunch --runs 1e9", "runs must be at most"),
+        ("simulate ghost --n 1e6", "n must be at most 5,000"),
+        ("simulate ghost --n 5000 --runs 1e6", "rows times runs"),
+        ("simulate posterior --n 1e9", "n must be at most 1,000"),
+        ("simulate posterior --scale 0", "the scale must be"),
     ],
 )
 def test_bad_input_gets_one_line_and_no_result(theory, line, words):

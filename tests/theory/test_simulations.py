@@ -149,3 +149,19 @@ def test_a_seed_fixes_each_simulation():
 def test_bad_settings_get_one_clear_line(run, words):
     with pytest.raises(InputError, match=words):
         run()
+
+
+def test_weight_decay_gives_the_bias_and_variance_of_a_plain_integral():
+    nodes, weights = np.polynomial.legendre.leggauss(40)
+    fits, chances = [], np.outer(weights, weights).ravel() / 4
+    for first in nodes:
+        for second in nodes:
+            Z = np.array([[1, first], [1, second]])
+            w = np.linalg.solve(Z.T @ Z + 0.1 * np.eye(2), Z.T @ np.sin(np.pi * Z[:, 1]))
+            fits.append(w[0] + w[1] * nodes)
+    mean = chances @ fits
+    bias = weights @ (mean - np.sin(np.pi * nodes)) ** 2 / 2
+    variance = chances @ (fits - mean) ** 2 @ weights / 2
+    done = theory.simulate_bias_variance("sine", 1, 2, penalty=0.1, runs=40_000)
+    assert done.simulated.bias == pytest.approx(bias, abs=4 * done.standard_error.bias)
+    assert done.simulated.variance == pytest.approx(variance, abs=4 * done.standard_error.variance)

@@ -37,8 +37,8 @@ class BiasVarianceSimulation:
 
     Attributes:
         simulated, standard_error: the decomposition over the runs, and its sampling error.
-        exact: by integration, for the named targets with a constant fit, or with one or two rows
-            and no noise; else None.
+        exact: by integration, for the named targets without a penalty, if the fit is a constant
+            or there are one or two rows and no noise; else None.
         heavy_tailed: noisy rows are so few that the true variance is infinite, and more runs
             would only raise the simulated one.
         x, target, mean, spread, fits: curves to draw: the target, the mean fit, the fits' standard
@@ -58,13 +58,17 @@ class BiasVarianceSimulation:
     mean: Floats = field(repr=False)
     spread: Floats = field(repr=False)
     fits: Floats = field(repr=False)
+    penalty: float = 0.0
 
 
 @dataclass(frozen=True)
-class _PolynomialFits:
+class PolynomialFits:
+    """Least squares on the Legendre polynomials, plus `penalty` times the squared coefficients."""
+
     function: Target
     degree: int
     intercept: bool
+    penalty: float = 0.0
 
     def target(self, x: Floats) -> Floats:
         try:
@@ -86,8 +90,12 @@ class _PolynomialFits:
 
     def fit(self, x: Floats, y: Floats) -> Floats:
         """The coefficients for each data set, which is a row of x and of y."""
-        q, r = np.linalg.qr(self.basis(x))
-        return np.linalg.solve(r, q.swapaxes(1, 2) @ y[..., None])[..., 0]
+        design = self.basis(x)
+        if self.penalty:  # as one more row for each coefficient, whose y is 0
+            extra = math.sqrt(self.penalty) * np.eye(design.shape[2])
+            design = np.hstack([design, np.broadcast_to(extra, (len(x), *extra.shape))])
+        q, r = np.linalg.qr(design)
+        return np.linalg.solve(r, q[:, : x.shape[1]].swapaxes(1, 2) @ y[..., None])[..., 0]
 
     def distances(self, coefficients: Floats, mean: Floats) -> tuple[float, Floats, Floats]:
         """The mean fit's bias, each fit's squared distance from it, and its influence on bias."""
@@ -98,7 +106,7 @@ class _PolynomialFits:
         return float(weights @ miss**2 / 2), squares, 2 * apart @ (weighted @ miss)
 
     def exact(self, n: int, noise: float) -> Decomposition | None:
-        if self.degree > 0 and (noise or n > 2):
+        if self.penalty or (self.degree > 0 and (noise or n > 2)):
             return None
         # Rules of unequal length share no node, so no data set has the same x twice.
         # Putting x = t^3 crowds the nodes about 0, where a fit through the origin is not smooth.
@@ -121,13 +129,16 @@ def simulate_bias_variance(
     *,
     noise: float = 0.0,
     intercept: bool = True,
+    penalty: float = 0.0,
     runs: int = 10_000,
     seed: int = 0,
 ) -> BiasVarianceSimulation:
     """Fit a polynomial to n uniform rows of the target, `runs` times over.
 
     `target` is "sine" (sin pi x), "square", or a function of an array. `noise` is the standard
-    deviation of the Gaussian noise on each y. Without an `intercept`, fits pass through 0.
+    deviation of the Gaussian noise on each y. Without an `intercept`, every fit passes through the
+    origin. `penalty` is weight decay: that times the sum of the squared coefficients of the
+    Legendre polynomials is added to the sum of the squared errors.
 
     >>> line = simulate_bias_variance("sine", degree=1, n=2).exact
     >>> round(line.bias, 3), round(line.variance, 3)
@@ -137,17 +148,20 @@ def simulate_bias_variance(
     degree = whole("the degree", degree, 0 if intercept else 1, MOST_DEGREE)
     n, runs = whole("n", n, most=10**6), whole("runs", runs, 2, MOST_RUNS)
     noise, terms = real("the noise", noise, 0, 1e6), degree + bool(intercept)
-    if n < terms:
+    penalty = real("the penalty", penalty, 0, 1e12)
+    if n < terms and not penalty:
         raise InputError(
-            f"{counted(n, 'row')} cannot fix {terms} coefficients. Raise n or lower the degree."
+            f"{counted(n, 'row')} cannot fix {terms} coefficients. "
+            "Raise n, lower the degree or add a penalty."
         )
-    if n * runs * terms > MOST_CELLS:
+    rows = n + terms if penalty else n
+    if rows * runs * terms > MOST_CELLS:
         raise InputError(
             f"rows times coefficients times runs may be at most {MOST_CELLS:,}. Give fewer runs."
         )
-    problem = _PolynomialFits(function, degree, intercept)
+    problem = PolynomialFits(function, degree, intercept, penalty)
     random = np.random.default_rng(whole("the seed", seed, 0))
-    block, pieces = max(1, 2**20 // (n * terms)), []
+    block, pieces = max(1, 2**20 // (rows * terms)), []
     for done in range(0, runs, block):
         x = random.uniform(-1, 1, (min(block, runs - done), n))
         pieces.append(problem.fit(x, problem.target(x) + random.normal(0, noise, x.shape)))
@@ -173,10 +187,11 @@ def simulate_bias_variance(
         ),
         exact=None if callable(target) else problem.exact(n, noise),
         # Rows within r of a singular design have probability r^(n - terms + 1), variance 1 / r^2.
-        heavy_tailed=noise > 0 and degree > 0 and n < terms + 2,
+        heavy_tailed=noise > 0 and degree > 0 and n < terms + 2 and not penalty,
         x=grid,
         target=problem.target(grid),
         mean=basis @ mean,
         spread=np.linalg.norm(basis @ root.T, axis=1),
         fits=coefficients[:SHOWN_FITS] @ basis.T,
+        penalty=penalty,
     )

@@ -12,7 +12,7 @@ from eout.arrays import Floats
 from eout.errors import InputError
 from eout.text import capitalised, counted, figure, percent
 from eout.theory import bounds
-from eout.theory.charts import curves, plane
+from eout.theory.charts import arguments, curves, plane
 from eout.theory.charts.animation import save_gif
 from eout.theory.charts.style import new_figure
 from eout.theory.checks import LARGEST, risk, whole
@@ -20,11 +20,15 @@ from eout.theory.counting import binomial_sum
 from eout.theory.hypothesis_set import HypothesisSet, ends
 from eout.theory.pla import Runs, errors
 from eout.theory.points import as_points, as_signs
+from eout.theory.regions import FRAME, region
 
 if TYPE_CHECKING:
     from eout.theory.coins import CoinSimulation
     from eout.theory.decomposition import BiasVarianceSimulation
+    from eout.theory.free_lunch import FreeLunchSimulation
     from eout.theory.gap import GapSimulation
+    from eout.theory.ghost import GhostSimulation
+    from eout.theory.posterior import PosteriorSimulation
     from eout.theory.risk import RiskCurve
 
 MOST_GROWTH_POINTS = 200
@@ -93,7 +97,7 @@ def plot_growth(axis: Axes, hypothesis_set: HypothesisSet, n: int = 12) -> None:
 
 
 def plot_dichotomies(axis: Axes, hypothesis_set: HypothesisSet, points: Any) -> None:
-    """A few points on a line or in the plane, under each labelling.
+    """A few points on a line or in the plane under each labelling, with a shape that makes it.
 
     Up to 6 points get all 2^N, with the impossible shaded; more get the possible, if 64 or fewer.
     """
@@ -110,7 +114,13 @@ def plot_dichotomies(axis: Axes, hypothesis_set: HypothesisSet, points: Any) -> 
         )
     total = f"{2 ** len(table):,}" if len(table) < 14 else f"$2^{{{len(table)}}}$"
     title = f"{capitalised(hypothesis_set.name)}: {len(possible)} of {total} labellings"
-    plane.dichotomies(_checked(axis), table, labellings, set(labellings) - set(possible), title)
+    spread = np.ptp(table, axis=0)
+    unit = np.where(spread > 0, (table - table.min(axis=0)) / np.where(spread, spread, 1), 0.5)
+    regions = {
+        labels: region(hypothesis_set, unit, np.array(labels) > 0) if labels in possible else None
+        for labels in labellings
+    }
+    plane.dichotomies(_checked(axis), unit, regions, FRAME, title)
 
 
 def plot_separability(axis: Axes, X: Any, y: Any) -> None:
@@ -173,8 +183,58 @@ def plot_bias_variance(axis: Axes, simulation: "BiasVarianceSimulation") -> None
     s, parts = simulation, simulation.exact or simulation.simulated
     variance = "infinite" if s.heavy_tailed else figure(round(parts.variance, 12))
     fitted = f"Degree {s.degree} on {counted(s.n, 'row')}"
-    title = f"{fitted}: bias {figure(round(parts.bias, 12))}, variance {variance}"
+    if not s.intercept:
+        fitted += ", through the origin"
+    if s.penalty:
+        fitted += f", penalty {s.penalty:g}"
+    gap = " " if s.intercept and not s.penalty else "\n"
+    title = f"{fitted}:{gap}bias {figure(round(parts.bias, 12))}, variance {variance}"
     curves.bias_variance(_checked(axis), s.x, s.target, s.mean, s.spread, s.fits, title)
+
+
+def plot_free_lunch(axis: Axes, simulation: "FreeLunchSimulation") -> None:
+    """Each learner's errors on the unseen inputs, over all targets that agree with the rows."""
+    counts = {learner.name: learner.counts for learner in simulation.learners}
+    title = f"Over all {simulation.targets:,} targets, no learner is better"
+    arguments.unseen_errors(_checked(axis), counts, title)
+
+
+def plot_tracking(axis: Axes, simulation: "FreeLunchSimulation") -> None:
+    """E_out against E_in, for many targets, when the rows are drawn at random."""
+    runs = simulation.tracking
+    title = f"On {counted(runs.draws, 'random row')}, the two errors are close"
+    if runs.miss > 0.05:
+        title = f"On {counted(runs.draws, 'random row')}, {percent(runs.miss)} of gaps are above ε"
+    arguments.tracking(_checked(axis), runs.e_in, runs.e_out, runs.epsilon, title)
+
+
+def plot_ghost(axis: Axes, simulation: "GhostSimulation") -> None:
+    """The chance of a wide gap against epsilon, under its bound after each step of the proof."""
+    s = simulation
+    title = f"The VC proof for {s.name} on {counted(s.n, 'row')}"
+    arguments.proof_steps(_checked(axis), s.epsilons, s.chances, s.penalties, s.delta, title)
+
+
+def plot_posterior(axis: Axes, simulation: "PosteriorSimulation") -> None:
+    """The three predictions of the next flip, as the flips arrive."""
+    s = simulation
+    arguments.predictions(
+        _checked(axis), s.predictions, s.band, s.mu, "Three ways to predict a coin"
+    )
+
+
+def plot_prior(axis: Axes, simulation: "PosteriorSimulation", n: int | None = None) -> None:
+    """The prior as a penalty on the log loss of the first n flips. By default n is at most 5."""
+    from eout.theory.posterior import Prior, log_loss
+
+    s, prior = simulation, Prior(simulation.prior, simulation.scale)
+    n = min(5, s.n) if n is None else whole("n", n, most=s.n)
+    heads = int(s.heads[n - 1])
+    mode = float(prior.mode(np.array([heads]), np.array([n]))[0])
+    w = np.linspace(-1, 1, 401) * (abs(mode) + 3)
+    title = f"A {s.prior.title()} prior, after {counted(heads, 'head')} in {counted(n, 'flip')}"
+    loss = log_loss(w, heads, n)
+    arguments.prior_as_penalty(_checked(axis), w, loss, prior.penalty(w), mode, s.penalty, title)
 
 
 def _draw_update(
@@ -182,11 +242,12 @@ def _draw_update(
 ) -> None:
     kept = int(e_in[: update + 1].argmin()) if runs.pocket else update
     name = "Pocket" if runs.pocket else "PLA"
+    score = f"mean cost {figure(e_in[kept])}" if runs.costs else f"{percent(e_in[kept])} wrong"
     plane.divided(
         axis,
         runs.points,
         runs.signs,
-        f"{name} after {counted(update, 'update')}: {percent(e_in[kept])} wrong",
+        f"{name} after {counted(update, 'update')}: {score}",
         line=("PLA's weights", path[update]),
         pocket=path[kept] if runs.pocket else None,
         ringed=("next mistake", runs.corrected[update : update + 1].tolist()) if ring else None,
@@ -199,16 +260,33 @@ def plot_pla(axis: Axes, runs: Runs, update: int | None = None) -> None:
     path = runs.path()
     last = len(path) - 1
     update = last if update is None else whole("the update", update, 0, last)
-    e_in = errors(path[: update + 1], runs.points, runs.signs)
+    e_in = errors(path[: update + 1], runs.points, runs.signs, runs.costs)
     _draw_update(_checked(axis), runs, path, e_in, update, ring=update < last)
 
 
 def plot_pla_errors(axis: Axes, runs: Runs) -> None:
-    """The first run's E_in after each update, in any number of columns."""
-    e_in = errors(runs.path(), runs.points, runs.signs)
-    curves.errors_by_update(_checked(axis), e_in, runs.pocket)
+    """The first run's E_in, or its mean cost, after each update, in any number of columns."""
+    e_in = errors(runs.path(), runs.points, runs.signs, runs.costs)
+    curves.errors_by_update(_checked(axis), e_in, runs.pocket, costly=bool(runs.costs))
     if len(runs.updates) > 1:
         axis.set_xlabel(f"updates in the first of {len(runs.updates):,} runs")
+
+
+def plot_pla_proof(axis: Axes, runs: Runs) -> None:
+    """Why PLA halts, along the first run on separable rows.
+
+    The weights' inner product with the best separator w* grows by at least the margin at each
+    update, and their length at most as a square root. The first can never pass the second.
+    """
+    from eout.theory.separation import separability
+
+    best, path = separability(runs.points, runs.signs), runs.path()
+    if best.weights is None or best.margin is None or best.update_bound is None:
+        raise InputError("these rows are not separable, so PLA's proof does not apply to them.")
+    most = figure(min(best.update_bound, 10**300), up=True)
+    title = f"PLA made {counted(len(path) - 1, 'update')}; the proof allows {most}"
+    along, length = path @ best.weights, np.linalg.norm(path, axis=1)
+    arguments.convergence(_checked(axis), along, length, best.margin, best.radius, title)
 
 
 def animate_pla(runs: Runs, path: str | os.PathLike[str]) -> None:
@@ -218,12 +296,12 @@ def animate_pla(runs: Runs, path: str | os.PathLike[str]) -> None:
     """
     _in_the_plane(runs.points)
     weights = runs.path()
-    e_in = errors(weights, runs.points, runs.signs)
+    e_in = errors(weights, runs.points, runs.signs, runs.costs)
     picture, (left, right) = new_figure(2, (4.8, 4.4))
 
     def draw(update: int) -> None:
         _draw_update(left, runs, weights, e_in, update, ring=True)
-        curves.errors_by_update(right, e_in, runs.pocket, update)
+        curves.errors_by_update(right, e_in, runs.pocket, update, costly=bool(runs.costs))
 
     steps = np.linspace(0, len(weights) - 1, min(len(weights), MOST_FRAMES)).round()
     save_gif(picture, draw, steps.astype(int).tolist(), path)

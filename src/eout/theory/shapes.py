@@ -80,7 +80,7 @@ def _turn(a: Point, b: Point, c: Point) -> int:
     return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
 
 
-def _corners(points: Sequence[Point]) -> list[Point]:
+def hull_corners(points: Sequence[Point]) -> list[Point]:
     """The corners of the convex hull, anticlockwise (Andrew's monotone chain)."""
     ordered = sorted(set(points))
     corners: list[Point] = []
@@ -133,7 +133,7 @@ class ConvexSets(HypothesisSet):
         kept = np.arange(1 << len(distinct))
         for size in (2, 3):
             for chosen in combinations(distinct, size):
-                corners = _corners(chosen)
+                corners = hull_corners(chosen)
                 given = mask_of(point in chosen for point in distinct)
                 forced = mask_of(_covers(corners, point) for point in distinct)
                 if forced != given:
@@ -143,12 +143,12 @@ class ConvexSets(HypothesisSet):
 
     def _realises(self, points: Array, positive: Bools) -> bool:
         pairs = list(zip(_exact(points), positive, strict=True))
-        corners = _corners([point for point, inside in pairs if inside])
+        corners = hull_corners([point for point, inside in pairs if inside])
         return not any(_covers(corners, point) for point, inside in pairs if not inside)
 
     def _impossible(self, points: Array) -> int | None:
         exact = _exact(points)
-        unseen = set(_corners(exact))
+        unseen = set(hull_corners(exact))
         for i, point in enumerate(exact):
             if point not in unseen:
                 return (1 << len(exact)) - 1 - (1 << i)

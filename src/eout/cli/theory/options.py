@@ -1,6 +1,6 @@
 """Options that several theory commands share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from eout import theory
-from eout.cli.counts import MaybeCount
+from eout.cli.counts import Count, MaybeCount
 from eout.cli.output import notify
 from eout.errors import InputError
 from eout.theory.checks import real, risk
@@ -26,7 +26,8 @@ Dimension = Annotated[
     MaybeCount, Parameter(help="Of stumps (default 1), or rectangles or perceptrons (default 2).")
 ]
 Seed = Annotated[int, Parameter(help="Fixes the random draws.")]
-Plot = Annotated[Path | None, Parameter(help="Draw a picture to this .png or .svg file.")]
+Runs = Annotated[Count, Parameter(help="How many times to repeat the experiment.")]
+Plot = Annotated[Path | None, Parameter(help="Draw a picture to this .png, .svg or .pdf file.")]
 Json = Annotated[bool, Parameter(help="Print one JSON document.")]
 Target = Annotated[str, Parameter(help="The column of labels; the one that sorts last is +1.")]
 Drop = Annotated[
@@ -61,16 +62,16 @@ def hypothesis_set(name: str, dimension: int | None, usual: int | None = None) -
     return free() if chosen is None else free(chosen)
 
 
-def check_picture(path: Path | None, formats: Sequence[str] = ("png", "svg")) -> None:
+def check_picture(path: Path | None, *more_formats: str) -> None:
     """Refuse a picture that could not be written, before any long work."""
     if path is not None:
-        from eout.theory.charts.style import picture_format
+        from eout.theory.charts.style import FORMATS, picture_format
 
-        picture_format(path, formats)
+        picture_format(path, (*FORMATS, *more_formats))
 
 
 def draw(path: Path | None, *panels: Callable[["Axes"], None]) -> None:
-    """Draw the panels side by side into the file, if there is one."""
+    """Draw the panels into the file, if there is one."""
     if path is None:
         return
     from eout.theory.charts.style import PANEL, new_figure, save

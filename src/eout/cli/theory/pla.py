@@ -1,6 +1,8 @@
 """`eout theory pla`: PLA and pocket as the textbook runs them."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,9 +12,10 @@ from eout import theory
 from eout.cli.counts import Count, MaybeCount
 from eout.cli.flags import Reading
 from eout.cli.output import notify, say_json
-from eout.cli.theory import wording
+from eout.cli.theory import weighted, wording
 from eout.cli.theory.options import Drop, Json, Seed, Target, check_picture, draw
 from eout.errors import InputError
+from eout.measures.options import parse_costs
 from eout.table.options import ReadOptions
 from eout.text import counted, figure
 
@@ -41,6 +44,10 @@ def command(
     target: Target = "last",
     drop: Drop = (),
     pocket: bool = False,
+    cost: Annotated[
+        tuple[str, ...],
+        Parameter(metavar="LABEL=COST", allow_leading_hyphen=True, show_default=False),
+    ] = (),
     runs: Count = 1,
     order: Literal["cyclic", "shuffled", "random"] | None = None,
     max_updates: MaybeCount = None,
@@ -55,6 +62,7 @@ def command(
 
     Example: eout theory pla train.dat --plot pla.gif
     Example: eout theory pla train.dat --test test.dat --pocket --runs 2000
+    Example: eout theory pla train.dat --cost -1=10 --runs 200
 
     Parameters
     ----------
@@ -64,6 +72,9 @@ def command(
         A table with the same columns, to measure the error on.
     pocket
         Return the weights of least training error, not the last.
+    cost
+        The cost of getting a row of that class wrong; the other costs 1. Repeatable. This runs the
+        weighted pocket, beside the plain pocket on copies of the rows.
     runs
         How many times to run; the results are then means.
     order
@@ -71,40 +82,50 @@ def command(
     max_updates
         Stop after this many updates. [default: 100,000, or 50 for pocket]
     plot
-        Draw the first run to a .png or .svg file; with two columns, also to an animated .gif.
+        Draw the first run, and on separable rows the proof that it halts, to a .png, .svg or .pdf
+        file. With two columns, a .gif animates the run.
     """
     from eout.cli.theory.tables import read_labelled
 
-    check_picture(plot, ("png", "svg", "gif"))
+    check_picture(plot, "gif")
+    costs = parse_costs(cost)
     data = read_labelled(train, reading or ReadOptions(), target, drop, test)
-    done = theory.run_pla(
+    run = partial(
+        theory.run_pla,
         data.X,
         data.y,
         test=data.test,
-        pocket=pocket,
+        pocket=pocket or bool(costs),
         order=order,
         max_updates=max_updates,
         runs=runs,
         seed=seed,
     )
-    _draw(plot, done)
+    done = run(cost=costs)
     proof = None
     with suppress(InputError):  # The runs are reported even if this cannot be decided.
         proof = theory.separability(data.X, data.y)
+    _draw(plot, done, separable=proof is not None and proof.separable)
+    compared = weighted.compare(done, run, costs, data) if costs else None
     if json:
-        say_json(_document(done, proof) | {"columns": data.columns})
+        document = _document(done, proof) | {"columns": data.columns}
+        say_json(document | ({} if compared is None else {"cost": compared}))
+    elif compared is not None:
+        weighted.answer(compared, done)
     else:
         wording.answer(_headline(done), wording.facts(_facts(done, proof)))
     return 0
 
 
-def _draw(plot: Path | None, done: "Runs") -> None:
+def _draw(plot: Path | None, done: "Runs", separable: bool) -> None:
     if plot is not None and plot.suffix.lower() == ".gif":
         theory.animate_pla(done, plot)
         notify(f"wrote {plot}")
         return
-    panels = [lambda axis: theory.plot_pla(axis, done)] if done.points.shape[1] == 2 else []
-    draw(plot, *panels, lambda axis: theory.plot_pla_errors(axis, done))
+    if plot is not None:
+        panels: list[Callable[..., None]] = [theory.plot_pla] if done.points.shape[1] == 2 else []
+        panels += [theory.plot_pla_errors, *([theory.plot_pla_proof] if separable else [])]
+        draw(plot, *(partial(panel, runs=done) for panel in panels))
 
 
 def _document(done: "Runs", proof: "Separability | None") -> dict[str, Any]:

@@ -7,18 +7,20 @@ from cyclopts import App, Parameter
 from eout import theory
 from eout.cli.counts import Count, count_in
 from eout.cli.output import say_json
-from eout.cli.theory import options, wording
-from eout.cli.theory.options import Json, Plot, Seed
+from eout.cli.theory import free_lunch, ghost, options, posterior, wording
+from eout.cli.theory.options import Json, Plot, Runs, Seed
 from eout.text import counted, figure, percent
 
 command = App(
     name="simulate",
-    help="Simulate coins, the generalisation gap, or bias and variance.\n\n"
+    help="Run seeded experiments, each beside its bound or its exact value.\n\n"
     "Example: eout theory simulate coins --coins 1000 --flips 10",
     help_epilogue="",
     sort_key=5,
 )
-Runs = Annotated[Count, Parameter(help="How many times to repeat the experiment.")]
+command.command(free_lunch.command, name="free-lunch", sort_key=3)
+command.command(ghost.command, name="ghost", sort_key=4)
+command.command(posterior.command, name="posterior", sort_key=5)
 
 
 def _coin(coin: Any) -> dict[str, Any]:
@@ -146,6 +148,7 @@ def bias_variance(
     n: Count = 2,
     noise: float = 0.0,
     intercept: Annotated[bool, Parameter(negative="--no-intercept")] = True,
+    penalty: float = 0.0,
     runs: Runs = 10_000,
     seed: Seed = 0,
     plot: Plot = None,
@@ -166,15 +169,17 @@ def bias_variance(
     noise
         The standard deviation of the Gaussian noise on each y.
     intercept
-        Make every fit pass through the origin.
+        Fit a constant term. With --no-intercept, every fit passes through the origin.
+    penalty
+        Weight decay: this times the sum of the squared coefficients is added to the squared errors.
     """
     options.check_picture(plot)
     done = theory.simulate_bias_variance(
-        function, degree, n, noise=noise, intercept=intercept, runs=runs, seed=seed
+        function, degree, n, noise=noise, intercept=intercept, penalty=penalty, runs=runs, seed=seed
     )
     options.draw(plot, lambda axis: theory.plot_bias_variance(axis, done))
     if json:
-        say_json({key: value for key, value in vars(done).items() if not hasattr(value, "shape")})
+        say_json(wording.without_curves(done))
         return 0
     columns = {"Simulated": done.simulated, "Std error": done.standard_error, "Exact": done.exact}
     known = {head: parts for head, parts in columns.items() if parts is not None}
@@ -189,8 +194,10 @@ def bias_variance(
             "infinite variance: noisy rows close together throw the fit arbitrarily far. "
             "The figures below will not settle; raise --n."
         )
+    fit = f"A fit of degree {degree}" + ("" if intercept else " through the origin")
+    decay = f", with a penalty of {penalty:g}," if penalty else ""
     wording.answer(
-        f"A fit of degree {degree} to {counted(n, 'row')} of the {function} has {outcome}",
+        f"{fit} to {counted(n, 'row')} of the {function}{decay} has {outcome}",
         wording.table(rows, words=1),
     )
     return 0

@@ -33,6 +33,11 @@ def json_count(number: int) -> int | str:
     return number if number < 10**MOST_JSON_DIGITS else f"{Decimal(number):.16e}"
 
 
+def without_curves(result: object) -> dict[str, object]:
+    """A result's fields for JSON, less the arrays that only its picture needs."""
+    return {key: value for key, value in vars(result).items() if not hasattr(value, "shape")}
+
+
 def from_log(log: float) -> str:
     """The limit whose natural logarithm this is, rounded up.
 

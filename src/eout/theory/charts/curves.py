@@ -17,7 +17,7 @@ E_OUT = r"$E_\mathrm{out}$"
 Values = Sequence[float] | Floats
 
 
-def _decades(side: Axis) -> None:
+def decades(side: Axis) -> None:
     """Label a logarithmic axis with plain numbers, or with powers of 10 if any would be long."""
 
     def write(value: float, _: object) -> str:
@@ -30,17 +30,17 @@ def _decades(side: Axis) -> None:
     side.set_minor_formatter(NullFormatter())
 
 
-def _whole_ticks(axis: Axes, most: int) -> None:
+def whole_ticks(axis: Axes, most: int) -> None:
     axis.xaxis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))
 
 
-def _logarithmic(axis: Axes) -> None:
+def logarithmic(axis: Axes) -> None:
     axis.set(xscale="log", yscale="log")
-    _decades(axis.xaxis)
-    _decades(axis.yaxis)
+    decades(axis.xaxis)
+    decades(axis.yaxis)
 
 
-def _shade_vacuous(axis: Axes) -> None:
+def shade_vacuous(axis: Axes) -> None:
     """Mark where a limit on an error rate says nothing."""
     low, high = axis.get_ylim()
     if high > 1:
@@ -58,9 +58,9 @@ def penalties(
     if mark is not None:
         shown = f"{mark:,}" if mark < 10**9 else f"{mark:.3g}"
         axis.axvline(mark, color=INK, linewidth=1, label=f"N = {shown}")
-    _logarithmic(axis)
+    logarithmic(axis)
     axis.margins(x=0)
-    _shade_vacuous(axis)
+    shade_vacuous(axis)
     dress(axis, title, "rows, N", f"limit on |{E_OUT} − {E_IN}|")
     legend(axis, 3)
 
@@ -91,8 +91,8 @@ def growth(
         axis.axvline(break_point, color=RED, linewidth=1.2, label=f"break point: {break_point}")
     axis.set_yscale("log")
     axis.set_ylim(1, max(12, min(2.0 ** len(n), high[-1] ** 2) * 1.6))
-    _decades(axis.yaxis)
-    _whole_ticks(axis, 13)
+    decades(axis.yaxis)
+    whole_ticks(axis, 13)
     dress(axis, title, "points, N", "dichotomies")
     legend(axis)
 
@@ -110,8 +110,8 @@ def risk(
     least = f"least bound, at {d_vc[best]}"
     axis.plot(d_vc[best], total[best], "o", mfc="none", mec=INK, ms=15, mew=1.5, label=least)
     axis.set_ylim(0, total.max() * 1.12)
-    _whole_ticks(axis, 13)
-    _shade_vacuous(axis)
+    whole_ticks(axis, 13)
+    shade_vacuous(axis)
     dress(axis, "Structural risk minimisation", "VC dimension", "error")
     legend(axis, 3)
 
@@ -131,7 +131,7 @@ def coins(axis: Axes, shares: Mapping[str, tuple[Floats, Floats]], title: str) -
         visible = np.where(exact[heads] > 1e-3 * exact.max(), exact[heads], np.nan)
         axis.plot(at, visible, style, color=INK, ms=4, lw=1, label="exact" if place else None)
     axis.set_ylim(bottom=0)
-    _whole_ticks(axis, 13)
+    whole_ticks(axis, 13)
     dress(axis, title, "heads", "share of runs")
     axis.grid(False, axis="x")
     legend(axis, 3)
@@ -148,9 +148,9 @@ def gap(
     ):
         shown = np.where(np.asarray(values) > 0, values, np.nan)  # a logarithmic axis has no 0
         axis.plot(n, shown, style, color=colour, linewidth=2, label=name)
-    _logarithmic(axis)
+    logarithmic(axis)
     axis.set_ylim(bottom=min(0.09, axis.get_ylim()[0]))
-    _shade_vacuous(axis)
+    shade_vacuous(axis)
     dress(axis, title, "rows, N", f"gap, |{E_OUT} − {E_IN}|")
     legend(axis)
 
@@ -171,8 +171,10 @@ def bias_variance(
     legend(axis)
 
 
-def errors_by_update(axis: Axes, errors: Floats, pocket: bool, at: int | None = None) -> None:
-    """E_in after each update, and the pocket's; up to update `at`, on axes that fit them all."""
+def errors_by_update(
+    axis: Axes, errors: Floats, pocket: bool, at: int | None = None, *, costly: bool = False
+) -> None:
+    """E_in or the mean cost after each update up to `at`, on axes that fit the whole run."""
     shown = errors[: None if at is None else at + 1]
     thin = pocket or len(errors) > 200
     axis.plot(shown, color=GREY if pocket else BLUE, lw=1 if thin else 2, label="PLA's weights")
@@ -183,8 +185,9 @@ def errors_by_update(axis: Axes, errors: Floats, pocket: bool, at: int | None = 
         last = kept[-1]
     axis.plot(len(shown) - 1, last, "o", color=GREEN if pocket else BLUE, clip_on=False, zorder=3)
     axis.set(xlim=(0, max(1, len(errors) - 1)), ylim=(0, max(0.1, errors.max() * 1.05)))
-    _whole_ticks(axis, 6)
+    whole_ticks(axis, 6)
     if len(errors) > 2000:  # or the early updates would vanish in a solid band
         axis.set_xscale("symlog", linthresh=1, linscale=0.4)
-    dress(axis, "Training error by update", "updates", E_IN)
+    measure, name = ("cost", "mean cost of a row") if costly else ("error", E_IN)
+    dress(axis, f"Training {measure} by update", "updates", name)
     legend(axis)

@@ -1,10 +1,11 @@
 """Labelled points in the plane: with a dividing line, or as a sheet of dichotomies."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.patches import Rectangle
 
 from eout.arrays import Floats
@@ -76,35 +77,42 @@ def divided(
 
 def dichotomies(
     axis: Axes,
-    points: Floats,
-    labellings: Sequence[tuple[int, ...]],
-    impossible: Collection[tuple[int, ...]],
+    unit: Floats,
+    regions: Mapping[tuple[int, ...], Floats | None],
+    frame: float,
     title: str,
 ) -> None:
-    """A small copy of the points for each labelling, shaded where the labelling cannot be had."""
-    spread = np.ptp(points, axis=0)
-    unit = np.where(spread > 0, (points - points.min(axis=0)) / np.where(spread, spread, 1), 0.5)
-    if points.shape[1] == 1:
-        unit = np.column_stack([unit, np.full(len(unit), 0.5)])
-    height = 0.45 if points.shape[1] == 1 else 1.0
-    columns = math.ceil(math.sqrt(len(labellings) * height * 1.7))
-    rows = math.ceil(len(labellings) / columns)
-    copies, named = [], False
-    for place, labelling in enumerate(labellings):
-        left, bottom = place % columns, -(place // columns + 1) * height
-        cell = Rectangle(
-            (left + 0.04, bottom + 0.04), 0.92, height - 0.08, fc="none", ec=GREY, lw=0.6
-        )
-        if labelling in impossible:
+    """A small copy of the points for each labelling, with the region that is +1 under it.
+
+    The points lie in the unit square, and the regions within `frame` of it. A labelling that
+    cannot be had has None, and is shaded.
+    """
+    height = 1.0
+    if unit.shape[1] == 1:
+        unit, height = np.column_stack([unit, np.full(len(unit), 0.5)]), 0.45
+    columns = math.ceil(math.sqrt(len(regions) * height * 1.7))
+    rows = math.ceil(len(regions) / columns)
+    size = np.array([0.92, height - 0.08])
+    copies, shapes, named = [], [], False
+    for place, region in enumerate(regions.values()):
+        left, bottom = place % columns + 0.04, 0.04 - (place // columns + 1) * height
+        cell = Rectangle((left, bottom), size[0], size[1], fc="none", ec=GREY, lw=0.6)
+        scale = size / (1 + 2 * frame)
+        if region is None:
             cell.set(facecolor=(ORANGE, 0.3), edgecolor=INK, linewidth=1.6)
             cell.set_label("_" if named else "cannot be had")
             named = True
+        elif len(region):
+            shapes.append((region + frame) * scale + (left, bottom))
         axis.add_patch(cell)
-        copies.append((0.18 + 0.64 * unit) * (1, height) + (left, bottom))
-    _marks(
-        axis, np.vstack(copies), np.ravel(labellings).astype(float), min(80, 1800 / columns**2 + 2)
-    )
+        copies.append((unit + frame) * scale + (left, bottom))
+    signs = np.ravel(list(regions)).astype(float)
+    _marks(axis, np.vstack(copies), signs, min(70, 1500 / columns**2 + 2))
+    if shapes:
+        drawn = PolyCollection(shapes, facecolors=[(BLUE, 0.16)], edgecolors=BLUE, linewidths=0.9)
+        drawn.set_label("a hypothesis says +1")
+        axis.add_collection(drawn)
     axis.set(xlim=(0, columns), ylim=(-rows * height, 0), xticks=[], yticks=[])
     dress(axis, title, grid=False)
     axis.spines[:].set_visible(False)
-    legend(axis, 3, drop=0.05)
+    legend(axis, 4, drop=0.05)

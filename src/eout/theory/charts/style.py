@@ -19,14 +19,19 @@ from eout.palette import FAINT, GREY, INK
 
 PANEL = (6.4, 4.2)
 DOTS_PER_INCH = 150
+FORMATS = ("png", "svg", "pdf")
+# Without these, each file would hold the time at which it was written.
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def new_figure(columns: int = 1, size: tuple[float, float] = PANEL) -> tuple[Figure, list[Axes]]:
-    """A figure of `columns` panels side by side, each of `size` inches."""
-    figure = Figure(figsize=(size[0] * columns, size[1]), facecolor="white")
+def new_figure(panels: int = 1, size: tuple[float, float] = PANEL) -> tuple[Figure, list[Axes]]:
+    """A figure of panels of `size` inches, two in a row. An odd one out takes a whole row."""
+    columns, rows = min(panels, 2), (panels + 1) // 2
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), facecolor="white")
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.08)
     FigureCanvasAgg(figure)
-    return figure, list(figure.subplots(1, columns, squeeze=False)[0])
+    places = [(i, i) for i in range(1, panels)] + [(panels, rows * columns)]
+    return figure, [figure.add_subplot(rows, columns, place) for place in places]
 
 
 def dress(axis: Axes, title: str = "", x: str = "", y: str = "", *, grid: bool = True) -> None:
@@ -58,12 +63,13 @@ def legend(axis: Axes, columns: int = 2, drop: float = 0.55) -> None:
     )
 
 
-def picture_format(path: str | os.PathLike[str], formats: Sequence[str] = ("png", "svg")) -> str:
+def picture_format(path: str | os.PathLike[str], formats: Sequence[str] = FORMATS) -> str:
     """The format that a file's name asks for. Call it before long work, to fail early."""
     file = Path(path)
     kind = file.suffix.lower().removeprefix(".")
     if kind not in formats:
-        endings = " or ".join(f".{name}" for name in formats)
+        *others, last = (f".{name}" for name in formats)
+        endings = f"{', '.join(others)} or {last}" if others else last
         raise InputError(f"cannot draw to {file}: give a file name that ends in {endings}.")
     if not file.parent.is_dir():
         raise InputError(f"cannot write {file}: there is no folder {file.parent}.")
@@ -71,8 +77,7 @@ def picture_format(path: str | os.PathLike[str], formats: Sequence[str] = ("png"
 
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Write a PNG or an SVG, whole or not at all. The same figure gives the same bytes."""
+    """Write a PNG, SVG or PDF, whole or not at all. The same figure gives the same bytes."""
     kind = picture_format(path)
-    metadata = {"Date": None} if kind == "svg" else None
     with replacing(path) as draft, matplotlib.rc_context({"svg.hashsalt": "eout"}):
-        figure.savefig(draft, format=kind, dpi=DOTS_PER_INCH, metadata=metadata)
+        figure.savefig(draft, format=kind, dpi=DOTS_PER_INCH, metadata=UNDATED.get(kind))
