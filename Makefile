@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: demo test lint bench bench-check
 
@@ -16,6 +17,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 
 bench: $(VENV)/.peers
 	$(BIN)/python -m benchmarks.speed $(ARGS)

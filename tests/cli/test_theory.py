@@ -163,6 +163,8 @@ def test_pla_is_drawn_still_or_moving(theory, kind):
         ("pla wide.dat --plot p.gif", "two columns"),
         ("pla and.dat --runs 0", "runs must be"),
         ("simulate coins --mu 2", "mu must be"),
+        ("explore --out and.dat", "ends in .html"),
+        ("explore --out no/page.html", "no folder no"),
         ("pla xor.csv --cost yse=2", 'Did you mean "yes"'),
         ("pla xor.csv --cost yes", "is not LABEL=COST"),
         ("pla xor.csv --cost yes=0", 'the cost of "yes" must be'),

@@ -80,8 +80,13 @@ def test_each_step_holds_and_together_they_are_the_vc_bound(family, n, epsilon, 
         assert chances[done.epsilons > penalty][0] <= 0.05
 
 
+def test_a_delta_too_small_for_the_runs_gets_no_simulated_penalty():
+    penalties = theory.simulate_ghost(n=9, delta=1e-6, runs=200).penalties
+    assert [penalty is None for penalty in penalties] == [True, True, False, False]
+
+
 def test_the_seed_fixes_the_runs_and_other_sets_are_refused():
-    a, b, c = (theory.simulate_ghost(n=9, runs=50, seed=seed).penalties for seed in (1, 1, 2))
+    a, b, c = (theory.simulate_ghost(n=9, runs=200, seed=seed).penalties for seed in (1, 1, 2))
     assert a == b != c
     with pytest.raises(InputError, match="PositiveRays"):
         theory.simulate_ghost(theory.Perceptrons(2))

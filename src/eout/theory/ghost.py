@@ -51,7 +51,8 @@ class GhostSimulation:
         steps: each probability beside its bound.
         vc_bound: the three steps together, 4 m(2n) exp(-epsilon^2 n / 8).
         penalties: the epsilon at which the true chance falls to delta, and at which the bound on
-            it does after each step. The last is the VC penalty for m(2n).
+            it does after each step. The last is the VC penalty. The first two are simulated, so
+            they are None if runs times delta is below 10.
         epsilons, chances: curves to draw: that chance and those three bounds, against epsilon.
     """
 
@@ -64,7 +65,7 @@ class GhostSimulation:
     dichotomies: int
     steps: tuple[ProofStep, ...]
     vc_bound: float
-    penalties: tuple[float, ...]
+    penalties: tuple[float | None, ...]
     epsilons: Floats = field(repr=False)
     chances: Floats = field(repr=False)
 
@@ -195,6 +196,7 @@ def simulate_ghost(
         max(2 * int((2 * growth * tails <= delta).argmax()) / n, math.sqrt(2 / n)),
         math.sqrt(8 / n * (math.log(4 * growth) - math.log(delta))),
     )
+    resolved = runs * delta >= 10
     epsilons = np.linspace(0, 1.25 * penalties[-1], 600)
     rows = np.minimum(epsilons * n / 2, n).astype(np.intp)
     proved = np.where(n * epsilons**2 >= 2, 1, np.nan)
@@ -215,7 +217,7 @@ def simulate_ghost(
         steps=steps,
         # Sauer's limit is the growth function itself for these two sets.
         vc_bound=vc_bound(n, family.vc_dimension, epsilon),
-        penalties=penalties,
+        penalties=penalties if resolved else (None, None, *penalties[2:]),
         epsilons=epsilons,
         chances=np.array(chances),
     )

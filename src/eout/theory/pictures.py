@@ -202,9 +202,7 @@ def plot_free_lunch(axis: Axes, simulation: "FreeLunchSimulation") -> None:
 def plot_tracking(axis: Axes, simulation: "FreeLunchSimulation") -> None:
     """E_out against E_in, for many targets, when the rows are drawn at random."""
     runs = simulation.tracking
-    title = f"On {counted(runs.draws, 'random row')}, the two errors are close"
-    if runs.miss > 0.05:
-        title = f"On {counted(runs.draws, 'random row')}, {percent(runs.miss)} of gaps are above ε"
+    title = f"{counted(runs.draws, 'random row')}: mean gap {figure(runs.mean_gap, 2)}"
     arguments.tracking(_checked(axis), runs.e_in, runs.e_out, runs.epsilon, title)
 
 

@@ -2,13 +2,14 @@
 
 from cyclopts import App
 
-from eout.cli.theory import bound, growth, pla, risk, separable, simulate
+from eout.cli.theory import bound, explore, growth, pla, risk, separable, simulate
 
 command = App(
     name="theory",
     help="Run the bounds and algorithms of learning theory.",
     help_epilogue="Example: eout theory bound --n 10000 --vc-dimension 3",
 )
+command.command(explore.command, name="explore", help_epilogue="", sort_key=-1)
 command.command(bound.command, name="bound", help_epilogue="", sort_key=0)
 command.command(growth.command, name="growth", help_epilogue="", sort_key=1)
 command.command(separable.command, name="separable", help_epilogue="", sort_key=2)

@@ -73,6 +73,7 @@ def command(
         bound = "none" if step.bound is None else figure(step.bound, 4, up=True)
         rows.append([f"{number + 1}. {step.name}", event, reason, chance, bound])
     unproved = " Step 1 needs N eps^2 >= 2." if done.steps[0].bound is None else ""
+    gaps = ["too few runs to tell" if gap is None else wording.limit(gap) for gap in done.penalties]
     total = wording.chance(theory.log_vc_bound(n, family.vc_dimension, epsilon))
     wording.answer(
         f"For {done.name} on {counted(n, 'row')}, some hypothesis had a gap above {epsilon:g} in "
@@ -83,6 +84,6 @@ def command(
             f"P[A] and P[B] are simulated, and P[C] is exact for the worst dichotomy.{unproved} "
             f"Each step widens the gap that can be ruled out at delta = {done.delta:g}:"
         ),
-        wording.facts(list(zip(STAGES, map(wording.limit, done.penalties), strict=True))),
+        wording.facts(list(zip(STAGES, gaps, strict=True))),
     )
     return 0

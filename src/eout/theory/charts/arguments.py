@@ -45,7 +45,7 @@ def proof_steps(
     axis: Axes,
     epsilons: Floats,
     chances: Floats,
-    penalties: Sequence[float],
+    penalties: Sequence[float | None],
     delta: float,
     title: str,
 ) -> None:
@@ -60,9 +60,9 @@ def proof_steps(
     for values, penalty, (colour, mark, name) in zip(chances, penalties, looks, strict=True):
         shown = np.where(values > 0, values, np.nan)  # a logarithmic axis has no 0
         axis.plot(epsilons, shown, color=colour, linewidth=2)
-        axis.plot(penalty, delta, marker=mark, color=colour, mec="white", ms=9, lw=2, label=name)
-        at = penalty, delta
-        axis.annotate(f"{penalty:.2g}", at, xytext=(4, 5), textcoords="offset points", color=INK)
+        at = np.nan if penalty is None else penalty, delta
+        axis.plot(*at, marker=mark, color=colour, mec="white", ms=9, lw=2, label=name)
+        axis.annotate(f"{at[0]:.2g}", at, xytext=(4, 5), textcoords="offset points", color=INK)
     axis.axhline(delta, color=INK, linewidth=1, linestyle=":", label=f"δ = {delta:g}")
     axis.set(yscale="log", xlim=(0, epsilons[-1]), ylim=(delta / 50, 3 * chances[-1, 0]))
     decades(axis.yaxis)

@@ -1,0 +1,1 @@
+"""The interactive page of `eout theory explore`."""
