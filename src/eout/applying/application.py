@@ -36,10 +36,11 @@ class Binding:
 
 @dataclass(frozen=True)
 class Applied:
-    """A chunk as read and as parsed, with the predictions and stray cells of its chosen rows."""
+    """A chunk as read and as parsed, with its chosen `rows`, their predictions and stray cells."""
 
     cells: Cells
     parsed: Parsed
+    rows: pl.DataFrame
     predictions: Predictions
     strays: Sequence[StrayCells]
 
@@ -52,7 +53,7 @@ def apply(binding: Binding, cells: Cells, chosen: Bools | None = None) -> Applie
         used = [column.filter(chosen) for column in frame if column.name in features]
         frame = pl.DataFrame(used or None, height=int(chosen.sum()))
     strays = parsed.tallies(binding.table, features, chosen)
-    return Applied(cells, parsed, binding.model.apply(frame), strays)
+    return Applied(cells, parsed, frame, binding.model.apply(frame), strays)
 
 
 class Application:

@@ -18,6 +18,7 @@ from eout.learners.registry import learners_for
 from eout.measures.loss import Loss
 from eout.model.decisions import Decision
 from eout.model.model import Model, Part
+from eout.model.reference import usual_of
 from eout.model.storage import as_saved
 from eout.parallel.runner import Runner
 from eout.results import Finding
@@ -148,4 +149,4 @@ def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Mode
         model = replace(model, positive=target.keys[positive])
     if threshold is not None and model.has_probabilities:
         model = replace(model, decision=Decision("threshold", float(threshold)))
-    return as_saved(model)
+    return as_saved(replace(model, usual=usual_of(model, seen.frame)))

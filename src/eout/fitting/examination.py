@@ -1,8 +1,9 @@
 """A frozen model's predictions for rows that played no part in making it."""
 
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from eout.measures.draws import Draws
 from eout.measures.outcomes import Outcomes
 from eout.measures.subgroups import subgroups
 from eout.model.model import positive_code
+from eout.model.reference import Reference, one_of_each
 from eout.results import Finding
 from eout.source.source import Source
 from eout.table.cells import Cells
@@ -33,7 +35,7 @@ class Examined:
 
     `keys` are the model's, followed by any labels that it never saw. `twins` marks
     the rows that duplicate a development row. `other_strays` reports the stray cells in all
-    development rows.
+    development rows. `reference` counts the model's usual marks, in one row of each group.
     """
 
     rows: Side
@@ -43,6 +45,7 @@ class Examined:
     twins: Bools
     findings: tuple[Finding, ...]
     other_strays: tuple[Finding, ...]
+    reference: Reference
 
     def table(self) -> pl.DataFrame:
         """The rows of `holdout.csv`."""
@@ -70,6 +73,7 @@ class _Chunk:
     strays: Sequence[Tally[Any]]
     tallies: Sequence[Tally[Any]]  # those of the predictions
     other_strays: Sequence[Tally[Any]]
+    reference: Reference
 
 
 def examine(
@@ -120,7 +124,9 @@ def _pass(
     wanted = [] if by is None else by.columns
     columns = list(dict.fromkeys([*types, *([groups] if groups else []), *wanted]))
     binding = Binding(model, job.source.head.name, {name: name for name in types}, types)
-    chunks = subset.map_merge(partial(_examine, binding, groups, wanted), columns)
+    drawn = None if rows.groups is None else one_of_each(rows.groups, job.options.split.seed)
+    chunks = subset.map_merge(partial(_examine, binding, groups, wanted, drawn), columns)
+    reference = reduce(operator.add, (chunk.reference for chunk in chunks))
     findings = worded_by_column((one for chunk in chunks for one in chunk.strays), types)
     findings += worded_by_column((one for chunk in chunks for one in chunk.tallies), model.features)
     other_strays = worded_by_column((one for chunk in chunks for one in chunk.other_strays), types)
@@ -166,6 +172,7 @@ def _pass(
         tested.get_column("twin").to_numpy(),
         tuple(findings),
         tuple(other_strays),
+        reference,
     )
 
 
@@ -184,7 +191,12 @@ def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
 
 
 def _examine(
-    binding: Binding, groups: str | None, by: Sequence[str], cells: Cells, tags: Ints
+    binding: Binding,
+    groups: str | None,
+    by: Sequence[str],
+    drawn: Bools | None,
+    cells: Cells,
+    tags: Ints,
 ) -> list[_Chunk]:
     held = tags >= 0
     applied = apply(binding, cells, held)
@@ -203,5 +215,7 @@ def _examine(
         applied.predictions.tallies,
         parsed.tallies(binding.table, among=~held),
     )
+    counted_rows = held[held] if drawn is None else drawn[tags[held]]
+    reference = Reference.of(binding.model, applied.rows, applied.predictions, counted_rows)
     kept = applied.predictions.probabilities, cells.select(by).take(np.flatnonzero(held)).detached()
-    return [_Chunk(pl.DataFrame(columns), *kept, np.sort(hashes[~held]), *tallies)]
+    return [_Chunk(pl.DataFrame(columns), *kept, np.sort(hashes[~held]), *tallies, reference)]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ from eout.learners.trees import few_rows_a_class_allowed
 from eout.measures.auc import Auc
 from eout.measures.loss import Loss
 from eout.model.model import Model, positive_code
+from eout.model.reference import Reference
 from eout.model.storage import FILE_NAME, dumps
 from eout.parallel.blas import one_blas_thread
 from eout.report.run import FitRun
@@ -200,6 +201,7 @@ class Result:
                 "conditional": diagnosis.conditional,
             },
             "provenance": self.provenance,
+            "reference": self._reference(),
             "looks": self._looks,
             "fingerprints": Fingerprints.of(seen.frame, model.features),
         }
@@ -234,6 +236,13 @@ class Result:
             "result.json": msgspec.json.format(result) + b"\n",
         }
         RUN_FOLDER.write(out, files)
+
+    def _reference(self) -> Reference | None:
+        examined = self._workings.examined
+        if examined is None:
+            return None
+        refitted = self.certificate is not None and self.certificate.unlabeled is not None
+        return replace(examined.reference, score=None) if refitted else examined.reference
 
     def _report(self) -> bytes:
         from eout.fitting.background import background

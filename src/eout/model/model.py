@@ -11,13 +11,15 @@ import polars as pl
 from eout.arrays import Array, Floats
 from eout.costs import Costs
 from eout.errors import InputError
-from eout.features.inputs import Input, encode
+from eout.features.inputs import Input, LevelInput, NumberInput, encode
 from eout.model.decisions import Decision
 from eout.model.ids import id_columns, keeping_text, with_shift_warning
 from eout.model.links import outputs, sharpened
 from eout.model.predictors import Predictor
 from eout.model.rules import Clipped, LeastCost, Rule
 from eout.model.unseen import unseen_levels
+from eout.model.unusual import blank_cells, unusual_cells
+from eout.model.usual import Usual
 from eout.results import Task
 from eout.table.cells import Cells
 from eout.table.options import ReadOptions, TableSource, as_strings
@@ -77,6 +79,8 @@ class Model:
     # The key of the class of interest, and the rule of a guarantee or of the user's threshold.
     positive: str | None = None
     decision: Decision | None = None
+    # What each column, and last the score, usually holds. Format 1 did not record it.
+    usual: tuple[Usual, ...] = ()
     # The SHA-256 of the model's file; None for a model that no file can hold.
     digest: str | None = field(default=None, compare=False)
 
@@ -191,11 +195,21 @@ class Model:
                     X = encode(part.inputs, rows)
                     mean[first : first + ROWS_AT_ONCE] += part.outputs(X, n_classes)
         mean /= len(self.parts)
-        unseen = unseen_levels((entry for part in self.parts for entry in part.inputs), frame)
         if n_classes:
             mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
         rule, probabilities = rule_of(self), mean if self.has_probabilities else None
-        return Predictions(rule.decide(mean), probabilities, unseen, rule.columns(mean))
+        return Predictions(
+            rule.decide(mean), probabilities, self._tallies(frame), rule.columns(mean)
+        )
+
+    def _tallies(self, frame: pl.DataFrame) -> list[Tally[Any]]:
+        """What is odd about these rows."""
+        inputs = [entry for part in self.parts for entry in part.inputs]
+        unseen = unseen_levels(inputs, frame)
+        if self.usual:
+            return [*unseen, *unusual_cells(self.usual, frame)]
+        plain = (entry for entry in inputs if isinstance(entry, NumberInput | LevelInput))
+        return [*unseen, *blank_cells({entry.column: entry.missing for entry in plain}, frame)]
 
 
 def _series(values: Array) -> pl.Series:

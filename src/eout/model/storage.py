@@ -14,6 +14,7 @@ from eout.features.inputs import Input
 from eout.model.decisions import Decision
 from eout.model.model import LabelType, Model, Part
 from eout.model.predictors import KINDS
+from eout.model.usual import Usual
 from eout.results import Task
 from eout.table.labels import EXACT_BELOW
 from eout.table.schema import Schema
@@ -53,6 +54,7 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     positive: str | None = None
     decision: Decision | None = None
     schema: Schema
+    usual: tuple[Usual, ...] = ()
     parts: tuple[_Part, ...]
 
 
@@ -168,6 +170,9 @@ def _model(file: _File) -> Model:
     if any(len(type_.truth) not in (0, 2) for type_ in (*file.schema.columns, file.schema.target)):
         raise ValueError("a yes-or-no column does not have two answers")
     kinds = {column.name: column.kind for column in file.schema.columns}
+    described = [usual.column for usual in file.usual]
+    if described and described != [*kinds, None]:
+        raise ValueError("its usual values do not fit its columns")
     parts = []
     for part in file.parts:
         for entry in part.inputs:
