@@ -67,6 +67,12 @@ def test_a_holdout_with_a_column_of_notes_is_the_users(cli, monkeypatch):
     assert_refused(cli, monkeypatch, "out", "holdout.csv")
 
 
+def test_a_holdout_with_columns_that_the_run_asked_for_is_the_runs(cli):
+    pl.read_csv("loans.csv").rename({"guess": "Bank's Guess"}).write_csv("by.csv")
+    for _ in range(2):
+        assert cli("fit", "by.csv", *QUICK, "--by", "bank's guess").status == 0
+
+
 def test_fit_never_replaces_its_own_input(cli, monkeypatch):
     assert_refused(cli, monkeypatch, "out", "is being read", table="./out/holdout.csv")
 

@@ -8,6 +8,7 @@ import msgspec
 
 from eout.folders import OutputFolder, is_page, opening
 from eout.model.storage import FILE_NAME, FORMAT
+from eout.table.names import name_key
 
 RESULT_NAME = "result.json"
 _HOLDOUT_COLUMNS = {"row", "truth", "prediction"}
@@ -54,10 +55,16 @@ def _is_holdout(path: Path) -> bool:
     if not (header >= _HOLDOUT_COLUMNS and _beside_a_run(path)):
         return False
     result = _result(path.with_name(RESULT_NAME))
-    command = result.provenance.command if result else ""
+    command = _letters(result.provenance.command) if result else ""
     return (result is None or bytes(result.holdout) != b"null") and all(
-        _FURTHER_COLUMNS.fullmatch(name) or name in command for name in header - _HOLDOUT_COLUMNS
+        _FURTHER_COLUMNS.fullmatch(name) or _letters(name.removeprefix("by_")) in command
+        for name in header - _HOLDOUT_COLUMNS
     )
+
+
+def _letters(text: str) -> str:
+    """A command quotes names, and may give them in another case."""
+    return re.sub(r"\W", "", name_key(text))
 
 
 RUN_FOLDER = OutputFolder(
