@@ -282,7 +282,7 @@ def plot_pla_proof(axis: Axes, runs: Runs) -> None:
     if best.weights is None or best.margin is None or best.update_bound is None:
         raise InputError("these rows are not separable, so PLA's proof does not apply to them.")
     most = figure(min(best.update_bound, 10**300), up=True)
-    title = f"PLA made {counted(len(path) - 1, 'update')}; the proof allows {most}"
+    title = f"{counted(len(path) - 1, 'update')}; the proof allows {most}"
     along, length = path @ best.weights, np.linalg.norm(path, axis=1)
     arguments.convergence(_checked(axis), along, length, best.margin, best.radius, title)
 
