@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import eout
@@ -106,6 +107,24 @@ def league(bench):
     show("`eout fit`, all defaults, 14 tables", "scikit-learn script", "1x", ours, theirs)
 
 
+def certify(bench, rows=1_000_000):
+    """Four measures and their subgroups with limits, against the four point values alone."""
+    rng = np.random.default_rng(0)
+    score, region = (
+        rng.beta(1, 4, rows).round(6),
+        rng.choice(["north", "south", "east", "west"], rows),
+    )
+    table = pl.DataFrame({"y": 1 * (rng.random(rows) < score), "score": score, "region": region})
+    table.write_csv("scored.csv")
+    options = ("--target", "y", "--score", "score", "--by", "region", "--jobs", bench.threads)
+    ours = bench.run(*EOUT, "certify", "scored.csv", *options, "--json", repeats=3)
+    theirs = bench.run(sys.executable, HERE / "peer_measures.py", "scored.csv", repeats=3)
+    observed = [one["observed"] for one in json.loads(ours.printed)["measures"]["score"][:4]]
+    same = "the same" if np.allclose(observed, json.loads(theirs.printed)) else "NOT THE SAME"
+    name = f"`eout certify --by`, four measures ({same}), {rows:,} rows"
+    show(name, "Polars and scikit-learn", "0.5x", ours.seconds, theirs.seconds)
+
+
 def generated(rows, columns):
     X, y = correlated(rows, columns, classes=2)
     pl.DataFrame(X).with_columns(y=y).write_parquet("generated.parquet")
@@ -140,7 +159,7 @@ def growth(bench):
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-PARTS = {part.__name__: part for part in (start_up, adult, league, cold_start, growth)}
+PARTS = {part.__name__: part for part in (start_up, adult, certify, league, cold_start, growth)}
 
 
 def main():

@@ -114,7 +114,9 @@ def test_groups_sorted_by_loss_get_no_lower_limit_than_the_exact_binomial(direct
 
 
 def test_a_cost_may_name_a_label_that_only_the_model_uses():
-    assert eout.certify(["a"] * 99 + ["b"], ["a"] * 99 + ["c"], cost={"c": 100}).upper > 3
+    assert eout.certify(["a"] * 99 + ["b"], ["a"] * 99 + ["c"], cost={"c": 100}).upper > 100 * (
+        1 - 0.05**0.01
+    )
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_one_model_leads_with_its_limit(run, rivals):
         "With 95% confidence this model is wrong on at most 8.4% of new rows."
     )
     assert "10 wrong of 200 (5%)" in done.out
-    assert '"1": 5 wrong of 100, at most 11.3%' in done.out
+    assert 'for "1": recall 95% (interval 88.7% to 98.4%), at least 88.1%' in done.out
     assert "independent draws" in done.out
 
 

@@ -16,7 +16,8 @@ from eout.report.terminal.lines import basis, block
 from eout.results import Baseline, Certificate, Certification, ClassRate
 from eout.text import figure, percent, quoted, wrapped
 
-MOST_CLASSES_SHOWN = 8
+MOST_CLASSES_SHOWN = 6
+MOST_MODELS_SHOWN = 3
 MOST_PAIRS_SHOWN = 6
 
 
@@ -61,7 +62,9 @@ def _constant(baseline: Baseline, certificate: Certificate) -> str:
 
 
 def _measures(result: Certification) -> Iterator[str]:
-    for name, measures in result.measures.items():
+    names = list(dict.fromkeys([*ranked(result.certificates), *result.measures]))
+    for name in names[:MOST_MODELS_SHOWN]:
+        measures = result.measures[name]
         whose = [f"of {quoted(name)}"] if len(result.measures) > 1 else []
         guarantee = result.guarantee if name in result.thresholds else None
         if lines := measure_lines(measures, result.positive, guarantee):
@@ -70,6 +73,8 @@ def _measures(result: Certification) -> Iterator[str]:
             yield from block("Subgroups", whose + lines)
         if lines := gate_lines(result.requirements[name]):
             yield from block("Gate", [f"for {quoted(name)}, {lines[0]}"] if whose else lines)
+    if any(result.measures[name] for name in names[MOST_MODELS_SHOWN:]):
+        yield from block("", ["--json has the measures of the other models."])
 
 
 def _details(result: Certification, best: Certificate) -> Iterator[str]:
