@@ -115,7 +115,6 @@ def test_scikit_learn_is_not_imported():
         ({"y": c[:5]}, "30 rows but y has 5"),
         ({"X": X[:, 0]}, r"use X.reshape\(-1, 1\)"),
         ({"X": X[:0], "y": []}, "at least one row"),
-        ({"X": pl.LazyFrame(X)}, "collect"),
         ({"X": pl.DataFrame({"tags": [[1]] * 30})}, '"tags" holds List'),
         ({"X": X * 1j}, "complex"),
         ({"y": X}, "Give one column"),

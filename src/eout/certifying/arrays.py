@@ -14,7 +14,7 @@ from eout.holdout.certificate import issue_certificate
 from eout.measures.options import ClaimOptions
 from eout.results import Certificate
 from eout.table.cells import Cells
-from eout.table.formats.frames import frame_cells
+from eout.table.formats.frames import collected, frame_cells
 from eout.table.options import ReadOptions
 
 
@@ -71,6 +71,7 @@ def _side_by_side(given: Mapping[str, Any]) -> Cells:
 
 
 def _one_column(name: str, values: Any) -> Cells:
+    values = collected(values, name)
     if hasattr(values, "to_frame"):
         table = values.to_frame()
     elif hasattr(values, "columns"):

@@ -88,7 +88,7 @@ def _target(y: Any, task: str | None) -> tuple[Array, bool]:
 def _table(X: Any) -> tuple[Any, Bools, list[Any]]:
     """X as a matrix of numbers, which of its columns are codes for text, and their names."""
     if hasattr(type(X), "collect"):
-        raise InputError("X is a lazy frame. Call .collect() on it first.")
+        X = X.collect()
     if hasattr(X, "columns"):
         columns, names = _frame_columns(X), list(X.columns)
     else:

@@ -12,6 +12,7 @@ from eout.findings.codes import missing_codes
 from eout.findings.identifiers import numeric_roles, word_role
 from eout.findings.leaks import Giveaway, class_giveaways, number_giveaways
 from eout.findings.profiles import Block, blocks
+from eout.findings.stored_ids import stored_roles
 from eout.findings.target import rare_classes
 from eout.results import Finding
 from eout.table.typed.dates import order_unknown
@@ -27,6 +28,8 @@ _REASONS = {
     "row_number": ("id_column", "numbers the rows", "number the rows"),
     "id": ("id_column", "is an id, with nearly a value for each row", "are ids"),
     "repeating_id": ("id_column", "is an id that a few rows share", "are ids that rows share"),
+    "index": ("id_column", "is the stored index of a data frame", "are stored indexes"),
+    "query": ("id_column", "names the query of each row", "name queries"),
     "free_text": (
         "free_text",
         "is free text, which SQL cannot read",
@@ -77,6 +80,7 @@ def screen_columns(
     groups: str | None = None,
     time: str | None = None,
     words: bool = True,
+    marked: Mapping[str, str] | None = None,
 ) -> Screening:
     """Screen typed rows, which stand at `positions` in their file. `keep` overrules everything.
 
@@ -90,6 +94,9 @@ def screen_columns(
     apart = (target, groups, None if cyclic else time)
     names = [name for name in frame.columns if name not in apart]
     survey = _survey(frame, types, names, target, task, np.asarray(positions))
+    for name, role in stored_roles(frame, marked or {}):
+        if role == "query" or survey.roles.get(name) not in ("row_number", "id"):
+            survey.roles[name] = role
     roles = {name: survey.roles[name] for name in names if name in survey.roles}
     used = ("grouping", "date", "free_text") if words else ("grouping", "date")
     gone = {name: role for name, role in roles.items() if role not in used and name not in keep}
@@ -245,7 +252,7 @@ def _group_findings(roles: Mapping[str, str]) -> list[Finding]:
         f"model is meant for new ones, the result is too good unless you give "
         f"{suggested('--groups', name)}."
         for name, role in roles.items()
-        if role in ("repeating_id", "grouping")
+        if role in ("repeating_id", "grouping", "query")
     }
     return per_column("repeated_id", messages, "look like ids that repeat; see --groups.")
 

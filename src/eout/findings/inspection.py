@@ -51,7 +51,9 @@ def inspect_cells(cells: Cells, target: str | None) -> tuple[Inspection, pl.Data
     typed = convert(cells, types)
     frame = typed.frame
     positions = np.arange(cells.n_rows)
-    screening = screen_columns(frame, types, target, task=task, positions=positions)
+    screening = screen_columns(
+        frame, types, target, task=task, positions=positions, marked=cells.roles
+    )
     findings = [*screening.findings, *cells.findings, *typed.findings]
     if target is not None:
         findings += [*doubts, *_target_findings(cells, types[target], frame[target], task)]

@@ -6,6 +6,8 @@ from dataclasses import replace
 from inspect import signature
 from typing import Any
 
+import polars as pl
+
 from eout.findings.duplicates import duplicate_rows
 from eout.fitting.development import Job, develop
 from eout.fitting.division import divide
@@ -27,6 +29,7 @@ from eout.search.options import Select
 from eout.search.problem import Progress, silent
 from eout.source.opening import opened
 from eout.table.cells import Cells
+from eout.table.names import match_names
 from eout.table.options import DateOrder, TableSource
 
 
@@ -168,9 +171,11 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
 
 def _holds_words(table: Any, head: Cells, target: str) -> bool:
     """Whether a frame's target is text, in which case "1" should not come back as 1."""
+    if isinstance(table, pl.LazyFrame | pl.DataFrame):
+        schema = table.collect_schema()
+        found = match_names([target], schema.names())
+        return bool(found) and schema[found[target]] in (pl.String, pl.Categorical, pl.Enum)
     dtypes = getattr(table, "dtypes", None)
     if dtypes is None or len(dtypes) != len(head.columns):
         return False
-    position = head.columns.index(target)
-    column = table.iloc[:, position].dropna() if hasattr(table, "iloc") else table[:, position]
-    return isinstance(next((cell for cell in column if cell is not None), None), str)
+    return isinstance(next(iter(table.iloc[:, head.columns.index(target)].dropna()), None), str)

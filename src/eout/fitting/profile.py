@@ -82,6 +82,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
         groups=options.claims.groups,
         time=options.split.time,
         words="readable" not in (options.search.models or ()),
+        marked=cells.roles,
     )
     check_magnitudes(cells, frame, [*screening.usable, name])
     findings += screening.findings

@@ -18,11 +18,11 @@ from eout.table.csv.body import read_body, with_code_columns
 from eout.table.csv.dialect import line_offset, sniff
 from eout.table.csv.reader import may_parse_numbers
 from eout.table.decoding import to_utf8
-from eout.table.formats.columnar import PARQUET_MARK, reading_parquet, scan_parquet
+from eout.table.folders import FolderContext, table_files
 from eout.table.formats.detection import file_cells, is_plain_text, text_format
-from eout.table.formats.frames import frame_cells
+from eout.table.formats.parquet import PARQUET_MARK, ParquetTable, reading_parquet
 from eout.table.layout import Expected
-from eout.table.locations import find_files, is_packed, read_bytes
+from eout.table.locations import is_packed, read_bytes
 from eout.table.options import SPACES, ReadOptions, TableSource
 from eout.table.reading import aligned, expected_of
 from eout.table.size_checks import MAX_LINE_BYTES
@@ -50,19 +50,34 @@ class Parts:
     """
 
     name: str
-    paths: tuple[Path, ...]
+    files: dict[Path, FolderContext]
     options: ReadOptions
     chunk_bytes: int
     expected: Expected | None
 
     @cached_property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(self.files)
+
+    @cached_property
     def _first(self) -> _Preview:
-        return _look_at(self.paths[0], self.options, self.expected)
+        return _look_at(self._whole(self.paths[0], self.expected))
+
+    def _whole(self, path: Path, expected: Expected | None) -> FilePart:
+        name = str(path)
+        return FilePart(
+            name, path.absolute(), self.options, expected, (), 0, name, self.files[path]
+        )
+
+    @cached_property
+    def _own_head(self) -> Cells:
+        """The first rows of the first file, without the columns that its folders add."""
+        return self._first.head or file_cells(self.paths[0], self.options, self.expected)
 
     @cached_property
     def head(self) -> Cells:
         """The first rows, which show the table's columns and its form."""
-        head = self._first.head or file_cells(self.paths[0], self.options, self.expected)
+        head = self._first.whole.context.added_to(self._own_head)
         for name in (*self.options.categorical, *self.options.numeric):
             head.column(name)
         return replace(head, name=self.name)
@@ -73,12 +88,12 @@ class Parts:
         sizes = [path.stat().st_size for path in self.paths]
         # A first file that is nearly empty says little about the others.
         index = 0 if 2 * sizes[0] >= max(sizes) else sizes.index(max(sizes))
-        file = _look_at(self.paths[index], self.options, self._like) if index else self._first
+        file = _look_at(self._whole(self.paths[index], self._like)) if index else self._first
         return round(file.whole.memory / max(1, sizes[index]) * sum(sizes))
 
     @cached_property
     def _like(self) -> Expected:
-        return self.expected or expected_of(self.head)
+        return self.expected or expected_of(self._own_head)
 
     @cached_property
     def parts(self) -> tuple[FilePart, ...]:
@@ -89,9 +104,9 @@ class Parts:
         row_bytes = _memory(self.head) / self.head.n_rows if known else None
         found: list[FilePart] = []
         for index, path in enumerate(self.paths):
-            file = _look_at(path, self.options, self._like, row_bytes) if index else self._first
+            file = _look_at(self._whole(path, self._like), row_bytes) if index else self._first
             if file.head is not None:
-                aligned(file.head, names, first.name)
+                aligned(file.whole.context.added_to(file.head), names, first.name)
             pieces = max(1.0, file.whole.memory / self.chunk_bytes)
             cut = list(_cut(replace(file.whole, names=names, first=first.name), pieces))
             found += [replace(part, memory=part.memory // len(cut)) for part in cut]
@@ -104,29 +119,25 @@ def find_parts(
     """The parts of a file, folder or pattern; None for what can be read only once or whole."""
     if not isinstance(source, str | os.PathLike) or os.fspath(source) == "-":
         return None
-    paths = tuple(find_files(source))
-    if not all(path.is_file() for path in paths):
+    files = table_files(source, expected)
+    if not all(path.is_file() for path in files):
         return None
-    name = os.fspath(source) if len(paths) > 1 else str(paths[0])
-    return Parts(name, paths, options, chunk_bytes, expected)
+    name = os.fspath(source) if len(files) > 1 else str(next(iter(files)))
+    return Parts(name, files, options, chunk_bytes, expected)
 
 
-def _look_at(
-    path: Path, options: ReadOptions, expected: Expected | None, row_bytes: float | None = None
-) -> _Preview:
+def _look_at(whole: FilePart, row_bytes: float | None = None) -> _Preview:
     """With `row_bytes`, the head of a Parquet file has its columns and no rows."""
-    whole = FilePart(str(path), path.absolute(), options, expected, (), 0, str(path))
+    path = Path(whole.name)
     start = read_bytes(path, len(PARQUET_MARK[0]))
     size = path.stat().st_size
     if start.startswith(PARQUET_MARK):
         with reading_parquet(whole.name):
-            scan = scan_parquet(path)
-            rows = scan.select(pl.len()).collect().item()
-            frame = scan.clear() if row_bytes else scan.head(HEAD_ROWS)
-            head = frame_cells(frame.collect(), options, whole.name)
+            table = ParquetTable.of(path, whole.name, whole.options, whole.expected)
+            rows = table.count()
+            head = table.cells(table.scan.clear() if row_bytes else table.scan.head(HEAD_ROWS))
         memory = round(rows * (row_bytes or _memory(head) / max(1, head.n_rows)))
         whole = replace(whole, memory=max(memory, size))
-        head = replace(head, form={"format": "Parquet"})
         return _Preview(ParquetRows(**vars(whole), start=0, count=rows), head)
     start = read_bytes(path, HEAD_BYTES)
     stretch = _first_stretch(whole, start, size) if is_plain_text(start) else None

@@ -13,9 +13,9 @@ from eout.table.csv.body import Body, read_body
 from eout.table.csv.dialect import CsvDialect
 from eout.table.csv.reader import body_cells, form_of
 from eout.table.decoding import to_utf8
-from eout.table.formats.columnar import reading_parquet, scan_parquet
+from eout.table.folders import FolderContext
 from eout.table.formats.detection import file_cells
-from eout.table.formats.frames import frame_cells
+from eout.table.formats.parquet import ParquetTable, reading_parquet
 from eout.table.layout import Expected
 from eout.table.locations import read_bytes
 from eout.table.names import distinct_names, match_names
@@ -38,13 +38,14 @@ class FilePart:
     names: tuple[str, ...]
     memory: int
     first: str
+    context: FolderContext
 
     def read(self, columns: Sequence[str] | None = None) -> Cells:
         """This part's rows: the given columns, or all, under the table's names."""
         return self._columns(self.names if columns is None else columns)
 
     def _columns(self, wanted: Sequence[str]) -> Cells:
-        return aligned(self.cells(), self.names, self.first).select(wanted)
+        return aligned(self.context.added_to(self.cells()), self.names, self.first).select(wanted)
 
     def cells(self) -> Cells:
         return file_cells(self.path, self.options, self.expected, self.name)
@@ -60,17 +61,17 @@ class ParquetRows(FilePart):
     def _columns(self, wanted: Sequence[str]) -> Cells:
         """Reads only the wanted columns. The file's other columns were checked when it was cut."""
         with reading_parquet(self.name):
-            scan = scan_parquet(self.path)
-            names = distinct_names(scan.collect_schema().names())
-            found = match_names(wanted, names)
-            if len(found) < len(set(wanted)):
-                raise changed(self.name)
-            needed = set(found.values()) or {names[0]}
+            table = ParquetTable.of(self.path, self.name, self.options, self.expected)
+            names = distinct_names(table.scan.collect_schema().names())
+            needed = set(match_names(wanted, names).values()) or {names[0]}
             chosen = [pl.nth(i).alias(name) for i, name in enumerate(names) if name in needed]
-            frame = scan.slice(self.start, self.count).select(chosen).collect()
-        cells = frame_cells(frame, self.options, self.name)
+            cells = table.cells(table.scan.slice(self.start, self.count).select(chosen))
+        cells = self.context.added_to(cells)
+        found = match_names(wanted, cells.columns)
+        if len(found) < len(set(wanted)):
+            raise changed(self.name)
         cells = renamed(cells, {name: found[name] for name in wanted})
-        return replace(cells, lines=cells.lines + self.start, form={"format": "Parquet"})
+        return replace(cells, lines=cells.lines + self.start)
 
 
 @dataclass(frozen=True)

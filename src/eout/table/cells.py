@@ -1,8 +1,9 @@
 """A table that has been read, but whose columns have no kinds yet."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,8 @@ class Cells:
     """How the file was read: its `format`, and any `encoding`, `separator` and `sheet`."""
     declared: frozenset[str] = frozenset()
     """The columns that the source itself calls categories."""
+    roles: Mapping[str, Literal["index", "query"]] = field(default_factory=dict)
+    """The columns that the source marks as the labels of its rows, or of its groups of rows."""
     line_word: str = "line"
     files: tuple[str, ...] = ()
     origins: Ints | None = None
@@ -90,6 +93,9 @@ class Cells:
         in_memory = self.form.get("format") == "frame"
         if in_memory and not self.has_header and name in map(str, range(len(columns))):
             return columns[int(name)]  # as pandas labels columns that have no names
+        for finding in self.findings:
+            if finding.code == "unusable_column" and match_names([name], [finding.column or ""]):
+                raise InputError(f"{self.name}: {finding.message}")
         advice = did_you_mean(name, columns)
         if not self.has_header:
             advice = f"It has no header, so its columns are {columns[0]} to {columns[-1]}, or last."
@@ -136,7 +142,8 @@ class Cells:
         """The rows of several parts, which have the same columns in the same order."""
         if len(parts) == 1:
             return parts[0]
-        frames = [part.frame for part in parts]
+        # A part with no rows has dtypes that say nothing.
+        frames = [part.frame for part in parts if part.n_rows] or [parts[0].frame]
         dtypes = [set(seen) for seen in zip(*(frame.dtypes for frame in frames), strict=True)]
         if any(len(seen) > 1 for seen in dtypes):
             frames = [

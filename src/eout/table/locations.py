@@ -67,7 +67,7 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
 def _parts_in(folder: Path, seen: set[Path]) -> Iterator[Path]:
     """Unlike `rglob`, this follows links, and raises for a folder that it cannot list."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "_", "~$")):
+        if path.name.startswith((".", "_", "~$")) and not (path.is_dir() and "=" in path.name):
             continue
         if path.is_dir() and path.resolve() not in seen:
             seen.add(path.resolve())
@@ -113,9 +113,9 @@ def _read_stream(stream: IO[bytes], name: str) -> bytes:
 
 
 def check_line_breaks(head: bytes, name: str) -> None:
-    """Refuse what starts with an overlong line, unless it is one array of JSON."""
+    """Refuse what starts with an overlong line, unless it is one JSON document."""
     unbroken = len(head) >= size_checks.MAX_LINE_BYTES and b"\n" not in head and b"\r" not in head
-    if unbroken and not head.startswith(b"[{"):
+    if unbroken and not re.match(rb'(?:\xef\xbb\xbf)?(?:\[[\[{]|\{")', head):
         raise size_checks.line_too_long(f"{name}, line 1")
 
 

@@ -6,6 +6,8 @@ from collections.abc import Collection
 MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "nat", "<na>", "<null>", "(null)", "\\n"}
     | {"#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
+    | {"#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#python!"}
+    | {"#getting_data", "#error!"}
 )
 """Missing in every column, apart from the exceptions that `word_rules` finds."""
 

@@ -19,7 +19,13 @@ class Shaped(Protocol):
     def shape(self) -> tuple[Any, ...]: ...
 
 
-TableSource: TypeAlias = str | os.PathLike[str] | Shaped
+class Lazy(Protocol):
+    """A Polars `LazyFrame`."""
+
+    def collect_schema(self) -> Any: ...
+
+
+TableSource: TypeAlias = str | os.PathLike[str] | Shaped | Lazy
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
 SPACES = " "

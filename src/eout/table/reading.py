@@ -10,11 +10,13 @@ import polars as pl
 
 from eout.errors import InputError
 from eout.table.cells import Cells
+from eout.table.folders import table_files
 from eout.table.formats.detection import bytes_cells, file_cells
-from eout.table.formats.frames import frame_cells
+from eout.table.formats.frames import collected, frame_cells
+from eout.table.formats.nested import asked_for, flattened, has_layers
 from eout.table.labels import as_text, spellings
 from eout.table.layout import Expected
-from eout.table.locations import STANDARD_INPUT, find_files, read_standard_input
+from eout.table.locations import STANDARD_INPUT, read_standard_input
 from eout.table.names import match_names, name_key
 from eout.table.options import DateOrder, ReadOptions, TableSource, as_strings
 from eout.table.typed.types import ColumnType, convert, infer_types
@@ -31,17 +33,14 @@ def read_cells(
     A table with no rows is refused, unless a model that `expected` it is to be applied to it.
     """
     if not isinstance(source, str | os.PathLike):
-        cells = frame_cells(source, options)
+        frame = collected(source)
+        if isinstance(frame, pl.DataFrame) and has_layers(frame.dtypes):
+            frame = flattened(frame.lazy(), asked_for(options, expected))
+        cells = frame_cells(frame, options)
     elif os.fspath(source) == "-":
         cells = bytes_cells(read_standard_input(), STANDARD_INPUT, options, expected)
     else:
-        first, *others = find_files(source)
-        cells = file_cells(first, options, expected)
-        if others:
-            like = expected or expected_of(cells)
-            read = (file_cells(path, options, like) for path in others)
-            parts = [aligned(part, cells.columns, cells.name) for part in read]
-            cells = replace(Cells.concat([cells, *parts]), name=os.fspath(source))
+        cells = _files_cells(source, options, expected)
     if cells.n_rows == 0 and expected is None:
         advice = " If its one line is data, give --no-header." if "separator" in cells.form else ""
         raise InputError(f"{cells.name} has column names but no rows.{advice}")
@@ -50,6 +49,20 @@ def read_cells(
         numeric = tuple(cells.column(name) for name in options.numeric)
         cells = replace(cells, options=replace(options, categorical=categorical, numeric=numeric))
     return cells
+
+
+def _files_cells(
+    source: str | os.PathLike[str], options: ReadOptions, expected: Expected | None
+) -> Cells:
+    (first, context), *others = table_files(source, expected).items()
+    own = file_cells(first, options, expected)
+    cells = context.added_to(own)
+    if not others:
+        return cells
+    like = expected or expected_of(own)
+    read = (context.added_to(file_cells(path, options, like)) for path, context in others)
+    parts = [cells, *(aligned(part, cells.columns, cells.name) for part in read)]
+    return replace(Cells.concat(parts), name=os.fspath(source))
 
 
 def expected_of(cells: Cells) -> Expected:

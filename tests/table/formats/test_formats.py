@@ -147,6 +147,7 @@ def test_arff_dense_and_sparse(read):
 
 def test_libsvm_fills_in_zeros(read):
     assert read("+1 1:0.5 3:2 # note\n-1\n-1 qid:4 2:1e1\n") == {
+        "qid": [None, None, 4],
         "x1": [0.5, 0, 0],
         "x2": [0, 0, 10],
         "x3": [2, 0, 0],
@@ -173,7 +174,7 @@ def test_libsvm_fills_in_zeros(read):
         ("a,b\n1,2\n3," + "x" * 1_000_001, "line 3: a cell is longer"),
         ("a,b\n" + "1,2\n" * 300 + "3," + "x" * 1_000_001, "line 302: a cell is longer"),
         (
-            workbook(Far=[["a"] + [None] * 16_000 + ["b"], *[[]] * 9_000, [1]]),
+            workbook(Far=[[None] * 16_000 + [1] * 200, *[[]] * 9_000, [1] * 200]),
             "limit is 100,000,000",
         ),
     ],

@@ -1,6 +1,7 @@
 """Delimited text as cells: the dialect, the body and the trimming, put together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -72,4 +73,6 @@ def body_cells(
         "repeated_name", repeats, "The header repeats names; the copies are {}."
     )
     found: tuple[Note, ...] = (*findings, *body.skipped, *skipped, *renamed)
-    return Cells(name, frame, lines, header is not None, found, options, form)
+    cells = Cells(name, frame, lines, header is not None, found, options, form)
+    # pandas, Dask and R write a frame's row labels first, under no name.
+    return replace(cells, roles={names[0]: "index"}) if header and not header[0] else cells

@@ -8,9 +8,11 @@ from eout.errors import InputError
 from eout.table.cells import Cells
 from eout.table.csv.reader import delimited_cells
 from eout.table.decoding import SAMPLE_BYTES, check_is_text, evident_encoding, to_utf8
-from eout.table.formats.columnar import PARQUET_MARK, is_json, json_cells, parquet_cells
+from eout.table.formats.arff import arff_cells, is_arff
+from eout.table.formats.json_text import is_json, json_cells
+from eout.table.formats.libsvm import is_libsvm, libsvm_cells
+from eout.table.formats.parquet import PARQUET_MARK, parquet_cells
 from eout.table.formats.sheets import SHEET_MARKS, sheet_cells
-from eout.table.formats.sparse import arff_cells, is_arff, is_libsvm, libsvm_cells
 from eout.table.layout import Expected
 from eout.table.locations import check_line_breaks, is_packed, read_bytes, unpack
 from eout.table.options import ReadOptions
@@ -36,7 +38,7 @@ def file_cells(
     # A pipe can be read only once.
     start = read_bytes(path, SAMPLE_BYTES) if path.is_file() else b""
     if start.startswith(PARQUET_MARK):
-        return parquet_cells(path, name, options)
+        return parquet_cells(path, name, options, expected)
     if len(start) == SAMPLE_BYTES and is_plain_text(start):
         # Refuse a large file that is not a table before it fills the memory.
         if options.encoding is None and evident_encoding(start) is None:
@@ -56,7 +58,7 @@ def bytes_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
     """The cells of a file's content, in any format."""
     data = unpack(data, name)
     if data.startswith(PARQUET_MARK):
-        return parquet_cells(data, name, options)
+        return parquet_cells(data, name, options, expected)
     if data.startswith(SHEET_MARKS):
         return sheet_cells(data, name, options, expected)
     for mark, what in _NOT_TABLES.items():
@@ -68,7 +70,7 @@ def bytes_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
     text, encoding, findings = to_utf8(data, name, options.encoding)
     match text_format(text, options):
         case "json":
-            cells = json_cells(text, name, options)
+            cells = json_cells(text, name, options, expected)
         case "arff":
             cells = arff_cells(text, name, options)
         case "libsvm":

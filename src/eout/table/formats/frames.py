@@ -12,13 +12,16 @@ from eout.table.names import distinct_names, numbered_names
 from eout.table.options import ReadOptions
 from eout.table.size_checks import check_columns
 from eout.table.typed.dates import DATETIME
+from eout.text import printable
+
+# The years 1 to 9999, in microseconds. Databases store infinity as a time far beyond them.
+_CALENDAR = -62_135_596_800 * 10**6, 253_402_300_800 * 10**6 - 1
 
 
 def frame_cells(source: Any, options: ReadOptions, name: str = "the table") -> Cells:
     """The cells of a frame or an array. No row or column is left out."""
     labels: list[Any]
-    if isinstance(source, pl.LazyFrame):
-        source = source.collect()
+    source = collected(source, name)
     if isinstance(source, pl.DataFrame):
         check_columns(source.width, name)
         columns, labels = source.get_columns(), source.columns
@@ -54,6 +57,15 @@ def frame_cells(source: Any, options: ReadOptions, name: str = "the table") -> C
     )
 
 
+def collected(source: Any, name: str = "the table") -> Any:
+    """The result of a lazy frame. Anything else is left as it is."""
+    try:
+        return source.collect() if isinstance(source, pl.LazyFrame) else source
+    except (pl.exceptions.PolarsError, OSError) as error:
+        cause = printable(str(error).partition("\n")[0][:200])
+        raise InputError(f"{name} is a lazy frame whose query fails: {cause}") from error
+
+
 def plain_dtype(column: pl.Series) -> pl.Series:
     """A column as String, Float64, Int64 or Datetime."""
     dtype = column.dtype
@@ -66,15 +78,20 @@ def plain_dtype(column: pl.Series) -> pl.Series:
         # By way of text, a single-precision 0.1 is the 0.1 that a CSV of it would hold.
         return column.cast(pl.String).cast(pl.Float64)
     if dtype == pl.Datetime:
-        return column.dt.cast_time_unit("us").to_physical().cast(DATETIME)
+        return _in_calendar(column.dt.cast_time_unit("us").to_physical())
     if dtype == pl.Date:
-        return column.cast(DATETIME, strict=False)
+        days = column.to_physical().cast(pl.Int64).clip(-(10**7), 10**7)
+        return _in_calendar(days * (86_400 * 10**6))
     if dtype == pl.Duration:
         return column.dt.total_microseconds() / 1e6
     if dtype == pl.Binary:
         texts = [cell and cell.decode(errors="replace") for cell in column.to_list()]
         return pl.Series(column.name, [text or None for text in texts], dtype=pl.String)
     return as_text(column)
+
+
+def _in_calendar(microseconds: pl.Series) -> pl.Series:
+    return microseconds.set(~microseconds.is_between(*_CALENDAR), None).cast(DATETIME)
 
 
 def _from_pandas(column: Any) -> pl.Series:

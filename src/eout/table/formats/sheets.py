@@ -1,11 +1,13 @@
 """Spreadsheets: one sheet's cells, found below any titles as in delimited text."""
 
-import io
-import re
+import logging
 import zipfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import polars as pl
@@ -15,18 +17,28 @@ from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.csv.body import Body
 from eout.table.csv.reader import body_cells
-from eout.table.labels import as_text
-from eout.table.layout import SAMPLE_ROWS, Expected, Record, find_start
+from eout.table.formats.sheet_grid import Sheet
+from eout.table.formats.workbook_repair import (
+    with_plain_errors,
+    with_times_as_text,
+    without_far_cells,
+)
+from eout.table.layout import SAMPLE_ROWS, Expected, Record, find_start, is_value
 from eout.table.names import match_names
 from eout.table.options import ReadOptions
-from eout.table.size_checks import MAX_SHEET_CELLS, check_cells
 from eout.table.trimming import blank, used_columns
-from eout.text import did_you_mean, listed, printable, quoted
+from eout.text import counted, did_you_mean, listed, printable, quoted
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 SHEET_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+MOST_NOTES = 20
+STRAY_GAP = 10
+
+# With no handler at all, Python would print the library's log lines to the terminal.
+for _library in ("fastexcel", "calamine"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 def sheet_cells(data: bytes, name: str, options: ReadOptions, expected: Expected | None) -> Cells:
@@ -34,14 +46,23 @@ def sheet_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
     import fastexcel
 
     try:
-        _check_extent(data, name)
-        return _book_cells(fastexcel.read_excel(data), name, options, expected)
+        is_zip = data.startswith(b"PK")
+        data, far = without_far_cells(with_times_as_text(data), name) if is_zip else (data, {})
+        try:
+            return _book_cells(fastexcel.read_excel(data), name, options, expected, far)
+        except fastexcel.FastExcelError as error:
+            if not is_zip or "#" not in str(error):
+                raise
+            book = fastexcel.read_excel(with_plain_errors(data))
+            return _book_cells(book, name, options, expected, far)
     except (
         fastexcel.FastExcelError,
         pl.exceptions.PolarsError,
         zipfile.BadZipFile,
         zlib.error,
         RuntimeError,
+        KeyError,
+        ParseError,
     ) as error:
         raise _unreadable(name, error) from None
     except BaseException as error:
@@ -52,10 +73,16 @@ def sheet_cells(data: bytes, name: str, options: ReadOptions, expected: Expected
 
 
 def _book_cells(
-    book: "ExcelReader", name: str, options: ReadOptions, expected: Expected | None
+    book: "ExcelReader",
+    name: str,
+    options: ReadOptions,
+    expected: Expected | None,
+    far: Mapping[str, Finding],
 ) -> Cells:
+    """`far` has the finding for each sheet from which far-off cells were removed."""
     sheet, findings = _choose_sheet(book, name, options.sheet)
-    grid = _grid(book, sheet)
+    findings += [far[sheet]] if sheet in far else []
+    grid = Sheet(book, sheet).texts()
     skip = options.skip_rows or 0
     rows = [
         Record(line, line, [(cell or "").strip() for cell in cells])
@@ -70,9 +97,10 @@ def _book_cells(
         expected=expected,
     )
     frame = grid.slice(layout.first_line - 1)
-    if frame.height:
-        frame = _native(frame, book, sheet, layout.first_line - 1)
-    body = Body(frame, layout.first_line + np.arange(frame.height))
+    body, notes = _without_notes(Body(frame, layout.first_line + np.arange(frame.height)), name)
+    if body.frame.height:
+        body = replace(body, frame=Sheet(book, sheet).typed(body.frame, layout.first_line - 1))
+    frame, findings = body.frame, [*findings, *notes]
     used = used_columns(frame, layout.header, expected.width if expected else 1)
     while layout.header is None and len(used) > 1 and blank(frame.to_series(used[0])).all():
         used = used[1:]
@@ -91,18 +119,29 @@ def _unreadable(name: str, error: BaseException) -> InputError:
     )
 
 
-def _check_extent(data: bytes, name: str) -> None:
-    """A sheet is held in full, so one far-off cell could take all memory."""
-    if not data.startswith(b"PK"):
-        return
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    for member in archive.namelist():
-        if member.startswith("xl/worksheets/") and member.endswith(".xml"):
-            with archive.open(member) as sheet:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
-            if corner:
-                columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(corner[1])))
-                check_cells(int(corner[2]), columns, name, MAX_SHEET_CELLS)
+def _without_notes(body: Body, name: str) -> tuple[Body, list[Finding]]:
+    """The body without lone cells below empty rows: footnotes, and stray cells further down."""
+    frame = body.frame
+    if frame.width < 2 or frame.height < 3:
+        return body, []
+    filled = sum((~blank(column) for column in frame.get_columns()), np.zeros(frame.height, int))
+    full = np.flatnonzero(filled > 1)
+    rows = np.flatnonzero(filled)
+    if not len(full) or rows[-1] == full[-1]:
+        return body, []
+    rows = rows[rows >= full[-1]]
+    for before, row in pairwise(rows[-MOST_NOTES - 1 :].tolist()):
+        cell = next(str(cell) for cell in frame.row(row) if cell is not None and str(cell).strip())
+        # A lone number close to the table may be a row whose other cells are missing.
+        if row - before > (STRAY_GAP if is_value(cell) else 1):
+            message = (
+                f"Skipped {counted(int((rows >= row).sum()), 'cell')} below the table in {name}, "
+                f"starting with row {body.lines[row]}: {quoted(cell, 40)}."
+            )
+            end = before + 1
+            kept = replace(body, frame=frame.head(end), lines=body.lines[:end])
+            return kept, [Finding("skipped_rows", None, message)]
+    return body, []
 
 
 def _choose_sheet(
@@ -130,27 +169,3 @@ def _choose_sheet(
     others = [quoted(title) for title in sizes if title != chosen]
     message = f"Read sheet {quoted(chosen)} of {name}. For {listed(others)}, give --sheet."
     return chosen, [Finding("sheet_chosen", None, message)] if others else []
-
-
-def _grid(book: "ExcelReader", sheet: str) -> pl.DataFrame:
-    """Every cell from the first row on, as text that loses no digit."""
-    texts = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
-    for text, number in zip(texts.get_columns(), numbers.get_columns(), strict=True):
-        # The reader rounds a number that it writes as text.
-        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
-        columns.append(as_text(number).zip_with(rounded, text) if rounded.any() else text)
-    return pl.DataFrame(columns)
-
-
-def _native(frame: pl.DataFrame, book: "ExcelReader", sheet: str, skip: int) -> pl.DataFrame:
-    """Columns of true numbers as such, so that no decimal comma elsewhere can recast them."""
-    body = book.load_sheet(sheet, header_row=None, skip_rows=skip, schema_sample_rows=None)
-    numeric = {info.index for info in body.selected_columns if info.dtype in ("float", "int")}
-    return pl.DataFrame(
-        [
-            text.cast(pl.Float64, strict=False) if index in numeric else text
-            for index, text in enumerate(frame.get_columns())
-        ]
-    )
