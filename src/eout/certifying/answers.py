@@ -29,7 +29,7 @@ from eout.table.labels import (
     truth_pair,
 )
 from eout.table.typed.codes import shared_style
-from eout.table.typed.types import convert, infer_types
+from eout.table.typed.types import ColumnType, convert, infer_types
 from eout.text import counted, listed, quoted
 
 # The task is inferred from at most this many rows.
@@ -165,7 +165,8 @@ def _infer_task(
         return InferredTask(options.task)
     if options.cost or options.positive is not None:
         return InferredTask("classification")
-    if infer_types(cells.select([target]))[target].kind != "number":
+    type_ = infer_types(cells.select([target]))[target]
+    if type_.kind != "number" and not _padded_amounts(cells, type_, names, options):
         return InferredTask("classification")
     if options.names_regression:
         return InferredTask("regression")
@@ -175,6 +176,15 @@ def _infer_task(
         cells = cells.select([target, *names]).take(rows)
     truth, *columns = read_numbers(cells, [target, *names])[0]
     return infer_from_numbers(truth, columns)
+
+
+def _padded_amounts(
+    cells: Cells, type_: ColumnType, names: Sequence[str], options: ClaimOptions
+) -> bool:
+    """Whether the options or fractional predictions show that what look like codes are amounts."""
+    if type_.kind == "date" or type_.codes == "exact" or not type_.guessed:
+        return False
+    return options.names_regression or any((c % 1 > 0).any() for c in read_numbers(cells, names)[0])
 
 
 def read_numbers(cells: Cells, names: Sequence[str]) -> tuple[list[Array], tuple[Finding, ...]]:

@@ -11,7 +11,7 @@ import polars as pl
 from eout.errors import InputError
 from eout.table.cells import Cells
 from eout.table.labels import as_text, spellings
-from eout.table.typed.types import convert, infer_types
+from eout.table.typed.types import ColumnType, convert, infer_types
 from eout.text import quoted
 
 MISSING = "(missing)"
@@ -37,16 +37,18 @@ def subgroups(cells: Cells, reference: Cells | None = None) -> pl.DataFrame:
                 f"of each. Name a column of at most {MOST_LEVELS} levels, or one of numbers."
             )
         else:
-            names, codes = _levels(values, cells.frame.get_column(name))
+            names, codes = _levels(values, cells.frame.get_column(name), types[name])
         labels = pl.Series(name, [*names, MISSING])
         labels = labels.cast(pl.Enum(labels.unique(maintain_order=True)))
         columns.append(labels.gather(codes.fill_null(len(names))))
     return pl.DataFrame(columns)
 
 
-def _levels(values: pl.Series, written: pl.Series) -> tuple[list[str], pl.Series]:
+def _levels(
+    values: pl.Series, written: pl.Series, type_: ColumnType
+) -> tuple[list[str], pl.Series]:
     levels = values.drop_nulls().unique().sort()
-    spelled = spellings(written) if values.dtype == pl.String else {}
+    spelled = spellings(written, type_.keys) if values.dtype == pl.String else {}
     codes = values.replace_strict(
         levels, np.arange(len(levels)), default=None, return_dtype=pl.Int64
     )

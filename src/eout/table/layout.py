@@ -8,13 +8,15 @@ from itertools import pairwise
 
 from eout.errors import InputError
 from eout.results import Finding
+from eout.table.headers import RowUnderHeader, is_tags, joined_names
 from eout.table.missing import MISSING_AMONG_NUMBERS
-from eout.table.names import name_key
+from eout.table.names import distinct_names, name_key
 from eout.table.typed.dates import DATE_SHAPE
-from eout.text import counted, quoted
+from eout.text import counted, listed, quoted
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 60
+MOST_NOTE_ROWS = 4
 MOST_JUDGED_COLUMNS = 200
 COMMENT_MARKS = ("#", "%", "//", "```")
 
@@ -103,11 +105,11 @@ def find_start(
         raise InputError(f"{name} is empty: it holds no rows. Check how it was saved.")
     grid = _Grid(rows, width)
     start = 0 if pinned else grid.first_of_table()
-    top = None
-    findings = []
+    top, findings, joined = None, [], None
     if header is not False:
         most = 1 if pinned else MOST_TITLE_ROWS
         top = grid.row_of_names(expected, most) if expected else None
+        top = grid.row_above_tags() if top is None and not pinned else top
         top = grid.row_of_words(most) if top is None else top
         if top is None and (header or grid.stands_apart(start, expected)):
             top = start
@@ -118,28 +120,43 @@ def find_start(
                 "header. If it is data, give --no-header."
             )
             findings.append(Finding("header_guessed", None, message))
-    first = start if top is None else top + 1
-    titles = [row for row in rows[: start if top is None else top] if not row.is_comment]
-    if titles:
-        message = (
-            f"Skipped {counted(len(titles), 'row')} above the table in {name}, starting with "
-            f"{quoted(next(filter(None, titles[0].cells)), 40)}. "
-            "To say where the table starts, give --skip-rows."
-        )
-        findings.append(Finding("skipped_rows", None, message))
+        if not pinned and (found := grid.header_of_two_rows(top, start, expected)):
+            top, joined = found
+    findings += _titles(rows[: start if top is None else top], name)
     if top is None:
-        return TableStart(None, rows[first].line, tuple(findings))
-    if not pinned and grid.is_units(first):
+        return TableStart(None, rows[start].line, tuple(findings))
+    names, first = joined or list(rows[top].cells), top + (2 if joined else 1)
+    if joined:
+        example = next((one for one in joined if ": " in one), joined[0])
         message = (
-            f"Skipped line {rows[first].line} of {name}, which has units or notes where the rows "
-            f"below have numbers. To read it as data, give --skip-rows {rows[top].line - 1}; "
-            f"if it is the header, --skip-rows {rows[first].line - 1}."
+            f"Lines {rows[top].line} and {rows[top + 1].line} of {name} were joined into one "
+            f"header, as in {quoted(example, 60)}. If the second is data, give --skip-rows "
+            f"{rows[top].line - 1}; if it is the header, --skip-rows {rows[top + 1].line - 1}."
+        )
+        findings.append(Finding("header_guessed", None, message))
+    notes = [] if pinned else rows[first : grid.end_of_notes(first)]
+    if notes:
+        lines = f"line{'s' * (len(notes) > 1)} {listed([str(row.line) for row in notes])}"
+        message = (
+            f"Skipped {lines} of {name}, with units, questions or notes on the columns. To read "
+            f"from there as data, give --skip-rows {rows[top].line - 1}; if line {notes[0].line} "
+            f"is the header, --skip-rows {notes[0].line - 1}."
         )
         findings.append(Finding("skipped_rows", None, message))
-        first += 1
-    names = list(rows[top].cells)
     names[0] = re.sub(r"^# (?!of )", "", names[0])
-    return TableStart(names, rows[first - 1].end + 1, tuple(findings))
+    return TableStart(names, rows[first + len(notes) - 1].end + 1, tuple(findings))
+
+
+def _titles(above: Sequence[Record], name: str) -> list[Finding]:
+    titles = [row for row in above if not row.is_comment]
+    if not titles:
+        return []
+    message = (
+        f"Skipped {counted(len(titles), 'row')} above the table in {name}, starting with "
+        f"{quoted(next(filter(None, titles[0].cells)), 40)}. "
+        "To say where the table starts, give --skip-rows."
+    )
+    return [Finding("skipped_rows", None, message)]
 
 
 class _Grid:
@@ -262,7 +279,66 @@ class _Grid:
         cells = [row.cells[column] for column in self.typed if column < len(row.cells)]
         return [float(cell) for cell in cells if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell)]
 
-    def is_units(self, index: int) -> bool:
+    def _tags(self, start: int, stop: int) -> int | None:
+        rows = enumerate(self.rows[start:stop], start)
+        return next((i for i, row in rows if is_tags(row.cells[:MOST_JUDGED_COLUMNS])), None)
+
+    def row_above_tags(self) -> int | None:
+        """In a survey with a row of import tags, the names, which stand above the questions."""
+        tags = self._tags(1, MOST_TITLE_ROWS)
+        if tags is None:
+            return None
+        return (
+            tags - 2
+            if tags > 1 and self.rows[tags - 2].reach == self.rows[tags].reach
+            else tags - 1
+        )
+
+    def _under_header(self, index: int) -> RowUnderHeader | None:
+        """A row that could belong to the header, since it has no value in the columns of values."""
+        row = self.rows[index]
+        if not self.fits(row) or row.is_comment or self._tally(row)[1]:
+            return None
+        below = [other.cells for other in self.rows[index + 1 :] if self.fits(other)]
+        worded = {column for column in self.typed if _is_word(row.cells[column])}
+        return RowUnderHeader(row.cells, below, self.judged, worded)
+
+    def header_of_two_rows(
+        self, top: int | None, start: int, expected: Expected | None
+    ) -> tuple[int, list[str]] | None:
+        """The row of headings at or near `top`, and the names that it makes with the next row."""
+        if expected and not expected.has_header:
+            return None
+        near = range(start - 2, start + 1) if top is None else range(top - 1, top + 1)
+        for index in (index for index in near if 0 <= index < len(self.rows) - 1):
+            upper, alone = self.rows[index], self.rows[index if top is None else top].cells
+            if expected:
+                # A model's names show how its table was read, however few rows follow here.
+                both = joined_names(upper.cells, self.rows[index + 1].cells)
+                with_both, with_one = _known(both, expected), _known(alone, expected)
+                if with_both > max(with_one, _known(upper.cells, expected)):
+                    return index, both
+                if with_both < with_one:
+                    continue
+            if self._before_gap(upper) or not self._under_header(index):
+                continue
+            lower = self._under_header(index + 1)
+            if lower and (names := lower.joined_with(upper.cells)):
+                return index, names
+        return None
+
+    def end_of_notes(self, first: int) -> int:
+        """The first row of data, at or after row `first`, which follows the header."""
+        tags = self._tags(first, first + 2)
+        end = first if tags is None else tags + 1
+        while end < min(first + MOST_NOTE_ROWS, len(self.rows)):
+            row = self._under_header(end)
+            if not (self._is_units(end) or (row and row.is_note())):
+                break
+            end += 1
+        return end
+
+    def _is_units(self, index: int) -> bool:
         """Whether the row below the header has words, and no values, in the columns of values."""
         if index + 1 >= len(self.rows) or self.rows[index].is_comment:
             return False
@@ -271,6 +347,12 @@ class _Grid:
         in_typed = sum(bool(row.cells[c]) for c in self.typed if c < len(row.cells))
         alone = words > 0 and in_typed == row.filled < self.usual
         return not values and (words > 1 or alone) and not self._recurs(index, share=0)
+
+
+def _known(header: Sequence[str], expected: Expected) -> int:
+    """How many of a model's columns a header names."""
+    names = map(name_key, distinct_names(header))
+    return len(expected.names.intersection(names))
 
 
 def _rises(numbers: Sequence[float]) -> bool:

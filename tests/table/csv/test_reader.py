@@ -181,7 +181,10 @@ def test_a_fault_far_below_the_sample_is_found(save):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1252", ["Größe", "Zoë", "café", "5 € à l’été"]),
+        ("cp1252", ["Größe", "München", "Köln", "Düsseldorf"]),
+        ("cp1250", ["miasto", "Łódź", "Gdańsk", "Białystok"]),
+        ("cp1254", ["il", "İstanbul", "Eskişehir", "Muğla"]),
+        ("cp1253", ["πόλη", "Αθήνα", "Πάτρα", "Λάρισα"]),
         ("cp1252", ["temp °C", "Åre", "São Tomé", "x"]),
         ("cp1252", ["name", "Müller", "a", "b"]),
         ("gbk", ["性别", "男", "女", "未知"]),
@@ -198,6 +201,25 @@ def test_an_old_encoding_is_guessed_and_said(read, encoding, words):
     table = read(text.encode(encoding))
     assert table == {words[0]: words[1:], "n": [0, 1, 2]}
     assert "--encoding" in table.notes
+
+
+@pytest.mark.parametrize("words", [["Größe", "Zoë", "café", "5 € à l’été"], ["price", "£5 each"]])
+def test_too_few_letters_to_go_by_get_the_option_that_reads_them(read, words):
+    content = "".join(f"{word},{i or 'n'}\n" for i, word in enumerate(words)).encode("cp1252")
+    assert "--encoding cp1252" in read(content).notes
+    table = read(content, encoding="cp1252", categorical=words[0])
+    assert (table[words[0]], table.notes) == (words[1:], "")
+
+
+def test_the_whole_file_decides_its_encoding(read):
+    content = "town,n\n" + "York,1\n" * 50_000 + "München,2\nKöln,3\nDüsseldorf,4\n"
+    assert read(content.encode("cp1252"))["town"][-1] == "Düsseldorf"
+
+
+@pytest.mark.parametrize("cell", ["+AGE-", "~{<:Ky2;S{#,NpJ)l6HK!#~}", "\x1b[31mred"])
+def test_ascii_is_never_taken_for_an_escaped_encoding(read, cell):
+    table = read("a;n\n" + "plain;1\n" * 30 + f'"{cell}";2\n')
+    assert (table["a"][-1], table.notes) == (cell, "")
 
 
 @pytest.mark.parametrize("seed", range(40))

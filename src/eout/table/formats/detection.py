@@ -7,7 +7,7 @@ from pathlib import Path
 from eout.errors import InputError
 from eout.table.cells import Cells
 from eout.table.csv.reader import delimited_cells
-from eout.table.decoding import SAMPLE_BYTES, check_is_text, evident_encoding, to_utf8
+from eout.table.decoding import SAMPLE_BYTES, detect_encoding, to_utf8
 from eout.table.formats.arff import arff_cells, is_arff
 from eout.table.formats.json_text import is_json, json_cells
 from eout.table.formats.libsvm import is_libsvm, libsvm_cells
@@ -41,8 +41,8 @@ def file_cells(
         return parquet_cells(path, name, options, expected)
     if len(start) == SAMPLE_BYTES and is_plain_text(start):
         # Refuse a large file that is not a table before it fills the memory.
-        if options.encoding is None and evident_encoding(start) is None:
-            check_is_text(start, name)
+        if options.encoding is None:
+            detect_encoding(start, name)
         if b"\n" not in start:
             check_line_breaks(read_bytes(path, MAX_LINE_BYTES), name)
     return bytes_cells(read_bytes(path), name, options, expected)

@@ -91,24 +91,24 @@ def _assemble(parts: pl.DataFrame) -> Array:
     zone = 60 * part("zh") + np.where(west, -1, 1) * part("zm")
     second = parts["S"].cast(pl.Float64, strict=False).fill_null(0).to_numpy()
     micros = (60 * hour + minute - zone) * 60_000_000 + np.round(second * 1e6).astype(np.int64)
-    moments: Array = _days(year, part("m"), part("d", 1)) + micros.astype("timedelta64[us]")
+    moments: Array = _days(10_000 * year + 100 * part("m") + part("d", 1)) + micros.astype(
+        "timedelta64[us]"
+    )
     moments[(hour > 24) | (minute > 59) | (second >= 61)] = np.datetime64("NaT", "us")
     return moments
 
 
-def _days(year: Ints, month: Ints, day: Ints) -> Array:
-    months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
-    valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    return np.where(valid, days, np.datetime64("NaT", "D")).astype("datetime64[us]")
+def _days(digits: Ints) -> Array:
+    """The days that numbers such as 20240315 name; NaT where the calendar has no such day."""
+    text = pl.Series(digits).cast(pl.String).str.zfill(8)
+    return text.str.to_datetime("%Y%m%d", time_unit="us", strict=False).to_numpy(writable=True)
 
 
 def dates_from_numbers(values: Floats) -> pl.Series:
     """Numbers in a column of dates: 20240315, or a spreadsheet's count of days (1927 to 2173)."""
     serial = (values >= 10_000) & (values < 100_000)
     compact = (values >= 1e7) & (values < 1e8) & (values == np.floor(values))
-    digits = np.where(compact, values, 0).astype(np.int64)
-    moments = _days(digits // 10_000, digits // 100 % 100, digits % 100)
+    moments = _days(np.where(compact, values, 0).astype(np.int64))
     seconds = np.round(values[serial] * 86_400).astype("timedelta64[s]")
     moments[serial] = np.datetime64("1899-12-30") + seconds
     return pl.Series(moments)
