@@ -63,6 +63,28 @@ def test_the_parts_of_a_file_are_its_rows(save, content, least):
     assert_parts_are_the_whole(save(content), least)
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["V10", "V11", "V12", "250.1"] * 30 + ["250.1", "401.9"] * 600 + ["250.10"],
+        [f"{code:05d}" for code in range(9000, 12_000, 2)],
+        [f"{code:05d}" for code in range(12_000, 9000, -2)],
+        ["1,2,5"] * 40 + ["1", "2", "3"] * 400 + ["2,5"],
+        ["27:10:05", "0", "1 day 0:30:00"] * 300,
+        ["19M", "200k"] * 60 + ["950"] * 900,
+        ["5 kg", "6 kg", "7.5 kg"] * 300 + ["500 g"],
+    ],
+    ids=range(7),
+)
+def test_parts_agree_on_codes_times_and_sizes_under_a_survey_header(save, cells):
+    tags = ",".join(['"{""ImportId"":""a""}"'] * 2)
+    rows = "".join(
+        f'"{cell}",{i}.5\n' if "," in cell else f"{cell},{i}.5\n" for i, cell in enumerate(cells)
+    )
+    whole = assert_parts_are_the_whole(save(f"a,b\nWhich?,How much?\n{tags}\n{rows}"), 4)
+    assert whole.n_rows == len(cells)
+
+
 def test_a_folder_or_pattern_is_its_files_in_order_with_columns_matched_by_name(save):
     save(FRAME[:100].write_csv(), "all/1.csv")
     save(FRAME[100:110].select("k", X="x", note="note").write_csv(separator="\t"), "all/2.tsv")

@@ -20,6 +20,10 @@ def detect_encoding(data: bytes, name: str) -> str:
     """The encoding of some text, judged on all of it."""
     import chardet
 
+    # These control codes occur in text (colours, DOS's end mark, a separator), and would make
+    # chardet call a short file binary.
+    for code in (b"\x1a", b"\x1b", b"\x1f"):
+        data = data.replace(code, b" ")
     encoding = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
     )["encoding"]
@@ -35,8 +39,6 @@ def to_utf8(
     data: bytes, name: str, encoding: str | None, first_line: int = 1
 ) -> tuple[bytes, str, list[Finding]]:
     """The text as UTF-8, the encoding it had, and a finding if that was a guess."""
-    # DOS ends a text file with this byte.
-    data = data.removesuffix(b"\x1a") if data.endswith(b"\n\x1a") else data
     used = encoding or detect_encoding(data, name)
     text = _transcode(data, name, used, first_line)
     findings = []

@@ -64,6 +64,15 @@ def are_codes(cells: Counter[str]) -> bool:
         return len(decimals) > 1 and padded >= max(2, 0.02 * total) and _one_width(numbers)
     if sum(count for cell, count in numbers.items() if len(cell) >= LONG_DIGITS) >= 0.9 * total:
         return True
+    # Zero is the commonest of many counts and amounts, which old systems pad to a field's width.
+    zeros = sum(count for cell, count in numbers.items() if not cell.strip("0"))
+    small = sum(count for cell, count in numbers.items() if cell[0] == "0") - zeros
+    if (
+        len(numbers) > 10
+        and zeros >= max(0.05, 3 / len(numbers)) * total
+        and 2 * small > total - zeros
+    ):
+        return False
     width = _usual_width(numbers)
     return padded >= (1 if width > 2 else max(1 if width else 2, 0.05 * total))
 
