@@ -9,9 +9,10 @@ from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
 from eout.features.inputs import numbers
 from eout.findings.target import missing_target
+from eout.fitting.ids import Ids, id_keys
 from eout.fitting.options import Options
 from eout.holdout.split import group_keys, group_names, holdout_size, missing_group, split_rows
-from eout.keys import row_keys
+from eout.keys import Keys, row_keys
 from eout.results import Finding
 from eout.source.source import Source
 from eout.table.cells import Cells
@@ -70,19 +71,14 @@ class _Marks:
     groups: Array | None
     unnamed: int
     times: Cells | None
+    ids: Ids | None
 
 
 def divide(source: Source, options: Options) -> Division:
     name, target = source.head.name, options.target
-    columns = [
-        column
-        for column in (target, options.claims.groups, options.split.time)
-        if column is not None
-    ]
-    chunks = source.scan(
-        partial(_marks, target, options.claims.groups, options.split.time, options.split.seed),
-        columns,
-    )
+    roles = target, options.claims.groups, options.split.time, options.split.id
+    columns = list(dict.fromkeys(column for column in roles if column is not None))
+    chunks = source.scan(partial(_marks, *roles, options.split.seed), columns)
     labelled = np.concatenate([chunk.labelled for chunk in chunks])
     positions: Ints = np.arange(len(labelled), dtype=np.int32 if len(labelled) < 2**31 else int)
     positions = positions if labelled.all() else positions[labelled]
@@ -96,7 +92,11 @@ def divide(source: Source, options: Options) -> Division:
         findings.append(missing_target(len(labelled) - len(positions), target))
     if options.claims.groups is not None and (unnamed := sum(chunk.unnamed for chunk in chunks)):
         findings.append(missing_group(unnamed, options.claims.groups))
-    development, holdout = _sides(positions, chunks, options)
+    ids = None
+    if options.split.id is not None:
+        marked = [chunk.ids for chunk in chunks if chunk.ids is not None]
+        ids = id_keys(source, options.split.id, positions, marked)
+    development, holdout = _sides(positions, ids, chunks, options)
     if (units := _runs(development.units)) < FEWEST_UNITS:
         unit = (
             "group" if options.claims.groups else "distinct time" if options.split.time else "row"
@@ -113,14 +113,18 @@ def divide(source: Source, options: Options) -> Division:
     return Division(len(labelled), development, holdout, tuple(findings))
 
 
-def _sides(positions: Ints, chunks: list[_Marks], options: Options) -> tuple[Side, Side]:
+def _sides(
+    positions: Ints, ids: Keys | None, chunks: list[_Marks], options: Options
+) -> tuple[Side, Side]:
     """The development rows and the hold-out. The `chunks` are used up, to free their memory."""
     if options.claims.groups is None and options.split.time is None:
-        ordered = in_key_order(positions, options.split.seed)
+        chunks.clear()
+        seed = options.split.seed
+        ordered = in_key_order(positions, seed) if ids is None else positions[ids.argsort()]
         held, rest = np.split(ordered, [holdout_size(len(ordered), options.split.holdout)])
         return Side(rest, None, rest), Side(held, None, held)
     if options.claims.groups is None:
-        keys = row_keys(positions, options.split.seed)
+        keys = row_keys(positions, options.split.seed) if ids is None else ids
     else:
         keys = np.concatenate([chunk.groups for chunk in chunks if chunk.groups is not None])
     times = None
@@ -129,6 +133,11 @@ def _sides(positions: Ints, chunks: list[_Marks], options: Options) -> tuple[Sid
             Cells.concat([c.times for c in chunks if c.times is not None]), options.split.time
         )
     chunks.clear()
+    if ids is not None:
+        # The rows of one group then stand in an order that the file's does not affect.
+        order = ids.argsort()
+        positions, keys = positions[order], keys[order]
+        times = None if times is None else times[order]
     split = split_rows(keys, options.split.holdout, times=times)
 
     def side(rows: Ints) -> Side:
@@ -160,7 +169,7 @@ def in_key_order(positions: Ints, seed: int) -> Ints:
 
 
 def _marks(
-    target: str, groups: str | None, time: str | None, seed: int, cells: Cells
+    target: str, groups: str | None, time: str | None, id_: str | None, seed: int, cells: Cells
 ) -> list[_Marks]:
     labelled = cells.present(target)
     keys, unnamed = None, 0
@@ -168,7 +177,8 @@ def _marks(
         named = group_names(cells, groups).filter(labelled)
         keys, unnamed = group_keys(named, seed), int((named == "").sum())
     times = None if time is None else cells.select([time]).take(np.flatnonzero(labelled))
-    return [_Marks(labelled, keys, unnamed, times)]
+    ids = None if id_ is None else Ids.of(cells, id_, labelled, seed)
+    return [_Marks(labelled, keys, unnamed, times, ids)]
 
 
 def _times(cells: Cells, column: str) -> Array:

@@ -14,9 +14,11 @@ from eout.fitting.division import divide
 from eout.fitting.estimating import nested_estimate, search_estimate
 from eout.fitting.examination import examine
 from eout.fitting.folder import RUN_FOLDER
+from eout.fitting.ids import held_out_ids
 from eout.fitting.options import Options
 from eout.fitting.profile import profile
 from eout.fitting.provenance import provenance
+from eout.fitting.recording import visit
 from eout.fitting.result import Result, Workings
 from eout.fitting.target import loss_of
 from eout.fitting.testing import check_claims, subgroup_reference, tested_model
@@ -52,6 +54,7 @@ def fit(
     cost: Mapping[Any, float] | None = None,
     groups: str | None = None,
     time: str | None = None,
+    id: str | None = None,
     tolerance: float | None = None,
     range: Sequence[float] | None = None,
     unlabeled: TableSource | None = None,
@@ -155,6 +158,8 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
             return own_score
         return nested_estimate(job, development, rows, loss, progress)
 
+    seen_as = visit(job, development, division, model, examined)
+    ids = [] if examined is None else held_out_ids(source, options.split.id, sealed.positions)
     return Result(
         model,
         RowCounts(division.read, len(rows), len(sealed), rows.n_groups, sealed.n_groups),
@@ -164,7 +169,7 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
         development.choice.leaderboard,
         provenance(table, options, source.digest(), list(signature(fit).parameters)),
         list(dict.fromkeys(findings)),
-        Workings(job, development, loss, sealed.positions, examined, estimator),
+        Workings(job, development, loss, sealed.positions, examined, estimator, seen_as, ids),
         progress,
     )
 

@@ -64,11 +64,12 @@ class Options:
             tuple(dict.fromkeys(map(head.column, names)))
             for names in (self.search.keep, self.search.drop, self.claims.by)
         )
-        groups, time = (
+        groups, time, id_ = (
             None if name is None else head.column(name)
-            for name in (self.claims.groups, self.split.time)
+            for name in (self.claims.groups, self.split.time, self.split.id)
         )
         others = {"--keep": keep, "--drop": drop, "--groups": (groups,), "--time": (time,)}
+        others["--id"] = (id_,)
         for role, columns in {"--target": (target,), "--keep": keep}.items():
             for other, named in others.items():
                 if other != role and (both := set(columns).intersection(named)):
@@ -80,6 +81,6 @@ class Options:
             self,
             target=target,
             search=replace(self.search, keep=keep, drop=drop),
-            split=replace(self.split, time=time),
+            split=replace(self.split, time=time, id=id_),
             claims=replace(self.claims, groups=groups, by=by),
         )

@@ -53,7 +53,7 @@ class Profile:
 def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
     name = options.target
     sample = _sample(source, rows, options)
-    apart = {*options.search.drop, options.claims.groups} - {name}
+    apart = {*options.search.drop, options.claims.groups, options.split.id} - {name}
     wanted = [column for column in source.head.columns if column not in apart]
     cells = gather(source, rows.positions[sample], wanted)
     task, doubts = task or options.claims.task, list[Finding]()

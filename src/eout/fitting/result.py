@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
+import polars as pl
 
 from eout.arrays import Ints
 from eout.fitting.development import Development, Job
 from eout.fitting.examination import Examined
 from eout.fitting.folder import RUN_FOLDER
+from eout.fitting.recording import Visit
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.gate import unmet
-from eout.holdout.looks import Look, earlier_looks, repeated_look, split_name
+from eout.holdout.looks import Look
 from eout.learners.trees import few_rows_a_class_allowed
 from eout.measures.auc import Auc
 from eout.measures.loss import Loss
@@ -59,6 +61,8 @@ class Workings:
     holdout: Ints
     examined: Examined | None
     estimator: Callable[[Progress], Estimate | None]
+    visit: Visit
+    ids: list[pl.Series]
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,27 +219,23 @@ class Result:
         """
         RUN_FOLDER.check(out)
         model, examined = dumps(self.model), self._workings.examined
-        options, table = self._workings.job.options, None
+        table = None
         notes: list[Finding] = []
         if examined is not None:
-            table, formulas = to_csv(examined.table())
+            table, formulas = to_csv(examined.table().with_columns(self._workings.ids))
             notes = worded(formulas)
-        tested = None if examined is None else self.model.digest
-        look = Look(
-            self.provenance.data_digest, tested, split_name(options.split, options.claims.groups)
-        )
-        looks = earlier_looks(out, look, self.provenance.command, table)
-        self._note(*repeated_look(looks, look, out, options.claims.confidence), *notes)
-        self._looks[:] = dict.fromkeys([*looks, look])
-        self._progress("Diagnosing", 0)
-        result = msgspec.json.encode(self.to_dict())
-        files = {
-            FILE_NAME: model,
-            "holdout.csv": table,
-            "report.html": self._report() if report else None,
-            "result.json": msgspec.json.format(result) + b"\n",
-        }
-        RUN_FOLDER.write(out, files)
+        with self._workings.visit.recorded(out, self.provenance.command, table) as (looks, found):
+            self._note(*found, *notes)
+            self._looks[:] = looks
+            self._progress("Diagnosing", 0)
+            result = msgspec.json.encode(self.to_dict())
+            files = {
+                FILE_NAME: model,
+                "holdout.csv": table,
+                "report.html": self._report() if report else None,
+                "result.json": msgspec.json.format(result) + b"\n",
+            }
+            RUN_FOLDER.write(out, files)
 
     def _reference(self) -> Reference | None:
         examined = self._workings.examined

@@ -1,7 +1,8 @@
 """Telling whether a table holds rows that a model was trained on, in whatever form it is saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from eout.arrays import Array
 from eout.findings.duplicates import repeats_beyond_chance
+from eout.holdout.views import View
 from eout.keys import row_keys
 from eout.source.digest import cell_bits
 
@@ -20,13 +22,25 @@ MARGIN = 3
 
 def row_prints(frame: pl.DataFrame, columns: Sequence[str]) -> Array:
     """32 bits for each typed row. They are stored, so this must never change."""
-    mixed = np.zeros(frame.height, np.uint64)
-    for name in columns[:MOST_COLUMNS]:
+    return view_prints(frame, [tuple(columns)])[tuple(columns)]
+
+
+def view_prints(frame: pl.DataFrame, views: Iterable[View]) -> dict[View, Array]:
+    """The `row_prints` in each of several sets of columns. Each column is hashed only once."""
+
+    @cache
+    def bits(name: str) -> Array:
         column = frame.get_column(name)
         # 7% and 0.07 may differ in their last bits.
-        column = column.cast(pl.Float32) + 0 if column.dtype.is_numeric() else column
-        mixed = row_keys(mixed ^ cell_bits(column), 0)
-    return mixed.astype("<u4")
+        return cell_bits(column.cast(pl.Float32) + 0 if column.dtype.is_numeric() else column)
+
+    prints: dict[View, Array] = {}
+    for view in views:
+        mixed = np.zeros(frame.height, np.uint64)
+        for name in view[:MOST_COLUMNS]:
+            mixed = row_keys(mixed ^ bits(name), 0)
+        prints[view] = mixed.astype("<u4")
+    return prints
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,9 @@ class SplitOptions:
     time: str | None = option(
         None, "The column that orders rows in time. Gives an estimate, and no certificate.", "COL"
     )
+    id: str | None = option(
+        None, "The column that names each row, so that an edited table keeps its split.", "COL"
+    )
     unlabeled: TableSource | None = option(
         None,
         "Fresh rows, with which to certify a model trained on every labelled row.",
