@@ -1,6 +1,7 @@
 """No row's numbers see its own target, its group's or, in time, a later row's."""
 
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import pytest
 import eout
 from eout.features.crossfit import Scores
 from eout.fitting import profile
+from eout.fitting.background import _capacity
 from eout.source.streamed import Streamed
 from tests.features.orders import fit, fitted, new_orders, orders
 
@@ -80,6 +82,16 @@ def test_cross_validation_finds_nothing_in_noise(learner):
     assert np.mean([explained(noise(seed), learner, select="none") for seed in range(3)]) < 0.005
 
 
+def test_a_linear_model_finds_nothing_in_noise_whose_levels_nest_in_flagged_ones():
+    def nested(seed):
+        rng = np.random.default_rng(seed)
+        town = rng.integers(60, size=900)
+        names = {"town": [f"t {i}" for i in town], "county": [f"c {i // 3}" for i in town]}
+        return pl.DataFrame({**names, "y": rng.normal(size=900)})
+
+    assert np.mean([explained(nested(seed), "ridge", select="none") for seed in range(8)]) < 0.005
+
+
 def test_trees_gain_from_noise_only_if_effects_are_not_learned_inside_the_folds(monkeypatch):
     frame = noise(0).select("town", "latitude", "y")
     assert explained(frame, "forest") < 0.005
@@ -118,6 +130,15 @@ def test_a_streamed_table_gives_the_model_of_memory(options, tmp_path, monkeypat
     view = ours._workings.development.problem.plain
     passed = np.vstack(view.folds.rows.map_merge(lambda batch: [batch.X]))
     assert {*map(tuple, view.sample.rows.sample.X.round(9))} <= {*map(tuple, passed.round(9))}
+
+
+def test_the_vc_bound_pays_for_every_level_and_word():
+    result = fitted("lda", "two")
+    town, _, note = result.model.parts[0].inputs
+    development = result._workings.development
+    capacity = _capacity(SimpleNamespace(leaderboard=result.leaderboard), development)
+    assert capacity.dimension > len(town.levels) + len(note.vocabulary) + 19
+    assert capacity.beyond == ("a vocabulary taken from the text",)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -67,6 +67,17 @@ def test_an_effect_is_a_mean_shrunk_by_the_ratio_of_variances():
     np.testing.assert_array_equal(block[:, 0], [entry.weights[0][3], 0, np.nan])
 
 
+def test_a_strong_number_does_not_drown_the_effects():
+    rng = np.random.default_rng(0)
+    level, x = rng.integers(100, size=2500), rng.normal(size=2500)
+    effects = rng.normal(size=100)
+    columns = {"town": [f"t {i}" for i in level], "x": x, "y": 10 * x + effects[level]}
+    model = eout.fit(pl.DataFrame(columns), "y", models="ridge", select="none").model
+    entry = model.parts[0].inputs[0]
+    true = [effects[int(key[2:])] for key in entry.levels]
+    assert np.corrcoef(entry.weights[0], true)[0, 1] > 0.99
+
+
 def test_one_wild_target_hardly_moves_the_effects():
     rng = np.random.default_rng(0)
     level = rng.integers(30, size=900)
@@ -126,6 +137,35 @@ def test_a_linear_model_learns_weekends_and_keeps_them_going_forward_in_time():
     (warning,) = [one.message for one in mixed.findings if one.code == "date_column"]
     assert "do not cover later dates" in warning and '--time "day"' in warning
     assert "date_column" not in [one.code for one in timed.findings]
+
+
+def remarks(label, word=lambda k: ""):
+    rng = np.random.default_rng(0)
+    cells = [" ".join(f"w{i}" for i in rng.integers(10, 99, size=6)) + word(k) for k in label]
+    return pl.DataFrame({"remark": cells, "x": label + rng.normal(size=len(label)), "y": label})
+
+
+def test_text_that_says_nothing_is_left_out_unless_kept():
+    label = np.random.default_rng(1).integers(2, size=500)
+    result = eout.fit(remarks(label), "y", models="qda")
+    assert result.model.features == ["x"]
+    assert [(one.code, one.column) for one in result.findings] == [("free_text", "remark")]
+    assert "remark" in eout.fit(remarks(label), "y", models="qda", keep="remark").model.features
+    endings = pl.Series([f" u{row}" + "x" * 9 * k for row, k in enumerate(label)])
+    longer = remarks(label).with_columns(pl.col("remark") + endings)
+    assert "remark" in eout.fit(longer, "y", models="qda").model.features
+
+
+def test_a_word_or_a_level_that_decides_the_class_is_reported():
+    rng = np.random.default_rng(1)
+    code = rng.integers(90, size=1500)
+    frame = remarks(code % 2, lambda k: " refunded" * k).with_columns(
+        code=pl.Series([f"c {i}" for i in code])
+    )
+    found = eout.fit(frame, "y", models="lda").findings
+    warned = {one.column: one.message for one in found if one.code == "perfect_predictor"}
+    assert warned.keys() == {"remark", "code"}
+    assert '"refunded"' in warned["remark"]
 
 
 def test_words_and_levels_of_few_rows_in_the_file_are_reported():

@@ -18,6 +18,7 @@ from eout.fitting import profile
 from eout.parallel import cluster
 from eout.parallel.runner import SERIAL
 from eout.source.parts import FilePart
+from tests.features.orders import orders
 
 pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -79,6 +80,14 @@ def test_workers_read_the_parts_and_give_the_result_of_memory(client, parts, opt
     address = client.scheduler.address
     assert_same(eout.fit(parts, memory="3MB", scheduler=address, **options), loaded)
     assert client.status == "running"
+
+
+def test_dates_text_and_many_levels_give_the_same_model_on_workers(client, tmp_path):
+    orders(0, 3000).drop("two", "three").write_parquet(tmp_path / "orders.parquet")
+    options = {"target": "amount", "models": "ridge", "memory": "1500KB"}
+    here = eout.fit(tmp_path / "orders.parquet", **options)
+    spread = eout.fit(tmp_path / "orders.parquet", scheduler=client, **options)
+    assert (spread.model.digest, len(spread.model.features)) == (here.model.digest, 3)
 
 
 def test_a_table_in_memory_is_sent_once_and_its_candidates_are_spread(client, parts, monkeypatch):

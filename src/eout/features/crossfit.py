@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Array, Bools, Floats, Ints
+from eout.features.controls import Controls
 from eout.features.inputs import EffectInput, TextInput
 from eout.features.schemes import deal
 
@@ -48,12 +49,13 @@ def deal_parts(units: Array, marks: Ints, *, forward: bool) -> tuple[Ints, Bools
 class Targets:
     """The sample's target as the outputs that scores predict, which have these `names`.
 
-    Each class has a row of `codes`; regression has none.
+    Each class has a row of `codes`; regression has none. What the `controls` explain is taken out.
     """
 
     y: Array
     names: tuple[str, ...]
     codes: Floats | None
+    controls: Controls | None = None
 
     @classmethod
     def of(cls, y: Array, name: str, classes: Sequence[str]) -> Self:
@@ -70,8 +72,9 @@ class Targets:
         names = tuple(f"code {k} of {name}" for k in range(1, MOST_OUTPUTS + 1))
         return cls(y, names, np.linalg.qr(random)[0])
 
-    def centred(self, rows: Ints) -> Floats:
-        """The outputs of these rows less their mean, with any wild number pulled in."""
+    def unexplained(self, rows: Ints) -> Floats:
+        """The outputs of these rows, with any wild number pulled in, less what a linear model
+        of the controls makes of them. No other row's target plays any part."""
         y = self.y[rows]
         if self.codes is not None:
             values = self.codes[y]
@@ -79,7 +82,8 @@ class Targets:
             margin = max(len(y) // 100, min(2, len(y) // 10))
             low, high = np.partition(y, [margin, -1 - margin])[[margin, -1 - margin]]
             values = (y.clip(2 * low - high, 2 * high - low) if low < high else y)[:, None]
-        return np.asarray(values - values.mean(axis=0))
+        centred = np.asarray(values - values.mean(axis=0))
+        return centred if self.controls is None else self.controls.residuals(rows, centred)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +108,11 @@ class Scoring:
         return cls(blank.with_weights(weights), design, filled, targets, parts)
 
     def weights(self, rows: Ints) -> Floats:
-        rows = rows[self.filled[rows]]
-        if not len(rows):
+        filled = self.filled[rows]
+        if not filled.any():
             return np.zeros((self.design.shape[1], len(self.targets.names)))
-        return self.entry.solve(self.design[rows], self.targets.centred(rows))
+        targets = self.targets.unexplained(rows)[filled]
+        return self.entry.solve(self.design[rows[filled]], targets - targets.mean(axis=0))
 
     def by_part(self, sees: Bools) -> Floats:
         """The weights with which each part is scored."""

@@ -44,7 +44,8 @@ def class_giveaways(
     if len(sizes) < 2 or spare <= 0:
         return
     slack = min(len(labels) // 100, (len(labels) - sizes.max()) // 20)
-    most = max(len(sizes) + 1, min(MOST_LEVELS, len(labels) // 5))
+    # A category of any number of levels is learned from, level by level.
+    most = max(len(sizes) + 1, min(MOST_LEVELS if ordered else len(labels), len(labels) // 5))
     shares = _explained(block, labels, sizes) if ordered else None
     for index, name in enumerate(block.names):
         ranks, found = block.ranks[index], None

@@ -8,6 +8,7 @@ import numpy as np
 from eout.errors import InputError
 from eout.features.training import Training
 from eout.fitting.division import Side
+from eout.fitting.encoding import Encoding
 from eout.fitting.matrices import affordable, problem_of
 from eout.fitting.model_findings import model_findings, with_date_warning
 from eout.fitting.options import Options
@@ -64,10 +65,12 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     for name in options.search.keep:
         if name not in seen.usable:
             raise InputError(f"--keep cannot keep {quoted(name)}: it has nothing to learn from.")
+    encoding = Encoding.of(seen, rows, options).screened(options.search)
+    seen = encoding.profile
     if options.search.max_features is not None:
         _check_cap(options.search, len(seen.usable))
     learners, spared = affordable(_learners(options, seen), options, seen, job.source)
-    problem = _problem(job, rows, seen, loss, learners)
+    problem = _problem(job, rows, encoding, loss, learners)
     choice = choose(
         problem, learners, options.search.select, options.search.max_features, job.runner, progress
     )
@@ -89,7 +92,7 @@ def retrain(job: Job, first: Development, rows: Side, loss: Loss) -> Model:
     seen = first.profile
     fresh = moved(seen, job.source, rows, job.options)
     learners = [run.entry.learner for run in first.choice.members]
-    problem = _problem(job, rows, fresh, loss, learners)
+    problem = _problem(job, rows, Encoding.of(fresh, rows, job.options), loss, learners)
     return _model(job, seen, loss, train(problem, first.choice.members, job.runner))
 
 
@@ -117,13 +120,13 @@ def _learners(options: Options, seen: Profile) -> list[Learner]:
 
 
 def _problem(
-    job: Job, rows: Side, seen: Profile, loss: Loss, learners: Sequence[Learner]
+    job: Job, rows: Side, encoding: Encoding, loss: Loss, learners: Sequence[Learner]
 ) -> Problem:
-    costs = None if loss.costs is None else loss.costs.for_classes(seen.target.keys)
+    costs = None if loss.costs is None else loss.costs.for_classes(encoding.profile.target.keys)
     if costs is not None and not any(costs.values):
         raise InputError("--cost makes every mistake free. Give some label a cost above 0.")
     splines = any(learner.splines for learner in learners)
-    return problem_of(job.source, rows, seen, job.options, costs, splines=splines)
+    return problem_of(job.source, rows, encoding, job.options, costs, splines=splines)
 
 
 def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Model:

@@ -1,7 +1,7 @@
 """Which input each usable column gets, and the learning of those that need the target."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,11 +9,17 @@ import polars as pl
 
 from eout.arrays import Floats, Ints
 from eout.features.basis import Basis
+from eout.features.controls import Controls
 from eout.features.crossfit import Scoring, Targets, deal_parts
-from eout.features.inputs import EffectInput, TextInput, input_for
+from eout.features.inputs import EffectInput, Input, TextInput, input_for
 from eout.features.inputs.effect import has_many_levels
+from eout.features.schemes import deal
+from eout.findings.words import idle_message, says_something, telltale_words
 from eout.fitting.division import Side
+from eout.fitting.options import Options
 from eout.fitting.profile import Profile
+from eout.search.options import SearchOptions
+from eout.table.typed.notices import per_column
 
 
 @dataclass(frozen=True)
@@ -31,28 +37,54 @@ class Encoding:
     crossed: Mapping[str, Floats]
 
     @classmethod
-    def of(cls, profile: Profile, rows: Side, marks: Ints, time: str | None) -> Self:
-        frame, target = profile.frame, profile.target
+    def of(cls, profile: Profile, rows: Side, options: Options) -> Self:
+        frame, target, time = profile.frame, profile.target, options.split.time
         kinds = {name: kind for name in profile.usable if (kind := _scored_kind(profile, name))}
         if not kinds:
             return cls(profile, time, None, {}, {})
+        marks = deal(rows.units, options.search.cv, forward=time is not None)[1]
         parts, sees = deal_parts(rows.units, marks, forward=time is not None)
         targets = Targets.of(target.values(frame), target.type.name, target.classes)
+        plain = [_plain(profile, name, time) for name in profile.usable if name not in kinds]
+        targets = replace(targets, controls=Controls.of(frame, plain))
         own = parts[profile.sample]
         scorings = {name: Scoring.of(kinds[name], frame[name], targets, own) for name in kinds}
         crossed = {name: scoring.by_part(sees) for name, scoring in scorings.items()}
         return cls(profile, time, parts.astype(np.int8), scorings, crossed)
 
+    def screened(self, search: SearchOptions) -> Self:
+        """Without any text that says nothing about the target, unless the user asks for it. Such
+        text would cost the model its SQL, and put the table's words in its file, for no gain."""
+        seen, idle, warnings = self.profile, {}, []
+        for name, scoring in self.scorings.items():
+            if isinstance(scoring.entry, TextInput):
+                wanted = name in search.keep or search.select == "none"
+                if wanted or says_something(scoring, self.crossed[name], seen.frame[name]):
+                    warnings += telltale_words(scoring, scoring.entry.vocabulary)
+                else:
+                    idle[name] = idle_message(name)
+        notices = per_column("free_text", idle, "are text with no link to the target, left out.")
+        usable = tuple(name for name in seen.usable if name not in idle)
+        return replace(
+            self,
+            profile=replace(seen, usable=usable, findings=(*seen.findings, *notices, *warnings)),
+            scorings={name: one for name, one in self.scorings.items() if name not in idle},
+            crossed={name: one for name, one in self.crossed.items() if name not in idle},
+        )
+
     def basis(self, *, splines: bool) -> Basis:
-        frame = self.profile.frame
         inputs = [
             self.scorings[name].entry
             if name in self.scorings
-            # Every row to be predicted is later than all of training, so only cycles carry over.
-            else input_for(frame.get_column(name), splines=splines, trend=name != self.time)
+            else _plain(self.profile, name, self.time, splines=splines)
             for name in self.profile.usable
         ]
-        return Basis.of_inputs(frame, inputs, self.crossed)
+        return Basis.of_inputs(self.profile.frame, inputs, self.crossed)
+
+
+def _plain(profile: Profile, name: str, time: str | None, *, splines: bool = False) -> Input:
+    # In time, every row to be predicted is later than all of training: only cycles carry over.
+    return input_for(profile.frame.get_column(name), splines=splines, trend=name != time)
 
 
 def _scored_kind(profile: Profile, name: str) -> type[EffectInput | TextInput] | None:

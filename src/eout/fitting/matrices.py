@@ -123,12 +123,13 @@ def affordable(
 def problem_of(
     source: Source,
     rows: Side,
-    profile: Profile,
+    encoding: Encoding,
     options: Options,
     costs: Costs | None,
     *,
     splines: bool,
 ) -> Problem:
+    profile = encoding.profile
     scheme, marks = deal(rows.units, options.search.cv, forward=options.split.time is not None)
     room, n_classes = source.cells_at_once, len(profile.target.keys)
     if room is not None and profile.sampled and len(scheme) > MOST_STREAMED_FOLDS:
@@ -137,7 +138,6 @@ def problem_of(
             f"Give at most {MOST_STREAMED_FOLDS:,}, such as --cv 10."
         )
     types = {name: profile.types[name] for name in (*profile.usable, options.target)}
-    encoding = Encoding.of(profile, rows, marks, options.split.time)
     tags, stride, parts = marks, 1, None
     if encoding.parts is not None:
         tags, stride = marks * MOST_PARTS + encoding.parts, MOST_PARTS

@@ -32,8 +32,8 @@ def has_many_levels(cells: pl.Series) -> bool:
 
 
 class EffectInput(ScoredInput, frozen=True, tag="effect"):
-    """For each output, how far the level's mean target lies from the mean of all levels, shrunk
-    towards 0; then a flag for a missing cell, if training saw any.
+    """For each output, the level's mean residual (see `features.controls`), shrunk towards 0;
+    then a flag for a missing cell, if training saw any.
 
     `rows` counts each level's training rows. The `rare` levels, for which there was no room, have
     an effect of 0, as unseen levels do.

@@ -9,7 +9,7 @@ from eout.model.model import Model
 from eout.report.blocks import Panel, Row, Table
 from eout.report.sections.pieces import CYCLE_NAMES
 from eout.report.units import cut, signed
-from eout.text import counted, listed, quoted
+from eout.text import counted, quoted
 
 SHOWN_COLUMNS = 6
 SHOWN_OUTPUTS = 12
@@ -28,8 +28,9 @@ def derived_panels(model: Model) -> list[Panel]:
     shown, more = accounts[:SHOWN_COLUMNS], len(accounts) - SHOWN_COLUMNS
     tables = [table for _, own in shown for table in own]
     note = (
-        "Effects and word scores look at one column alone; the model then weighs them against the "
-        "other columns. In training, each row's were learned from other rows only."
+        "Effects and word scores measure what a linear model of the numbers, dates and small "
+        "categories leaves unexplained; the model then weighs them with the other columns. In "
+        "training, each row's were learned from other rows only."
         if tables
         else ""
     )
@@ -50,7 +51,8 @@ def _date(entry: DateInput) -> Account:
         "a count of days" if one == "days" else f"the {CYCLE_NAMES[one]}" for one in entry.readings
     ]
     zone = " Times that name a zone are read in UTC." if "hour" in entry.readings else ""
-    return f"{quoted(entry.column)} is read as {listed(readings)}.{zone}", []
+    joined = " and ".join(filter(None, [", ".join(readings[:-1]), readings[-1]]))
+    return f"{quoted(entry.column)} is read as {joined}.{zone}", []
 
 
 @_account.register
@@ -67,8 +69,8 @@ def _effects(entry: EffectInput) -> Account:
         rows.append(Row([cut(output, 40), levels(order[::-1], values), levels(order, values)]))
     sentence = (
         f"Each of the {len(entry.known):,} levels of {quoted(entry.column)} is read as its effect: "
-        "how far the mean target of its rows (for a class, its share) lies from the overall mean, "
-        "shrunk where the rows are few. A new level has an effect of 0."
+        "how far the mean target of its rows (for a class, its share) lies from what the other "
+        "columns suggest, shrunk where the rows are few. A new level has an effect of 0."
     )
     head = [f"Effect of {cut(entry.column, 40)} on", "Highest", "Lowest"]
     return sentence, [Table(head, rows, 3)]
@@ -86,8 +88,8 @@ def _words(entry: TextInput) -> Account:
     ]
     sentence = (
         f"{quoted(entry.column)} is read as its length and a word score: a weighted sum over "
-        f"{counted(len(entry.vocabulary), 'word')} and word pairs, which predicts the target from "
-        "the text alone. New words add nothing."
+        f"{counted(len(entry.vocabulary), 'word')} and word pairs. "
+        "New words add nothing."
     )
     head = [f"Word score of {cut(entry.column, 40)} for", "Raised most by", "Lowered most by"]
     return sentence, [Table(head, rows, 3)]

@@ -117,7 +117,7 @@ def _text(entry: TextInput, term: Term) -> list[tuple[str, Floats]]:
         f"per unit of word score{f' for {cut(output, 40)}' * (scores > 1)} above {figure(mean, 2)}"
         for output, mean in zip(entry.outputs, own.centre.tolist(), strict=False)
     ]
-    names.append(f"per doubling of {np.expm1(own.centre[scores]):,.0f} characters")
+    names.append(f"per doubling of length from {np.expm1(own.centre[scores]):,.0f} characters")
     lines = list(zip(names, own.scores(usual + steps) - own.scores(usual), strict=True))
     return lines + [("any text", own.scores(usual)[0] - own.intercept)] * entry.missing
 
