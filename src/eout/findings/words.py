@@ -49,11 +49,11 @@ def telltale_words(scoring: Scoring, vocabulary: Sequence[str]) -> list[Finding]
     sizes = np.bincount(y)
     totals = np.bincount(scoring.design.indices, minlength=len(vocabulary))
     words = []
-    for code, size in enumerate(sizes):
+    for code, size in enumerate(map(int, sizes)):
         if len(vocabulary) and (smaller := min(size, len(y) - size)) >= FEWEST_CLASS_ROWS:
             own = np.bincount(scoring.design[y == code].indices, minlength=len(vocabulary))
             wrong = size - own + totals - own
-            if wrong.min() <= min(len(y) // 100, smaller // 20):
+            if int(wrong.min()) <= min(len(y) // 100, smaller // 20):
                 words.append(vocabulary[wrong.argmin()])
     if len(words) < max(np.count_nonzero(sizes) - 1, 1):
         return []
