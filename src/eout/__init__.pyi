@@ -21,6 +21,7 @@ from .fitting.fit import fit as fit
 from .fitting.result import Result as Result
 from .model.model import Model as Model
 from .model.storage import load as load
+from .monitoring.monitor import monitor as monitor
 from .results import Certificate as Certificate
 from .results import Estimate as Estimate
 from .results import Finding as Finding

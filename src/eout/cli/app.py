@@ -22,6 +22,7 @@ COMMANDS = {
     "fit": "Choose columns and a model, train, certify and report.",
     "predict": "Apply a saved model to new rows.",
     "certify": "Certify and compare anyone's predictions.",
+    "monitor": "Watch a model's error and its rows for a change, batch by batch.",
     "plan": "Work out how many rows a claim needs.",
     "inspect": "Show how a file is read, and what looks wrong with it.",
     "export": "Write a saved model as SQL.",
