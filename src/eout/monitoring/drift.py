@@ -82,7 +82,7 @@ class DriftWatch(msgspec.Struct, frozen=True):
             f"{capitalised(subject(self.usual, model))} has drifted, at row {row:,}. It was "
             f"{mark_names(self.usual, model)[mark]} in {percent(marked[-1, mark] / draws[-1])} of "
             f"that batch, against {percent(self.marked[mark] / self.n)} before. Drift alone is not "
-            "harm: only labels show whether the error has risen."
+            "harm."
         )
         return Alarm("drift", self.usual.column, row, message)
 

@@ -94,6 +94,10 @@ def _error_status(record: Record, model: Model) -> ErrorStatus | None:
     if watch.n:
         draws = counted(watch.n, "labelled group" if model.groups else "labelled row")
         words = f"the {scaled.title} is {amount(scaled, watch.total / watch.n)} on {draws}; {limit}"
+        if watch.total > watch.n * scaled.limit and all(
+            one.kind != "error" for one in record.alarms
+        ):
+            words += ", but the excess is too small for an alarm so far"
     return ErrorStatus(
         scaled.title,
         watch.n,
@@ -123,7 +127,7 @@ def headline(status: Monitoring) -> tuple[str, str]:
     """A word for the state of the record, and the sentence that follows it."""
     seen = f"{counted(status.rows, 'row')} in {counted(status.batches, 'batch', 'batches')}"
     if not status.alarms:
-        return "No alarm", f"{seen} have raised none."
+        return "No alarm", f"there is no clear change after {seen}."
     drifted = [_name(one.column) for one in status.alarms if one.kind == "drift"]
     parts = ["the error has passed its limit"] if len(drifted) < len(status.alarms) else []
     if drifted:
