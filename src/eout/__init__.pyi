@@ -19,6 +19,7 @@ from .estimators.validation import cross_val_predict as cross_val_predict
 from .estimators.validation import cross_val_score as cross_val_score
 from .fitting.fit import fit as fit
 from .fitting.result import Result as Result
+from .labelling.choosing import label as label
 from .model.model import Model as Model
 from .model.storage import load as load
 from .monitoring.monitor import monitor as monitor

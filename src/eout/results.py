@@ -230,6 +230,26 @@ class Certification:
 
 
 @dataclass(frozen=True)
+class Sheet:
+    """The sheet that was written: `rows` of the `pool`, for `testing` one model, `comparing` two
+    or `training`. `forecast` is the limit to expect from its labels, and `uniform_forecast` that of
+    the same budget spent on random rows."""
+
+    path: str
+    purpose: str
+    rows: int
+    pool: int
+    statement: str
+    forecast: float | None = None
+    uniform_forecast: float | None = None
+    findings: tuple[Finding, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON document of `eout label`."""
+        return dict(msgspec.json.decode(msgspec.json.encode(self)))
+
+
+@dataclass(frozen=True)
 class RowCounts:
     """Rows `read`, less those with no target, are `development` or `holdout` rows. The last two
     fields count groups, where there are any."""

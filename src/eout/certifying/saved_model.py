@@ -1,25 +1,20 @@
 """What `eout certify` needs of a table that may be streamed: a few values for each row."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from eout.applying.application import Application, Applied
-from eout.arrays import Array
+from eout.applying.fresh import predict_fresh
 from eout.certifying.answers import Answers, completed
 from eout.errors import InputError
-from eout.holdout.fingerprints import Fingerprints
-from eout.holdout.looks import Origin, origin_of
 from eout.measures.options import ClaimOptions
 from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
 from eout.model.model import Model
 from eout.results import Finding
-from eout.source.source import Source, kept
+from eout.source.source import Source
 from eout.table.cells import Cells
 from eout.table.labels import codes_of
 from eout.table.names import match_names
@@ -56,12 +51,9 @@ def answers_of_saved(
                 "here: a row number will do if the rows are independent."
             )
     target, groups = head.column(target), groups and head.column(groups)
-    origin = origin_of(path, model.digest)
-    prints = origin.fingerprints if origin else None
     columns = [target, groups or target, *map(head.column, options.by)]
-    values, chances, cells, matches, findings = _predicted(model, source, columns, prints)
-    if origin:
-        _check_fresh(origin, source, len(values), matches)
+    fresh = predict_fresh(path, model, source, columns)
+    cells, chances = fresh.cells, fresh.probabilities
     truth, notes = _read_target(cells, target, model)
     if model.task == "regression":
         answers = Answers(truth.to_numpy(), {}, {}, loss_for(model.task, options))
@@ -69,9 +61,9 @@ def answers_of_saved(
         answers = _classes(truth, model, options, cells.name)
     answers = replace(
         answers,
-        predicted={NAME: values},
+        predicted={NAME: fresh.values},
         digests={NAME: str(model.digest)},
-        findings=(*findings, *notes, *answers.findings),
+        findings=(*fresh.findings, *notes, *answers.findings),
     )
     if chances is not None:
         # Labels that the model never saw have no probability.
@@ -79,50 +71,6 @@ def answers_of_saved(
         scores = {} if answers.positive is None else {NAME: chances[:, answers.positive]}
         answers = replace(answers, probabilities={NAME: chances}, scores=scores)
     return completed(answers, cells, target, replace(options, groups=groups))
-
-
-def _check_fresh(origin: Origin, source: Source, rows: int, matches: int) -> None:
-    name = source.head.name
-    if rows == origin.rows and source.digest() == origin.data_digest:
-        raise InputError(
-            f"{name} is the table that this model was fitted on, so it cannot certify it. "
-            "Give fresh rows, or use the certificate of eout fit."
-        )
-    if origin.fingerprints.too_many(matches, rows):
-        raise InputError(
-            f"{name} repeats rows that this model was fitted on (at least {matches:,}), far more "
-            "than chance explains, which would void the certificate. Leave the old rows out. If "
-            "they are fresh and merely alike, give --model a copy of model.json in another folder."
-        )
-
-
-def _predicted(
-    model: Model, source: Source, columns: Sequence[str], prints: Fingerprints | None
-) -> tuple[Array, Array | None, Cells, int, list[Finding]]:
-    """Every row's prediction, probabilities and cells in `columns`, the number of rows that match
-    `prints`, and the findings."""
-    application, finish = (
-        Application(source, model),
-        partial(_kept, columns, prints, model.features),
-    )
-    outputs, chunks, counts = zip(*application.chunks(finish, columns), strict=True)
-    values, chances = zip(*outputs, strict=True)
-    probabilities = np.concatenate(chances) if model.has_probabilities else None
-    return (
-        np.concatenate(values),
-        probabilities,
-        source.joined(chunks),
-        sum(counts),
-        application.findings(),
-    )
-
-
-def _kept(
-    columns: Sequence[str], prints: Fingerprints | None, features: Sequence[str], chunk: Applied
-) -> tuple[tuple[Array, Array | None], Cells, int]:
-    matches = prints.matches(chunk.parsed.frame, features) if prints else 0
-    outputs = chunk.predictions.values, chunk.predictions.probabilities
-    return outputs, kept(chunk.cells.select(columns)), matches
 
 
 def _read_target(cells: Cells, name: str, model: Model) -> tuple[pl.Series, tuple[Finding, ...]]:

@@ -7,6 +7,9 @@ from typing import Any
 from eout.certifying.certification import certify_all
 from eout.certifying.reading import Subjects, read_answers
 from eout.checks import check_whole
+from eout.errors import InputError
+from eout.labelling.certificate import certify_sheet
+from eout.labelling.folder import check_not_sheet, is_labelling
 from eout.measures.options import ClaimOptions
 from eout.options import grouped
 from eout.results import Certification, Task
@@ -43,6 +46,7 @@ def certify_table(
 ) -> Certification:
     """Certify and compare the models whose outputs stand in a table, or a saved model on its rows.
 
+    `table` may also be a folder of `eout.label` whose sheet has been filled.
     The rows must have played no part in training or choosing the models. The keywords are the
     options of `eout certify`, and the result's `to_dict()` is that command's JSON. A gate or a
     guarantee that is not met raises nothing, and is listed in the result's `unmet`.
@@ -56,6 +60,14 @@ def certify_table(
     given = locals()
     check_whole(seed, "--seed", 0, 2**63)
     claims = grouped(ClaimOptions, given)
+    if is_labelling(table):
+        if any((target, pred, score, correct, model, given.get("out"))):
+            raise InputError(
+                f"{table} is a folder of eout label, which knows its own model and labels. Give "
+                "only --confidence, --max-error or --json with it."
+            )
+        return certify_sheet(str(table), claims)
+    check_not_sheet(table)
     subjects = Subjects(target, as_strings(pred), as_strings(score), as_strings(correct), model)
     answers = read_answers(
         table, subjects, claims, grouped(Resources, given), ReadOptions(**reading)

@@ -23,6 +23,7 @@ COMMANDS = {
     "predict": "Apply a saved model to new rows.",
     "certify": "Certify and compare anyone's predictions.",
     "monitor": "Watch a model's error and its rows for a change, batch by batch.",
+    "label": "Choose the rows that a person should label.",
     "plan": "Work out how many rows a claim needs.",
     "inspect": "Show how a file is read, and what looks wrong with it.",
     "export": "Write a saved model as SQL.",

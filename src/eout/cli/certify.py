@@ -38,6 +38,7 @@ def command(
     ----------
     table
         A table with the true values, and either predictions or the columns that --model needs.
+        Or a folder of eout label, once its sheet is filled.
     target
         The column of true values. With --model, the default is the model's own target.
     pred

@@ -44,6 +44,8 @@ _METHODS = {
     "clopper_pearson": "exact binomial (Clopper-Pearson)",
     "order_statistic": "order statistic (Wilks)",
     "gaffke_dealt_pairs": "Gaffke's limit on independent pairs",
+    "gaffke_weighted": "Gaffke's limit on weighted labels",
+    "anytime_betting": "a betting limit that allows stopping at any time",
     "buehler": "exact limit on two rates (Buehler)",
     "gaffke": "Gaffke's limit on a bounded mean",
 }

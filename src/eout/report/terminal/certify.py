@@ -30,25 +30,32 @@ def _lines(result: Certification, inferred: bool) -> Iterator[str]:
     best = result.certificates.get(result.best)
     if result.guarantee is not None:
         yield from (wrapped(guarantee_headline(result.guarantee)), "")
-    yield wrapped(_ranking_statement(result) if best is None else best.statement)
+    yield wrapped(_uncertified(result) if best is None else best.statement)
     yield ""
     if len(result.certificates) > 1:
         yield from block("Models", _table(result))
         yield from block("Compared", _comparisons(result))
     elif best is not None:
         yield from block("Observed", [result.details[result.best].summary])
+    else:
+        told = result.details.items()
+        yield from block("Observed", [f"{quoted(name)} is {own.summary}" for name, own in told])
     if best is not None and result.baseline is not None:
         yield from block("Constant", [_constant(result.baseline, best)])
     yield from _measures(result)
     if best is not None:
         yield from _details(result, best)
+    if result.advice:
+        yield from block("Next", [result.advice])
     yield ""
     note = " (inferred; --task overrules)" if inferred else ""
     yield from block("Task", [result.task + note])
     yield from block("Assumes", assumptions("rows")) if best is None else basis(best)
 
 
-def _ranking_statement(result: Certification) -> str:
+def _uncertified(result: Certification) -> str:
+    if result.comparisons:
+        return result.comparisons[0].statement
     return (
         f"{quoted(result.best)} holds scores that are not probabilities, so only its ranking is "
         "measured. Give --threshold or --guarantee to certify decisions."
@@ -84,8 +91,6 @@ def _details(result: Certification, best: Certificate) -> Iterator[str]:
         yield from block("By class", whose + _rates(details.class_rates, best.unit))
     if details.rmse is not None:
         yield from block("Estimates", [" ".join([*whose, rmse_and_r2(details)])])
-    if result.advice:
-        yield from block("Next", [result.advice])
 
 
 def _table(result: Certification) -> list[str]:

@@ -1,0 +1,1 @@
+"""Choosing the rows that a person should label, and certifying from their labels: `eout label`."""
