@@ -1,23 +1,22 @@
 """Which rows are labelled, and which of those are sealed. No label's value is read here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from eout.arrays import Array, Bools, Ints
 from eout.errors import InputError
-from eout.features.inputs import numbers
+from eout.findings.lopsided import lopsided_split
 from eout.findings.target import missing_target
 from eout.fitting.ids import Ids, id_keys
 from eout.fitting.options import Options
+from eout.fitting.times import read_times
 from eout.holdout.split import group_keys, group_names, holdout_size, missing_group, split_rows
 from eout.keys import Keys, row_keys
-from eout.results import Finding
+from eout.results import Finding, RowCounts
 from eout.source.source import Source
 from eout.table.cells import Cells
-from eout.table.typed.dates import order_unknown
-from eout.table.typed.types import convert, infer_types
 from eout.text import counted, quoted
 
 FEWEST_ROWS = 10
@@ -75,17 +74,53 @@ class _Marks:
 
 
 def divide(source: Source, options: Options) -> Division:
-    name, target = source.head.name, options.target
+    """With `--test`, every labelled row of this table is a development row."""
+    name, split = source.head.name, options.split
+    if split.test is not None:
+        options = replace(options, split=replace(split, test=None, holdout=0))
+    division = _divided(source, options, FEWEST_ROWS, "learn from")
+    development, holdout = division.development, division.holdout
+    if (units := _runs(development.units)) < FEWEST_UNITS:
+        unit = "group" if options.claims.groups else "row"
+        remedy = "a smaller --holdout" if split.test_from is None else "a later --test-from"
+        raise InputError(
+            f"{name} leaves {counted(units, unit)} for development, too few to cross-validate. "
+            f"Bring more {unit}s{f', or give {remedy}' if len(holdout) else ''}."
+        )
+    if split.holdout and not len(holdout):
+        raise InputError(
+            f"--holdout {split.holdout:g} of so few rows holds none out. Give a larger "
+            "share, or 0 for an estimate."
+        )
+    if options.claims.groups is None:
+        return division
+    sizes = len(development), len(holdout), development.n_groups, holdout.n_groups
+    lopsided = lopsided_split(RowCounts(division.read, *sizes), options.claims.groups)
+    return replace(division, findings=(*division.findings, *lopsided))
+
+
+def all_labelled(source: Source, options: Options) -> tuple[Side, list[Finding]]:
+    """Every labelled row of a test table, in key order."""
+    split = replace(options.split, test=None, time=None, holdout=0)
+    division = _divided(source, replace(options, split=split), 1, "test on")
+    notes = (
+        replace(one, message=f"{source.head.name}: {one.message}") for one in division.findings
+    )
+    return division.development, list(notes)
+
+
+def _divided(source: Source, options: Options, fewest: int, purpose: str) -> Division:
+    target = options.target
     roles = target, options.claims.groups, options.split.time, options.split.id
     columns = list(dict.fromkeys(column for column in roles if column is not None))
     chunks = source.scan(partial(_marks, *roles, options.split.seed), columns)
     labelled = np.concatenate([chunk.labelled for chunk in chunks])
     positions: Ints = np.arange(len(labelled), dtype=np.int32 if len(labelled) < 2**31 else int)
     positions = positions if labelled.all() else positions[labelled]
-    if len(positions) < FEWEST_ROWS:
+    if len(positions) < fewest:
         raise InputError(
-            f"{name} has {counted(len(positions), 'row')} with a value of {quoted(target)}, "
-            f"too few to learn from. Bring at least {FEWEST_ROWS}."
+            f"{source.head.name} has {counted(len(positions), 'row')} with a value of "
+            f"{quoted(target)}, too few to {purpose}. Bring at least {fewest}."
         )
     findings = []
     if len(positions) < len(labelled):
@@ -97,19 +132,6 @@ def divide(source: Source, options: Options) -> Division:
         marked = [chunk.ids for chunk in chunks if chunk.ids is not None]
         ids = id_keys(source, options.split.id, positions, marked)
     development, holdout = _sides(positions, ids, chunks, options)
-    if (units := _runs(development.units)) < FEWEST_UNITS:
-        unit = (
-            "group" if options.claims.groups else "distinct time" if options.split.time else "row"
-        )
-        raise InputError(
-            f"{name} leaves {counted(units, unit)} for development, too few to cross-validate. "
-            f"Bring more {unit}s, or give a smaller --holdout."
-        )
-    if options.split.holdout and not len(holdout):
-        raise InputError(
-            f"--holdout {options.split.holdout:g} of so few rows holds none out. Give a larger "
-            "share, or 0 for an estimate."
-        )
     return Division(len(labelled), development, holdout, tuple(findings))
 
 
@@ -127,22 +149,23 @@ def _sides(
         keys = row_keys(positions, options.split.seed) if ids is None else ids
     else:
         keys = np.concatenate([chunk.groups for chunk in chunks if chunk.groups is not None])
-    times = None
+    times = start = None
     if options.split.time is not None:
-        times = _times(
-            Cells.concat([c.times for c in chunks if c.times is not None]), options.split.time
-        )
+        cells = Cells.concat([chunk.times for chunk in chunks if chunk.times is not None])
+        times, start = read_times(cells, options.split.time, options.split.test_from)
     chunks.clear()
     if ids is not None:
         # The rows of one group then stand in an order that the file's does not affect.
         order = ids.argsort()
         positions, keys = positions[order], keys[order]
         times = None if times is None else times[order]
-    split = split_rows(keys, options.split.holdout, times=times)
+    split = split_rows(keys, options.split.holdout, times=times, start=start)
 
     def side(rows: Ints) -> Side:
         if options.claims.groups is None and times is not None:
-            return Side(positions[rows], None, times[rows])
+            # Too few distinct times to fold by, as with yearly vintages, are cut between rows.
+            coarse = _runs(times[rows]) < FEWEST_UNITS
+            return Side(positions[rows], None, positions[rows] if coarse else times[rows])
         own = keys[rows]
         return Side(positions[rows], own, own)
 
@@ -179,21 +202,6 @@ def _marks(
     times = None if time is None else cells.select([time]).take(np.flatnonzero(labelled))
     ids = None if id_ is None else Ids.of(cells, id_, labelled, seed)
     return [_Marks(labelled, keys, unnamed, times, ids)]
-
-
-def _times(cells: Cells, column: str) -> Array:
-    types = infer_types(cells)
-    if types[column].kind != "date" and types[column].guessed:
-        # Long timestamps and padded counters look like codes.
-        types = infer_types(cells, {column: "number"})
-    if types[column].kind not in ("date", "number"):
-        raise InputError(
-            f"--time needs dates or numbers, but {quoted(column)} holds words. Name another "
-            "column, or write its dates as 2024-01-31."
-        )
-    if types[column].kind == "date" and types[column].guessed:
-        raise order_unknown(f"{cells.name}, column {quoted(column)}")
-    return numbers(convert(cells, types).frame.get_column(column))
 
 
 def _runs(values: Array) -> int:

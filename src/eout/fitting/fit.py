@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from inspect import signature
 from typing import Any
@@ -13,7 +14,9 @@ from eout.fitting.development import Job, develop
 from eout.fitting.division import divide
 from eout.fitting.estimating import nested_estimate, search_estimate
 from eout.fitting.examination import examine
+from eout.fitting.external import opened_test
 from eout.fitting.folder import RUN_FOLDER
+from eout.fitting.grouping import with_unnamed_groups
 from eout.fitting.ids import held_out_ids
 from eout.fitting.options import Options
 from eout.fitting.profile import profile
@@ -22,7 +25,7 @@ from eout.fitting.recording import visit
 from eout.fitting.result import Result, Workings
 from eout.fitting.target import loss_of
 from eout.fitting.testing import check_claims, subgroup_reference, tested_model
-from eout.fitting.unlabeled import read_unlabeled, refit_and_certify
+from eout.fitting.unlabeled import opened_unlabeled, refit_and_certify
 from eout.holdout.gate import check_max_error
 from eout.learners.trees import few_rows_a_class_allowed
 from eout.parallel.blas import one_blas_thread
@@ -54,6 +57,8 @@ def fit(
     cost: Mapping[Any, float] | None = None,
     groups: str | None = None,
     time: str | None = None,
+    test_from: object = None,
+    test: TableSource | None = None,
     id: str | None = None,
     tolerance: float | None = None,
     range: Sequence[float] | None = None,
@@ -97,23 +102,25 @@ def fit(
     """
     options = Options.of(locals())
     if out is not None:
-        RUN_FOLDER.check(out, reads=(table, unlabeled))
+        RUN_FOLDER.check(out, reads=(table, unlabeled, test))
     progress = progress or silent
     progress("Reading", 0)
     with (
         one_blas_thread(),
         few_rows_a_class_allowed(),
         opened(table, options.reading, options.resources) as (source, runner),
+        ExitStack() as tables,
     ):
         options = options.resolved(source.head)
         job = Job(source, options, runner, _holds_words(table, source.head, options.target))
-        result = _run(job, table, progress)
+        result = _run(job, table, progress, tables)
         if out is not None:
             result.save(out, report=report)
     return result
 
 
-def _run(job: Job, table: TableSource, progress: Progress) -> Result:
+def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) -> Result:
+    """Any second table stays open as long as `tables` does."""
     source, options = job.source, job.options
     division = divide(source, options)
     rows, sealed = division.development, division.holdout
@@ -122,22 +129,29 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
     check_max_error(options.claims.max_error, loss)
     check_claims(options.claims, seen, loss, probabilities=True)
     by = subgroup_reference(job, rows)
-    fresh = read_unlabeled(job, seen.target.task)
+    fresh = tables.enter_context(opened_unlabeled(job, seen, division))
+    test = tables.enter_context(opened_test(job, seen, division))
+    sealed = sealed if test is None else test.rows
     development = develop(job, rows, seen, loss, progress)
     check_claims(options.claims, seen, loss, probabilities=development.model.has_probabilities)
 
     model, assessment, certificate, examined = development.model, None, None, None
     findings = [*source.head.findings, *division.findings, *development.findings]
+    findings = with_unnamed_groups(findings, job, rows, seen)
     if options.split.certify and len(sealed):
         progress("Testing on the hold-out", 0)
-        examined = examine(job, development, sealed, rows.positions, by)
+        if test is None:
+            examined = examine(job, development, sealed, rows.positions, by)
+        else:
+            examined = test.examine(job, development, rows, by)
         # Labels that the development rows lack get their codes only once the hold-out is open.
         loss = loss.for_classes(examined.keys)
         tested = tested_model(job, development, examined.outcomes, loss)
         model, held, assessment = tested.model, tested.outcomes, tested.assessment
+        assessment = assessment if test is None else test.assuming(assessment)
         examined = replace(examined, outcomes=held)
         certificate, sealed = assessment.certificate, examined.rows
-        if seen.sampled:
+        if seen.sampled and test is None:
             # That pass counted in every development row what the profile did only in its sample.
             kept = [finding for finding in findings if finding.code != "stray_cells"]
             findings = [*kept, *examined.other_strays]
@@ -158,8 +172,9 @@ def _run(job: Job, table: TableSource, progress: Progress) -> Result:
             return own_score
         return nested_estimate(job, development, rows, loss, progress)
 
-    seen_as = visit(job, development, division, model, examined)
-    ids = [] if examined is None else held_out_ids(source, options.split.id, sealed.positions)
+    seen_as = visit(job, development, division, model, examined, test)
+    held_in = source if test is None else test.table.source
+    ids = [] if examined is None else held_out_ids(held_in, options.split.id, sealed.positions)
     return Result(
         model,
         RowCounts(division.read, len(rows), len(sealed), rows.n_groups, sealed.n_groups),

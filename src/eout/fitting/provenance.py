@@ -44,7 +44,7 @@ def _path(table: object) -> str:
 def _flags(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [f"--{name}" if value else f"--no-{name}"]
-    if name == "unlabeled":
+    if name in ("unlabeled", "test"):
         return [f"--{name}", _path(value)]
     if name == "range":
         return ["--range", *map(str, value)]

@@ -14,6 +14,7 @@ from eout.errors import InputError
 from eout.fitting.development import Development, Job
 from eout.fitting.division import Division
 from eout.fitting.examination import Examined
+from eout.fitting.external import TestTable
 from eout.holdout.fingerprints import MOST_COLUMNS
 from eout.holdout.looks import Look, earlier_looks, extended, recognised, repeated_look, split_name
 from eout.holdout.sketches import Pile, Sides, sketch
@@ -55,7 +56,12 @@ class Visit:
 
 
 def visit(
-    job: Job, development: Development, division: Division, model: Model, held: Examined | None
+    job: Job,
+    development: Development,
+    division: Division,
+    model: Model,
+    held: Examined | None,
+    test: TestTable | None,
 ) -> Visit:
     """The visit of a run that saves this `model`, with the examination of its hold-out, if any."""
     source, options, seen = job.source, job.options, development.profile
@@ -63,13 +69,15 @@ def visit(
     # A column that this run sets aside may be one by which an earlier run knew the rows.
     aside = head.select([name for name in head.columns if name not in seen.types])
     types = infer_types(aside.take(np.arange(min(head.n_rows, TYPING_ROWS)))) | seen.types
-    random = options.split.time is None
+    random = options.split.time is None and test is None
     units = sealed.n_groups or len(sealed)
     # Changing every row moves the cut by a standard deviation of under sqrt(units).
     edge = min(5 * isqrt(units) // 2, units // 4) * len(sealed) // max(units, 1) if random else 0
     sides = Sides(
         Pile(source, division.development.positions, types),
-        Pile(source, sealed.positions, types),
+        Pile(source, sealed.positions, types)
+        if test is None
+        else Pile(test.table.source, test.rows.positions, test.table.types),
         random,
         edge,
     )
@@ -79,7 +87,11 @@ def visit(
     look = Look(
         source.digest(),
         None if held is None else model.digest,
-        split_name(options.split, options.claims.groups),
+        split_name(
+            options.split,
+            options.claims.groups,
+            None if test is None else test.table.source.digest(),
+        ),
         None if held is None else _digest(held.outcomes),
         sketch(sides, seen.frame, columns, used),
     )

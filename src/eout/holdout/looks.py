@@ -50,7 +50,13 @@ class Look:
 def split_name(split: SplitOptions, groups: str | None, test_digest: str | None = None) -> str:
     if test_digest is not None:
         return f"test={test_digest}"
-    given = {"seed": split.seed, "holdout": split.holdout, "groups": groups, "time": split.time}
+    given: dict[str, object] = {
+        "seed": split.seed,
+        "holdout": split.holdout,
+        "groups": groups,
+        "time": split.time,
+    }
+    given["test_from"] = split.test_from
     # Groups and times decide the split by themselves.
     given["id"] = split.id if groups is None and split.time is None else None
     return ", ".join(f"{name}={value}" for name, value in given.items() if value is not None)
@@ -156,6 +162,8 @@ def repeated_look(
     for one in earlier:
         same = one.data_digest == look.data_digest
         sign = (signs or {}).get(one.division, Reuse(same and one.split != look.split, same))
+        if one.split == look.split and look.split.startswith("test="):
+            sign = replace(sign, held=True)
         if sign.held and one.model_digest is not None and not one.repeats(look):
             others.add(one)
         explored |= sign.explored

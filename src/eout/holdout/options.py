@@ -20,6 +20,20 @@ class SplitOptions:
     time: str | None = option(
         None, "The column that orders rows in time. Gives an estimate, and no certificate.", "COL"
     )
+    test_from: object = option(
+        None,
+        "With --time: hold out the rows from this date or number on.",
+        "TIME",
+        typed=str | None,
+        hyphen=True,
+    )
+    test: TableSource | None = option(
+        None,
+        "A second table to serve as the hold-out, such as another site's.",
+        "TABLE",
+        typed=str | None,
+        hyphen=True,
+    )
     id: str | None = option(
         None, "The column that names each row, so that an edited table keeps its split.", "COL"
     )
@@ -36,6 +50,7 @@ class SplitOptions:
         share = self.holdout
         if share is not None and not (isinstance(share, Real) and 0 <= share < 1):
             raise InputError(f"--holdout is a share from 0 to below 1, such as 0.4, not {share!r}.")
+        self._check_one_holdout()
         uncertified = {
             "--holdout 0": share == 0,
             "--no-certify": not self.certify,
@@ -47,3 +62,18 @@ class SplitOptions:
                     f"--unlabeled extends the hold-out's certificate, and {flag} leaves none. "
                     "Give only one of the two."
                 )
+
+    def _check_one_holdout(self) -> None:
+        choices = {"--test": self.test, "--test-from": self.test_from, "--holdout": self.holdout}
+        given = [flag for flag, value in choices.items() if value is not None]
+        if len(given) > 1:
+            raise InputError(
+                f"{given[0]} and {given[1]} both choose the hold-out. Give only one of the two."
+            )
+        if self.test_from is not None and self.time is None:
+            raise InputError("--test-from needs --time COL, the column of dates or numbers.")
+        if self.test is not None and self.unlabeled is not None:
+            raise InputError(
+                "--unlabeled trains again on the hold-out, and --test keeps that a table apart. "
+                "Give only one of the two."
+            )

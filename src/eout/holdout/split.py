@@ -73,13 +73,20 @@ def _starts(ordered: Array) -> Bools:
     return starts
 
 
-def split_rows(keys: Keys, share: float | None = None, *, times: Array | None = None) -> Split:
+def split_rows(
+    keys: Keys,
+    share: float | None = None,
+    *,
+    times: Array | None = None,
+    start: float | None = None,
+) -> Split:
     """Hold out the rows or groups with the smallest keys, or else with the latest `times`.
 
-    Rows with equal keys are one group. A group's time is that of its latest row.
+    Rows with equal keys are one group. A group's time is that of its latest row. With a `start`,
+    the times from then on are held out, whatever their share.
     """
     if times is not None:
-        return _split_by_time(keys, share, times)
+        return _split_by_time(keys, share, times, start)
     starts = _starts(np.sort(keys))
     groups = int(np.count_nonzero(starts))
     cut = holdout_size(groups, share)
@@ -90,7 +97,7 @@ def split_rows(keys: Keys, share: float | None = None, *, times: Array | None = 
     return Split(development=order[cut:], holdout=order[:cut])
 
 
-def _split_by_time(keys: Keys, share: float | None, times: Array) -> Split:
+def _split_by_time(keys: Keys, share: float | None, times: Array, start: float | None) -> Split:
     undated = int(np.count_nonzero(times != times))
     if undated:
         raise InputError(
@@ -106,6 +113,8 @@ def _split_by_time(keys: Keys, share: float | None, times: Array) -> Split:
         latest = latest[np.roll(starts, -1)][np.cumsum(starts) - 1]
     by_time = np.argsort(latest, kind="stable")
     order = order[by_time]
+    if start is not None:
+        return Split(*np.split(order, [int(np.count_nonzero(latest < start))]))
     if wanted == 0:
         return Split(development=order, holdout=order[:0])
     cuts = np.flatnonzero(_starts(latest[by_time]))[1:]

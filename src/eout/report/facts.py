@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MOST_CLASSES = 6
 GOOD_AUC = 0.75
 # These findings can make the headline untrue, so they stand above it.
-LOUD = ("target_leak", "repeated_look")
+LOUD = ("target_leak", "repeated_look", "near_copies", "shared_ids", "different_source")
 
 
 def verdict_words(run: FitRun) -> str:
@@ -88,6 +88,8 @@ def facts(run: FitRun) -> Iterator[tuple[str, str]]:
     shown = [f"{n:,}" + (f" in {counted(g, 'group')}" if g else "") for n, g in sides]
     sealed = f"{shown[1]} held out{'' if run.assessment else ' and still sealed'}"
     sealed = sealed if rows.holdout else "none held out"
+    if rows.development + rows.holdout > rows.read:
+        sealed = sealed.replace("held out", "held out in the test table")
     yield "Rows", f"{rows.read:,} read: {shown[0]} for development, {sealed}"
     yield "Model", describe_model(run)
     if cost := readable_cost(run):

@@ -1,0 +1,34 @@
+"""Groups that leave one side of the split with too little to be of use."""
+
+from eout.results import Finding, RowCounts
+from eout.text import counted, quoted
+
+FEWEST_GROUPS = 10
+# A side is starved if its share of the rows is below this part of its share of the groups.
+STARVED = 0.25
+
+
+def lopsided_split(rows: RowCounts, column: str) -> list[Finding]:
+    """A finding if a side has far fewer rows than its groups should bring, or few groups are held
+    out."""
+    if not rows.development_groups or not rows.holdout_groups:
+        return []
+    total, groups = rows.development + rows.holdout, rows.development_groups + rows.holdout_groups
+    for side, n, own in (
+        ("for development", rows.development, rows.development_groups),
+        ("in the hold-out", rows.holdout, rows.holdout_groups),
+    ):
+        if n / total < STARVED * own / groups:
+            message = (
+                f"The groups of {quoted(column)} are so unequal that only {n:,} of "
+                f"{counted(total, 'row')} are {side}. Check whether its commonest value really is "
+                "one group, and not a stand-in such as 0 or a blank."
+            )
+            return [Finding("lopsided_split", column, message)]
+    if rows.holdout_groups >= FEWEST_GROUPS:
+        return []
+    message = (
+        f"Only {counted(rows.holdout_groups, 'group')} of {quoted(column)} could be held out. Each "
+        "counts as one draw however many rows it has, so no limit can be tight. Bring more groups."
+    )
+    return [Finding("lopsided_split", column, message)]
