@@ -90,3 +90,23 @@ print(sorted({"sklearn", "numba", "matplotlib", "polars", "scipy.stats"} & set(s
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "[]", done.stderr
+
+
+def test_a_class_share_sizes_a_test_set_for_a_recall(cli):
+    question = "--max-error 0.2 --expected-error 0.1"
+    assert rows(cli, f"{question} --class-share 1") == rows(cli, question)
+    said = " ".join(cli("plan", *question.split(), "--class-share", "0.05").out.split())
+    assert said.startswith("1,799 test rows") and "recall or specificity of 80%" in said
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--max-error 0.2 --expected-error 0.1 --class-share 0",
+        "--max-error 0.2 --expected-error 0.1 --class-share 5",
+        "--difference 0.02 --disagreement 0.1 --class-share 0.1",
+    ],
+)
+def test_a_class_share_that_makes_no_sense_is_refused(cli, options):
+    done = cli("plan", *options.split())
+    assert done.status == 2 and "--class-share" in done.err

@@ -1,3 +1,4 @@
+import base64
 import html
 import re
 from datetime import date, timedelta
@@ -42,13 +43,30 @@ def fit_loans(loans):
 
 
 @pytest.fixture
-def words():
+def words(saved):
     """The text of a saved report."""
 
     def read(result):
         result.save("out")
-        page = Path("out/report.html").read_text("utf-8")
-        page = re.sub(r"<style>.*?</style>", "", page, flags=re.DOTALL)
-        return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
+        return saved("out").text
 
     return read
+
+
+class SavedPage:
+    """A report's text, and the files that it offers to save; of one name, the first."""
+
+    def __init__(self, folder):
+        self.html = Path(folder, "report.html").read_text("utf-8")
+        shown = re.sub(r"<(style|nav)\b.*?</\1>", "", self.html, flags=re.DOTALL)
+        self.text = " ".join(html.unescape(re.sub(r"<[^>]+>", " ", shown)).split())
+        links = re.findall(r'download="([^"]+)"[^>]*?base64,([^"]*)"', self.html)
+        self.files = {name: base64.b64decode(content) for name, content in reversed(links)}
+
+    def numbers(self, name):
+        return pl.read_csv(self.files[f"{name}.csv"], infer_schema_length=None)
+
+
+@pytest.fixture(scope="session")
+def saved():
+    return SavedPage

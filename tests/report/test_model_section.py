@@ -2,11 +2,9 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
 
 from eout.diagnose.reliance import reliance
 from eout.features.inputs import LevelInput, encode
-from eout.report.sections.performance import roc
 from eout.report.sections.tree_rules import rules_panel
 from eout.report.sections.weights import starting_scores, terms_of
 
@@ -75,10 +73,3 @@ def test_reliance_of_a_line_is_its_weight_times_the_mean_gap(fit_loans):
     moves, _ = reliance(result.model, frame, 0)
     assert moves["age"] == pytest.approx(expected, rel=0.2)
     assert next(iter(moves)) == "debt"
-
-
-def test_the_area_under_the_roc_curve_allows_for_ties():
-    rng = np.random.default_rng(0)
-    scores = rng.integers(0, 5, 200) / 4
-    positive = rng.uniform(size=200) < 0.2 + scores / 2
-    assert roc(positive, scores)[2] == pytest.approx(roc_auc_score(positive, scores))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import gammaln, ndtri, xlog1py, xlogy
 
-from eout.arrays import Array, Floats
+from eout.arrays import Array, Floats, Ints
 from eout.bounds.binomial import at_least, at_most, least_integer
 
 # Beyond any real test set, and near where floats stop counting whole rows.
@@ -13,6 +13,8 @@ MOST_ROWS = 10**14
 # Above this many expected errors or disagreements, exact sums are slow and change little.
 MOST_EXACT_ERRORS = 10**7
 MOST_EXACT_DISAGREEMENTS = 20_000
+# Above this many rows of a class, a margin of under 4% takes the place of the exact average.
+MOST_EXACT_CLASS_ROWS = 20_000
 
 
 def _rows_that_allow(errors: Array, target: float, delta: float) -> Floats:
@@ -73,6 +75,53 @@ def rows_to_certify(expected: float, target: float, delta: float, assurance: flo
         top = int(errors[0])
 
 
+def _likely_counts(n: int, share: float) -> tuple[Ints, Floats]:
+    """The likely values of Binomial(n, share), and their probabilities up to a constant."""
+    mean = n * share
+    reach = 7 * math.sqrt(mean * (1 - share)) + 10
+    m = np.arange(max(0, int(mean - reach)), min(n, int(mean + reach)) + 1)
+    # The running sum stays precise for a huge n.
+    log_weights = np.r_[0, np.cumsum(np.log(n - m[:-1]))] - gammaln(m + 1)
+    log_weights += xlogy(m, share) + xlog1py(m[-1] - m, -share)
+    return m, np.exp(log_weights - log_weights.max())
+
+
+def rows_to_certify_class(
+    expected: float, target: float, share: float, delta: float, assurance: float
+) -> int | None:
+    """Like `rows_to_certify`, for the error rate within a class that is a `share` of all rows.
+
+    The class's count is binomial, so the chance of success is averaged over it.
+
+    >>> rows_to_certify_class(0, 0.05, 0.1, 0.05, 0.8)
+    650
+    """
+    own = rows_to_certify(expected, target, delta, assurance)
+    if own is None or share == 1:
+        return own
+    # With this many rows the class all but surely has its `own` number.
+    plenty = (own + 5 * math.sqrt(own * (1 - share)) + 10) / share
+    if plenty > MOST_ROWS:
+        return None
+    if own > MOST_EXACT_CLASS_ROWS:
+        return math.ceil(plenty)
+    counts = np.arange(int(_likely_counts(int(plenty), share)[0][-1]) + 1)
+    low, high = np.full(len(counts), -1), counts + 1
+    while np.any(high - low > 1):
+        middle = (low + high) // 2
+        allowed = at_most(middle, counts, target) <= delta
+        low, high = np.where(allowed, middle, low), np.where(allowed, high, middle)
+    success = at_most(low, counts, expected) if target < 1 else np.ones(len(counts))
+
+    def enough(n: int) -> bool:
+        m, weights = _likely_counts(n, share)
+        return bool(weights @ success[np.minimum(m, counts[-1])] >= assurance * weights.sum())
+
+    # The sawtooth survives the averaging where the share is large, so look for its last dip.
+    fewer = range(int(plenty), 0, -max(1, int(0.25 / share)))
+    return least_integer(enough, next((n for n in fewer if not enough(n)), 1))
+
+
 def _sign_test_power(disagreements: Array, win_rate: float, delta: float) -> Floats:
     """The chance that the two-sided sign test names the better model, given the disagreements."""
     low, high = disagreements // 2, disagreements + 1
@@ -102,15 +151,9 @@ def rows_to_compare(
     known: dict[int, float] = {}
 
     def enough(n: int) -> bool:
-        mean = n * disagreement
-        reach = 7 * math.sqrt(mean * (1 - disagreement)) + 10
-        m = np.arange(max(0, int(mean - reach)), min(n, int(mean + reach)) + 1)
+        m, weights = _likely_counts(n, disagreement)
         new = np.array([count for count in m.tolist() if count not in known], dtype=int)
         known.update(zip(new.tolist(), _sign_test_power(new, win_rate, delta), strict=True))
-        # The binomial's weights up to a constant; the running sum stays precise for a huge n.
-        log_weights = np.r_[0, np.cumsum(np.log(n - m[:-1]))] - gammaln(m + 1)
-        log_weights += xlogy(m, disagreement) + xlog1py(m[-1] - m, -disagreement)
-        weights = np.exp(log_weights - log_weights.max())
         return bool(weights @ [known[count] for count in m.tolist()] >= assurance * weights.sum())
 
     near = events / disagreement * (1 - 8 / math.sqrt(events))

@@ -53,6 +53,7 @@ class Answers:
     scores: dict[str, Array] = field(default_factory=dict)
     probabilities: dict[str, Array] = field(default_factory=dict)
     subgroups: pl.DataFrame = field(default_factory=pl.DataFrame)
+    target: str = ""
 
     def outcomes(self, seed: int = 0) -> dict[str, Outcomes]:
         """Each model's outcomes."""
@@ -141,6 +142,7 @@ def completed(answers: Answers, cells: Cells, target: str, options: ClaimOptions
         subgroups=subgroups(by).filter(known) if options.by else answers.subgroups,
         findings=tuple(findings),
         groups=keys,
+        target=target,
     )
 
 

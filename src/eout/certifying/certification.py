@@ -26,11 +26,13 @@ from eout.text import quoted
 
 @dataclass(frozen=True)
 class Certified:
-    """A certification, with the loss and the outcomes that a report of it draws on."""
+    """A certification, with the loss and the outcomes that a report of it draws on.
+    `guaranteed` names the model that a guarantee was sought for."""
 
     result: Certification
     loss: Loss
     outcomes: dict[str, Outcomes]
+    guaranteed: str | None
 
 
 def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certified:
@@ -39,10 +41,10 @@ def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certif
     check_max_error(claims.max_error, loss)
     thresholds = _thresholds(outcomes, loss, claims)
     outcomes |= {name: outcomes[name].flagging(cut) for name, cut in thresholds.items()}
-    guarantee = None
+    guarantee = guaranteed = None
     if claims.guarantee:
         name, guarantee, chosen = _guaranteed(outcomes, answers, claims)
-        outcomes[name] = chosen
+        outcomes[name], guaranteed = chosen, name
         if claims.seeks_threshold and guarantee.threshold is not None:
             thresholds[name] = guarantee.threshold
     check_measures(claims, loss, outcomes.values())
@@ -93,7 +95,7 @@ def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certif
         unmet=refusals[nearest] if all(refusals.values()) else (),
         seed=seed,
     )
-    return Certified(result, loss, outcomes)
+    return Certified(result, loss, outcomes, guaranteed)
 
 
 def _thresholds(

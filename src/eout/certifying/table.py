@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from eout.certifying.certification import certify_all
+from eout.certifying.folder import check_folder, save
 from eout.certifying.reading import Subjects, read_answers
 from eout.checks import check_whole
 from eout.errors import InputError
@@ -39,6 +40,7 @@ def certify_table(
     guarantee: Mapping[str, float] | None = None,
     threshold: float | None = None,
     seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     memory: str | int | None = None,
     scheduler: Any = None,
@@ -49,7 +51,8 @@ def certify_table(
     `table` may also be a folder of `eout.label` whose sheet has been filled.
     The rows must have played no part in training or choosing the models. The keywords are the
     options of `eout certify`, and the result's `to_dict()` is that command's JSON. A gate or a
-    guarantee that is not met raises nothing, and is listed in the result's `unmet`.
+    guarantee that is not met raises nothing, and is listed in the result's `unmet`. With `out`,
+    `result.json` and `report.html` are written into that folder.
 
     >>> import polars as pl
     >>> table = pl.DataFrame({"ill": [0, 0, 1, 1] * 50, "risk": [0.1, 0.6, 0.4, 0.9] * 50})
@@ -69,7 +72,12 @@ def certify_table(
         return certify_sheet(str(table), claims)
     check_not_sheet(table)
     subjects = Subjects(target, as_strings(pred), as_strings(score), as_strings(correct), model)
+    if out is not None:
+        check_folder(out, [table, model])
     answers = read_answers(
         table, subjects, claims, grouped(Resources, given), ReadOptions(**reading)
     )
-    return certify_all(answers, claims, seed).result
+    certified = certify_all(answers, claims, seed)
+    if out is not None:
+        save(out, certified, claims, answers.target)
+    return certified.result

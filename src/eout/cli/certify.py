@@ -1,5 +1,6 @@
 """`eout certify`: certify and compare anyone's predictions, or a saved model on fresh rows."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -19,6 +20,7 @@ def command(
     correct: list[str] | None = None,
     model: str | None = None,
     seed: int = 0,
+    out: str | None = None,
     json: bool = False,
     claims: Claims = CLAIMS,
     running: Running = RUNNING,
@@ -51,10 +53,13 @@ def command(
         Score this saved model (an output folder or its model.json) instead of --pred.
     seed
         Decides the shuffle behind a limit on AUC.
+    out
+        Also write result.json and report.html into this folder.
     json
         Print one JSON document.
     """
     from eout.certifying.table import certify_table
+    from eout.report.findings import folded
     from eout.report.terminal.certify import certify_summary
 
     result = certify_table(
@@ -65,14 +70,17 @@ def command(
         correct=correct or (),
         model=model,
         seed=seed,
+        out=out,
         **keywords(claims, running, reading),
     )
-    for finding in result.findings:
+    for finding in folded(result.findings):
         notify(finding.message)
     if json:
         say_json(result)
     else:
-        say(certify_summary(result, inferred=bool(pred) and not score and claims.task is None))
+        inferred = bool(pred) and not score and claims.task is None
+        page = None if out is None else str(Path(out, "report.html"))
+        say(certify_summary(result, inferred=inferred, report=page))
     for refusal in result.unmet:
         notify(refusal)
     return GATE_NOT_MET if result.unmet else 0

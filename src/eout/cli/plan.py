@@ -27,6 +27,7 @@ def command(
     *,
     max_error: float | None = None,
     expected_error: float | None = None,
+    class_share: float | None = None,
     difference: float | None = None,
     disagreement: float | None = None,
     hypotheses: MaybeCount = None,
@@ -40,6 +41,7 @@ def command(
     """Work out how many rows a claim needs.
 
     Example: eout plan --max-error 0.05 --expected-error 0.03
+    Example: eout plan --max-error 0.2 --expected-error 0.1 --class-share 0.05
     Example: eout plan --difference 0.02 --disagreement 0.1
     Example: eout plan --vc-dimension 3 --epsilon 0.1
 
@@ -49,6 +51,9 @@ def command(
         The error rate to certify, such as 0.05. Needs --expected-error.
     expected_error
         The error rate that you expect the model really has.
+    class_share
+        The two error rates are those of one class, such as 1 - recall, and the class is this
+        share of all rows.
     difference
         The gap between two models' error rates to detect. Needs --disagreement.
     disagreement
@@ -73,6 +78,7 @@ def command(
     options = {
         "--max-error": max_error,
         "--expected-error": expected_error,
+        "--class-share": class_share,
         "--difference": difference,
         "--disagreement": disagreement,
         "--hypotheses": hypotheses,
@@ -81,8 +87,9 @@ def command(
         "--epsilon": epsilon,
     }
     given = [name for name, value in options.items() if value is not None]
-    if max_error is not None and expected_error is not None and len(given) == 2:
-        plan = _to_certify(max_error, expected_error, confidence, assurance)
+    rates = 2 if class_share is None else 3
+    if max_error is not None and expected_error is not None and len(given) == rates:
+        plan = _to_certify(max_error, expected_error, class_share, confidence, assurance)
     elif difference is not None and disagreement is not None and len(given) == 2:
         plan = _to_compare(difference, disagreement, confidence, assurance)
     elif hypotheses is not None and epsilon is not None and len(given) == 2:
@@ -94,6 +101,7 @@ def command(
             (f"cannot plan from {' and '.join(given)}. " if given else "nothing to plan. ")
             + "Give one pair: --max-error and --expected-error, --difference and --disagreement, "
             "--hypotheses and --epsilon, or --vc-dimension and --epsilon."
+            + ("" if class_share is None else " --class-share goes with the first pair.")
         )
     if json:
         say_json(plan)
@@ -107,20 +115,35 @@ def _check_share(value: float, name: str) -> None:
         raise InputError(f"{name} must be a share from 0 to 1, such as 0.05, not {value:g}.")
 
 
-def _to_certify(target: float, expected: float, confidence: float, assurance: float) -> Plan:
-    from eout.bounds.sizes import rows_to_certify
+def _to_certify(
+    target: float, expected: float, share: float | None, confidence: float, assurance: float
+) -> Plan:
+    from eout.bounds.sizes import rows_to_certify_class
 
     _check_share(target, "--max-error")
     _check_share(expected, "--expected-error")
-    rows = rows_to_certify(expected, target, 1 - confidence, assurance)
-    model = f"a model that is wrong on {exact_percent(expected)} of rows"
+    if share is not None and not 0 < share <= 1:
+        raise InputError(
+            f"--class-share must be above 0 and at most 1, such as 0.05, not {share:g}."
+        )
+    rows = rows_to_certify_class(expected, target, share or 1, 1 - confidence, assurance)
+    whose = "rows" if share is None else "one class's rows"
+    model = f"a model that is wrong on {exact_percent(expected)} of {whose}"
     limit = f"a limit of {exact_percent(target)}"
+    if share is not None:
+        limit += f" (a recall or specificity of {100 - 100 * target:.12g}%)"
     if rows is not None:
         statement = (
             f"{draws_counted(rows, 'rows', 'test')}: with that many or more, {model} has at least "
             f"{_a(exact_percent(assurance))} chance of certifying {limit} with "
             f"{exact_percent(confidence)} confidence."
         )
+        if share is not None:
+            statement += (
+                f" About {round(rows * share):,} of them will be of that class, and the plan "
+                "allows for chance in that number. It is for this limit alone, as --require "
+                "tests it."
+            )
     else:
         statement = (
             f"No {'realistic ' if expected < target else ''}number of test rows can be counted on "

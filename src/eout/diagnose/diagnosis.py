@@ -171,12 +171,21 @@ class Diagnosis:
     def out_of_fold(self) -> tuple[Array, Floats, bool]:
         """Targets with the outputs of models that did not train on them, and whether the columns
         were chosen without them too."""
+        rows, outputs, fair = self._out_of_fold()
+        return self._case.recipe.y[rows], outputs, fair
+
+    def out_of_fold_groups(self) -> Array | None:
+        """The group of each row of `out_of_fold`, if there are groups."""
+        groups = self._resampler.groups
+        return None if groups is None else groups[self._out_of_fold()[0]]
+
+    def _out_of_fold(self) -> tuple[Array, Floats, bool]:
         case = self._case
         made = [one.outputs for one in self._top if one.outputs is not None]
         if not (self._plan.search and made):
-            return case.recipe.y[case.validated], case.outputs, not case.recipe.searched
+            return case.validated, case.outputs, not case.recipe.searched
         places, first = np.unique(np.concatenate([t.places for t in self._top]), return_index=True)
-        return case.recipe.y[self._resampler.pool[places]], np.concatenate(made)[first], True
+        return self._resampler.pool[places], np.concatenate(made)[first], True
 
     @property
     def method(self) -> str:

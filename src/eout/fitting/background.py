@@ -4,6 +4,7 @@ import numpy as np
 
 from eout.diagnose.diagnosis import Diagnosis
 from eout.fitting.development import Development
+from eout.fitting.testing import out_of_fold
 from eout.learners.registry import named, title
 from eout.measures.outcomes import Outcomes
 from eout.report.run import Background, Capacity, FitRun
@@ -17,7 +18,9 @@ def background(
     plain = len(model.classes) == 2 and run.loss.costs is None and not model.groups
     capacity = _capacity(run, development) if plain and held is not None else None
     score = development.choice.score
-    return Background(model, held, seen.frame, seen.spelled, score, diagnosis, capacity)
+    return Background(
+        model, held, out_of_fold(development), seen.frame, seen.spelled, score, diagnosis, capacity
+    )
 
 
 def _capacity(run: FitRun, development: Development) -> Capacity:

@@ -273,6 +273,8 @@ class Result:
             self.provenance,
             diagnosis if diagnosis is not None and "recommendation" in vars(diagnosis) else None,
             None if held is None or held.scores is None else Auc().evidence(held).observed(),
+            self._workings.job.options.claims,
+            self._requirements(),
         )
 
     def _note(self, *findings: Finding) -> None:

@@ -33,6 +33,20 @@ def unmet(
     return tuple(filter(None, failed))
 
 
+def conditions(
+    loss: str,
+    max_error: float | None,
+    certificate: Certificate | None,
+    requirements: Sequence[Requirement],
+) -> list[Requirement]:
+    """All the conditions of a gate, with `--max-error` as one on the `loss`."""
+    if max_error is None:
+        return list(requirements)
+    limit = None if certificate is None else certificate.upper
+    met = limit is not None and limit <= max_error
+    return [Requirement(loss, max_error, limit, met), *requirements]
+
+
 def _refusal(requirement: Requirement) -> str:
     measure, limit = MEASURES[requirement.name], requirement.limit
     cause = (

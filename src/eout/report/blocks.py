@@ -30,21 +30,25 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     """The first `words` columns hold words, and the others figures. A table with a `folded`
-    label is shown only when that is clicked."""
+    label is shown only when that is clicked. Any `numbers` (CSV) and `picture` (SVG) are files
+    to save."""
 
     head: Sequence[str]
     rows: Sequence[Row]
     words: int = 1
     folded: str = ""
+    numbers: bytes = b""
+    picture: str = ""
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`legend` holds (name, colour, style)."""
+    """`legend` holds (name, colour, style), and `numbers` what is drawn, as a CSV file to save."""
 
     svg: str
     legend: Sequence[tuple[str, str, str]] = ()
     title: str = ""
+    numbers: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -76,8 +80,19 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Callout:
+    """A box like the verdict's. Its `tone` is a verdict, "signal" or "failed"."""
+
+    tone: str
+    word: str
+    statement: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
 class Page:
-    """`figures` are (label, value, note) for the few numbers that a reader should leave with."""
+    """`figures` are (label, value, note) for the few numbers that a reader should leave with.
+    A `callout` stands above the verdict."""
 
     title: str
     subtitle: str
@@ -90,3 +105,4 @@ class Page:
     facts: Sequence[tuple[str, str]]
     assumptions: Sequence[str] = ()
     sections: Sequence[Section] = ()
+    callout: Callout | None = None

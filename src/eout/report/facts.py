@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 MOST_CLASSES = 6
 GOOD_AUC = 0.75
-# These findings can make the headline untrue, so they stand above it.
-LOUD = ("target_leak", "repeated_look", "near_copies", "shared_ids", "different_source")
 
 
 def verdict_words(run: FitRun) -> str:
@@ -115,7 +113,7 @@ def _tested(run: FitRun) -> Iterator[tuple[str, str]]:
         yield from _by_class(run, held)
     for lines in subgroup_lines(held.measures, held.gaps):
         yield from _named("Subgroups", lines)
-    yield from _named("Gate", gate_lines(held.requirements))
+    yield from _named("Gate", gate_lines(run.gate if held.requirements else ()))
 
 
 def _named(name: str, lines: Sequence[str]) -> Iterator[tuple[str, str]]:

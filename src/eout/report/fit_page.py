@@ -18,18 +18,19 @@ def card(run: FitRun) -> str:
 
 
 def report(run: FitRun, background: Background) -> str:
+    from eout.report.fit_evaluation import evaluation
     from eout.report.sections.classical_bounds import bounds_section
     from eout.report.sections.diagnosis import diagnosis_section
     from eout.report.sections.model import model_section
-    from eout.report.sections.performance import performance_section
+    from eout.report.sections.performance import performance_sections
     from eout.report.sections.provenance import provenance_section
 
     sections = [
         findings_section(run.findings),
+        *performance_sections(evaluation(run, background)),
         model_section(run, background),
         leaderboard_section(run, background.score),
         diagnosis_section(background.diagnosis, background.tested.features, run.rows.development),
-        performance_section(run, background),
         bounds_section(run, background.capacity),
         provenance_section(run),
     ]

@@ -55,13 +55,18 @@ def _line(one: Measured, guaranteed: bool) -> str:
     return f"{line} (interval {interval_text(one)}){limit}"
 
 
-def subgroup_lines(measures: Sequence[Measured], gaps: Sequence[Gap]) -> Iterator[list[str]]:
-    """The lines of each --by column: one for each subgroup, and then the largest gaps."""
+def by_subgroup(measures: Sequence[Measured]) -> dict[str, dict[str, list[Measured]]]:
+    """The measures within subgroups, by column and then by level."""
     columns: dict[str, dict[str, list[Measured]]] = {}
     for one in measures:
         if one.by is not None:
             columns.setdefault(one.by.column, {}).setdefault(one.by.level, []).append(one)
-    for column, levels in columns.items():
+    return columns
+
+
+def subgroup_lines(measures: Sequence[Measured], gaps: Sequence[Gap]) -> Iterator[list[str]]:
+    """The lines of each --by column: one for each subgroup, and then the largest gaps."""
+    for column, levels in by_subgroup(measures).items():
         lines = [_level(column, name, own) for name, own in list(levels.items())[:MOST_LEVELS]]
         if len(levels) > MOST_LEVELS:
             more = counted(len(levels) - MOST_LEVELS, "more subgroup")
@@ -88,11 +93,16 @@ def _level(column: str, name: str, measures: Sequence[Measured]) -> str:
     return f"{column} {quoted(name, 40)}{small}: {', '.join(figures)}"
 
 
+def gap_amounts(gap: Gap) -> tuple[str, str | None]:
+    """The observed gap with its unit, and its limit."""
+    scale, unit = (100, " points") if MEASURES[gap.name].is_share else (1, "")
+    limit = None if gap.limit is None else figure(scale * gap.limit, up=True)
+    return figure(scale * gap.observed, 2) + unit, limit
+
+
 def gap_text(gap: Gap) -> str:
-    measure = MEASURES[gap.name]
-    scale, unit = (100, " points") if measure.is_share else (1, "")
-    limit = "" if gap.limit is None else f" (at most {figure(scale * gap.limit, up=True)})"
-    return f"{measure.title} {figure(scale * gap.observed, 2)}{unit}{limit}"
+    observed, limit = gap_amounts(gap)
+    return f"{MEASURES[gap.name].title} {observed}" + (f" (at most {limit})" if limit else "")
 
 
 def gate_lines(requirements: Sequence[Requirement]) -> list[str]:
@@ -114,3 +124,10 @@ def guarantee_headline(guarantee: Guarantee) -> str:
         guarantee.statement[:1].lower() + guarantee.statement[1:] if lead else guarantee.statement
     )
     return lead + statement + (f" {capitalised(guarantee.price)}." if guarantee.price else "")
+
+
+def ranking_statement(model: str) -> str:
+    return (
+        f"{quoted(model)} holds scores that are not probabilities, so only its ranking is "
+        "measured. Give --threshold or --guarantee to certify decisions."
+    )

@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from eout.report.blocks import Page
+from eout.report.downloads import data_url, file_stem
+from eout.report.svg.standalone import standalone
 from eout.text import printable
 
 
@@ -43,5 +45,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["prose"] = _prose
+    environment.filters.update(
+        prose=_prose, data_url=data_url, file_stem=file_stem, standalone=standalone
+    )
     return environment

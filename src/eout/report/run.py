@@ -6,10 +6,21 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from eout.holdout.gate import conditions
 from eout.measures.loss import Loss
+from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
 from eout.model.model import Model, positive_code
-from eout.results import Assessment, Certificate, Estimate, Finding, Provenance, RowCounts, Verdict
+from eout.results import (
+    Assessment,
+    Certificate,
+    Estimate,
+    Finding,
+    Provenance,
+    Requirement,
+    RowCounts,
+    Verdict,
+)
 from eout.search.choice import Standing
 
 if TYPE_CHECKING:
@@ -35,6 +46,15 @@ class FitRun:
     diagnosis: "Diagnosis | None"
     # Observed on the hold-out, whether or not it is among the measures.
     auc: float | None
+    claims: ClaimOptions
+    requirements: tuple[Requirement, ...]
+
+    @property
+    def gate(self) -> list[Requirement]:
+        """Every condition of `--max-error` and `--require`."""
+        return conditions(
+            self.loss.name, self.claims.max_error, self.certificate, self.requirements
+        )
 
     @property
     def positive(self) -> str | None:
@@ -68,13 +88,14 @@ class Capacity:
 class Background:
     """What only the full page shows.
 
-    `tested` is the model that the hold-out tested, and `held` its outcomes there. `sample` holds
-    typed development rows, and `spelled` how the table spells each key of a category. `score`
-    names what the search went by.
+    `tested` is the model that the hold-out tested, `held` its outcomes there, and `validated` the
+    search's outcomes on development rows, out of fold. `sample` holds typed development rows, and
+    `spelled` how the table spells each key of a category. `score` names what the search went by.
     """
 
     tested: Model
     held: Outcomes | None
+    validated: Outcomes
     sample: pl.DataFrame
     spelled: Mapping[str, Mapping[str, str]]
     score: str

@@ -14,6 +14,9 @@ def bounds_section(run: FitRun, capacity: Capacity | None) -> Section | None:
     """`capacity` is None where no VC bound applies."""
     if run.assessment is None or run.assessment.certificate is None:
         return None
+    if run.claims.seeks_threshold:
+        # Hoeffding's bound is for a model that was fixed before the hold-out was opened.
+        return None
     lead = "These are for the model before its refit." if run.refitted else ""
     panel = _panel(run.assessment.certificate, run.loss, capacity)
     return Section("The limit beside the classical bounds", [panel], lead)

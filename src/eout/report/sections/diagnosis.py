@@ -1,6 +1,6 @@
 """The diagnosis: a panel for each of its parts, with a sentence on what it shows for this table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -12,13 +12,13 @@ from eout.diagnose.yardstick import is_share, title_of, worded
 from eout.palette import BLUE, GREY, INK, ORANGE
 from eout.report.blocks import Cell, Panel, Row, Section, Table
 from eout.report.svg.axes import Scale
-from eout.report.svg.charts import chart, error_scale
+from eout.report.svg.charts import chart, in_percent
 from eout.report.svg.plot import Series
 from eout.report.units import cut
 from eout.text import capitalised, counted, figure, percent
 
 MOST_COLUMNS = 15
-# Half of the models vote on each row, and a consensus takes several votes.
+# Half of the models vote on each row, and a majority takes several votes.
 FEWEST_VOTES = 10
 PARAMETERS = {
     "alpha": "penalty",
@@ -58,6 +58,12 @@ def diagnosis_section(diagnosis: Diagnosis, features: Collection[str], rows: int
         _stability(diagnosis, features, rows) if features else None,
     ]
     return Section("What would improve it", list(filter(None, panels)), lead, headline)
+
+
+def _error_scale(name: str, errors: Sequence[float]) -> Scale:
+    """From 0, so that a small difference looks small. One wild error does not flatten the rest."""
+    top = min(float(np.max(errors)), 8 * float(np.quantile(errors, 0.75)) or np.inf)
+    return Scale.linear(title_of(name), [0, top or 0.1], in_percent if is_share(name) else None)
 
 
 def _curve(diagnosis: Diagnosis) -> Panel:
@@ -102,7 +108,7 @@ def _curve(diagnosis: Diagnosis) -> Panel:
         series.append(Series([sizes[0], last], [constant] * 2, GREY, "dashed", "constant answer"))
         errors.append(constant)
     x = Scale.logarithmic("training rows", [sizes[0], last])
-    drawn = chart(series, x, error_scale(name, errors), sentence)
+    drawn = chart(series, x, _error_scale(name, errors), sentence)
     return Panel(title, sentence, [drawn], tables, note=diagnosis.method, wide=False)
 
 
@@ -111,33 +117,37 @@ def _bias_variance(parts: BiasVariance | None, conditional: bool) -> Panel | Non
         return None
     classes, most = is_share(parts.loss), max(parts.error, parts.bias) or 1.0
 
+    combined = "majority vote" if classes else "mean prediction"
+
     def row(name: str, note: str, value: float, sign: str = "", marked: bool = False) -> Row:
         amount = Cell(sign + worded(value, parts.loss), bar=value / most)
         return Row([Cell(name, note), amount], marked)
 
-    rows = [row("Bias and noise", "the error of the models' consensus", parts.bias)]
+    rows = [row("Bias and noise", f"the error of the models' {combined}", parts.bias)]
     if classes:
         rows += [
-            row("Harmful variance", "straying from a right consensus", parts.harmful, "+"),
-            row("Helpful variance", "straying to the right answer", parts.helpful, "−"),
+            row("Harmful variance", "single fits err where the vote is right", parts.harmful, "+"),
+            row(
+                "Helpful variance", "single fits are right where the vote errs", parts.helpful, "−"
+            ),
         ]
     else:
-        rows += [row("Variance", "how far the models stray from it", parts.variance, "+")]
+        rows += [row("Variance", "the spread of single fits around that mean", parts.variance, "+")]
     rows += [row("Error rate" if classes else "Mean squared error", "", parts.error, marked=True)]
     net = max(parts.error - parts.bias, 0) / (parts.error or 1)
     if not parts.error:
         sentence = "These models made no mistakes, so there is nothing to split."
     elif classes and parts.rounds < FEWEST_VOTES:
         sentence = (
-            f"Models trained on different rows stray from their consensus on "
-            f"{worded(parts.variance, parts.loss)} of rows. So few models cannot tell how much of "
-            "that is harmful, and overstate the bias."
+            f"Models trained on different rows disagree with their majority vote on "
+            f"{worded(parts.variance, parts.loss)} of rows. There are too few models to say how "
+            "much of that is harmful, and the bias is overstated."
         )
     elif net >= 0.25:
-        sentence = f"{net:.0%} of the error comes from which rows happened to train the model."
+        sentence = f"{net:.0%} of the error is variance: it depends on which rows train the model."
     else:
         sentence = (
-            f"{1 - net:.0%} of the error is bias or noise, which a consensus of models trained on "
+            f"{1 - net:.0%} of the error is bias or noise, which averaging models trained on "
             "different rows would not remove."
         )
     note = (
@@ -162,7 +172,7 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
         return f"a {parameter} of {value}" if values[0] > values[-1] else f"{value} {parameter}"
 
     best = int(np.argmin(errors))
-    given = at(chosen) + " to draw on" * (sweep.parameter == "features")
+    given = f"up to {at(chosen)}" if sweep.parameter == "features" else at(chosen)
     sentence = f"With {given}, as chosen, the {title_of(name)} is {worded(errors[chosen], name)}"
     # The best of several choices needs a wider margin than one fixed beforehand.
     if errors[chosen] - errors[best] > 3 * sweep.margins[best]:
@@ -177,7 +187,7 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
         Series([values[chosen]], [errors[chosen]], INK, "ring", "chosen"),
     ]
     x = Scale.logarithmic(parameter + " (simpler to richer)" * (values[0] > values[-1]), values)
-    drawn = chart(series, x, error_scale(name, [*errors, *sweep.training]), sentence)
+    drawn = chart(series, x, _error_scale(name, [*errors, *sweep.training]), sentence)
     resamples = counted(sweep.rounds, "resample")
     note = f"The {sweep.learner.replace('_', ' ')} learner, on {resamples} of {sweep.rows:,} rows."
     if sweep.order is not None:
@@ -189,7 +199,9 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
 def _stability(diagnosis: Diagnosis, features: Collection[str], development: int) -> Panel:
     title, found = "How often each column is chosen", diagnosis.stability
     if found is None:
-        return Panel(title, "Not measured: there was no choice, or it is too dear to repeat.")
+        return Panel(
+            title, "Not measured: no columns were chosen, or repeating that takes too long."
+        )
     if found.procedure == "correlation":
         return _strongest(title, found)
     own = set(features)
@@ -201,8 +213,8 @@ def _stability(diagnosis: Diagnosis, features: Collection[str], development: int
     )
     if steady < len(own) and found.rows < development / 4:
         sentence += (
-            f". To save work these had only {found.rows:,} of the {development:,} rows. So few "
-            "choose less steadily, and pass over columns of many levels"
+            f". To save work these had only {found.rows:,} of the {development:,} rows. With so "
+            "few rows the choice varies more, and columns of many levels are passed over"
         )
     elif steady < len(own) / 2:
         sentence += ": other rows would give a different list, so do not read much into this one"
@@ -224,17 +236,16 @@ def _stability(diagnosis: Diagnosis, features: Collection[str], development: int
     note = (
         f"{PROCEDURES[found.procedure]} was repeated on {found.rounds} resamples of "
         f"{found.rows:,} rows; {counted(len(found.shares), 'column')} came up at least once. "
-        "Columns that say the same thing take turns."
+        "Correlated columns can replace one another."
     )
     return Panel(title, f"{sentence}.", tables=tables, note=note)
 
 
 def _strongest(title: str, found: Stability) -> Panel:
     count = round(sum(found.shares.values()))
-    steady = sum(share > 0.5 for share in found.shares.values())
     sentence = (
-        "The model takes every usable column, so it made no choice. Had it room for only "
-        f"{counted(count, 'column')}, {steady or 'none'} would be kept in most resamples."
+        "The model uses every usable column. The table shows how often each is among the "
+        f"{count:,} that are most correlated with the target."
     )
     rows = [
         Row([cut(name), Cell(percent(round(share, 2)), bar=share)])
@@ -244,4 +255,4 @@ def _strongest(title: str, found: Stability) -> Panel:
         f"Each column is judged alone, by its correlation with the target, on {found.rounds} "
         f"resamples of {found.rows:,} rows. With --max-features the model itself must choose."
     )
-    return Panel(title, sentence, tables=[Table(["Column", "Kept in"], rows)], note=note)
+    return Panel(title, sentence, tables=[Table(["Column", "Share of resamples"], rows)], note=note)

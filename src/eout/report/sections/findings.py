@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 
-from eout.report.blocks import Panel, Section
-from eout.report.facts import LOUD
+from eout.report.blocks import Panel, Row, Section, Table
+from eout.report.findings import loud_and_quiet, ranked
 from eout.results import Finding
 
-MOST_FINDINGS = 40
+MOST_FINDINGS = 12
+MOST_LISTED = 200
 
 
 def findings_section(findings: Sequence[Finding]) -> Section:
-    messages = [one.message for one in findings if one.code not in LOUD]
-    if not messages:
-        other = " else" if findings else ""
-        return Section(
-            "Findings", [], f"eout's checks of the table found nothing{other} to report."
-        )
-    left_out = len(messages) - MOST_FINDINGS
-    note = f"{left_out:,} more are in result.json." if left_out > 0 else ""
-    return Section("Findings", [Panel(items=messages[:MOST_FINDINGS], note=note)])
+    loud, quiet = loud_and_quiet(findings)
+    shown, tables, note = quiet[:MOST_FINDINGS], [], ""
+    if len(findings) > len(loud) + len(shown):
+        rows = [Row([one.code, one.message]) for one in ranked(findings)[:MOST_LISTED]]
+        tables = [Table(["Code", "Finding"], rows, 2, f"{len(rows):,} findings, one by one")]
+        if len(findings) > len(rows):
+            note = f"{len(findings) - len(rows):,} more are in result.json."
+    other = " else" if findings else ""
+    lead = "" if quiet else f"eout's checks of the table found nothing{other} to report."
+    panels = [Panel(items=shown, tables=tables, note=note)] if shown or tables else []
+    return Section("Findings", panels, lead)

@@ -1,30 +1,44 @@
 """The top of the page: the verdict, the certificate and the few figures to remember."""
 
-from eout.holdout.wording import draws_counted
 from eout.report import facts
 from eout.report.blocks import Page
+from eout.report.findings import loud_and_quiet
 from eout.report.run import FitRun
+from eout.report.sections.gate import gate_outcome
+from eout.report.sections.guarantee import guarantee_callout
+from eout.report.sections.tiles import Tile, certificate_tiles, constant_tiles, main_measure_tiles
 from eout.report.units import cut
-from eout.text import exact_percent, figure, quoted
+from eout.text import quoted
+
+# The page gives these lines of the terminal's summary as figures or as sections.
+ELSEWHERE = ("Target", "Hold-out", "Why", "Estimates", "Measures", "By class", "Subgroups", "Gate")
 
 
 def head(run: FitRun) -> Page:
-    certificate, held = run.certificate, run.assessment
-    repeated = ("Target", "By class", "Measures", "Subgroups", "")
+    certificate, held, signal = run.certificate, run.assessment, facts.signal_sentence(run)
+    statement = (certificate or run.estimate).statement
+    reason = "" if held is None else held.verdict_reason
+    warnings, gate = loud_and_quiet(run.findings)[0], []
+    if not all(one.met for one in run.gate):
+        warnings.append(f"The gate is {gate_outcome(run.gate)}.")
+    elif run.gate:
+        gate = [("Gate", gate_outcome(run.gate))]
     return Page(
         title=f"Predicting {quoted(cut(run.model.target), 100)}",
         subtitle=f"eout report · {facts.describe_task(run)}",
-        verdict=run.verdict,
+        verdict="signal" if signal else run.verdict,
         verdict_words=facts.verdict_words(run),
-        statement=(certificate or run.estimate).statement,
-        reason="" if held is None else held.verdict_reason,
-        warnings=[one.message for one in run.findings if one.code in facts.LOUD],
+        statement=f"{signal} {statement}" if signal else statement,
+        reason=reason,
+        warnings=warnings,
         figures=_figures(run),
         facts=[
-            *(fact for fact in facts.facts(run) if fact[0] not in (*repeated, "Why")),
+            *gate,
+            *(fact for fact in facts.facts(run) if fact[0] and fact[0] not in ELSEWHERE),
             *_costs(run),
         ],
         assumptions=() if certificate is None else certificate.assumptions,
+        callout=guarantee_callout(None if held is None else held.guarantee),
     )
 
 
@@ -35,32 +49,16 @@ def _costs(run: FitRun) -> list[tuple[str, str]]:
     return [("Costs", f"{'; '.join(dear)}; any other mistake costs 1")] if dear else []
 
 
-def _figures(run: FitRun) -> list[tuple[str, str, str]]:
-    certificate, held = run.certificate, run.assessment
+def _figures(run: FitRun) -> list[Tile]:
+    certificate, held, loss = run.certificate, run.assessment, run.loss
     if certificate is None:
         guess = run.estimate
-        span = run.loss.amount(guess.upper, up=True)
-        figures = [
-            ("Estimate", run.loss.amount(guess.value), "not a certificate"),
-            ("Interval", f"{run.loss.amount(guess.lower)} to {span}", "promises nothing"),
-        ]
+        span = f"{loss.amount(guess.lower)} to {loss.amount(guess.upper, up=True)}"
+        figures = [("Estimate", loss.amount(guess.value), f"{loss.title}, about {span}")]
     else:
-        sure = exact_percent(certificate.confidence)
-        tested = draws_counted(certificate.n, certificate.unit, "held-out")
-        if run.refitted:
-            tested += ", before the refit"
-        figures = [
-            (
-                "Certified limit",
-                run.loss.amount(certificate.upper, up=True),
-                f"at {sure} confidence",
-            ),
-            ("Observed", run.loss.amount(certificate.observed), f"on {tested}"),
-        ]
+        before = ", before the refit" if run.refitted else ""
+        figures = certificate_tiles(certificate, loss, "held-out", before)
     if held is not None:
-        constant = held.baseline
-        answer = (
-            figure(constant.value or 0) if constant.label is None else quoted(constant.label, 30)
-        )
-        figures.append(("Without a model", run.loss.amount(constant.observed), f"always {answer}"))
+        figures += constant_tiles(held.baseline, loss)
+        figures += main_measure_tiles(held.measures, held, held.guarantee)
     return figures

@@ -45,6 +45,6 @@ def _model_lead(run: FitRun) -> str:
     name = title(model.learner)
     lead = f"{capitalised(name)} on {counted(len(model.features), 'column')}"
     lead += f" ({settings})." if settings else "."
-    if run.verdict == "no_evidence":
+    if run.assessment is not None and run.assessment.signal is False:
         lead += " It may have learned nothing, so what follows may be chance."
     return lead

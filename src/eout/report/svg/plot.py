@@ -17,7 +17,7 @@ from eout.palette import FAINT, GREY, INK
 from eout.report.svg.axes import Scale
 from eout.text import printable
 
-Style = Literal["line", "marked", "dashed", "dots", "ring", "area"]
+Style = Literal["line", "marked", "dashed", "dots", "ring", "area", "whiskers"]
 
 # All lengths are in points.
 SIZE = (310, 209)
@@ -29,7 +29,8 @@ LONGEST_LABEL = 50
 
 @dataclass(frozen=True)
 class Series:
-    """Points to join, mark or (as an `area`) fill. One with a `name` belongs in the legend."""
+    """Points to join, mark or (as an `area`) fill. `whiskers` join them too, and cross each with a
+    short dash. One with a `name` belongs in the legend."""
 
     x: ArrayLike
     y: ArrayLike
@@ -56,18 +57,19 @@ def draw(
     grid = "".join(f"M{left:.1f} {at:.1f}H{right}" for at in ys)
     axis = f"M{left:.1f} {bottom}H{right}" + "".join(f"M{at:.1f} {bottom}v3" for at in xs)
     parts = [_stroke(grid, FAINT, 0.8), _stroke(axis, GREY, 0.8)]
-    parts += [_mark(one, across(one.x), down(one.y)) for one in series]
-    parts += [_text(at, bottom + 14.5, name) for at, name in zip(xs, x.ticks.values(), strict=True)]
+    parts += [mark(one, across(one.x), down(one.y)) for one in series]
+    parts += [text(at, bottom + 14.5, name) for at, name in zip(xs, x.ticks.values(), strict=True)]
     for at, name in zip(ys, y.ticks.values(), strict=True):
-        parts.append(_text(left - 5, at + 3.2, name, more=' text-anchor="end"'))
-    parts.append(_text((left + right) / 2, bottom + 31, x.title, INK))
-    parts.append(_text(-(top + bottom) / 2, 11.5, y.title, INK, ' transform="rotate(-90)"'))
+        parts.append(text(left - 5, at + 3.2, name, more=' text-anchor="end"'))
+    parts.append(text((left + right) / 2, bottom + 31, x.title, INK))
+    parts.append(text(-(top + bottom) / 2, 11.5, y.title, INK, ' transform="rotate(-90)"'))
     described = f'role="img" aria-label="{html.escape(printable(about))}"'
     body = f'<g font-size="{FONT}" text-anchor="middle">{"".join(parts)}</g>'
     return f'<svg viewBox="0 0 {size[0]} {size[1]}" {described}>{body}</svg>'
 
 
-def _mark(series: Series, xs: Floats, ys: Floats) -> str:
+def mark(series: Series, xs: Floats, ys: Floats) -> str:
+    """A series in its style, at these places of the picture."""
     known = ~np.isnan(xs + ys)
     joined = np.concatenate([[False], known[:-1]])[known]
     points = [f"{x:.1f} {y:.1f}" for x, y in zip(xs[known], ys[known], strict=True)]
@@ -90,6 +92,9 @@ def _mark(series: Series, xs: Floats, ys: Floats) -> str:
             return circles(1.75, f'{fill} fill-opacity="0.45"')
         case "ring":
             return circles(5.5, f'fill="none" stroke="{series.colour}" stroke-width="1.4"')
+        case "whiskers":
+            dashes = "".join(f"M{point}m-2.5 0h5" for point in points)
+            return _stroke(line + dashes, series.colour, 1)
         case "area":
             return f'<path d="{line}" {fill} fill-opacity="0.16"/>'
 
@@ -98,7 +103,7 @@ def _stroke(path: str, colour: str, width: float, more: str = "") -> str:
     return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"{more}/>'
 
 
-def _text(x: float, y: float, words: str, colour: str = GREY, more: str = "") -> str:
+def text(x: float, y: float, words: str, colour: str = GREY, more: str = "") -> str:
     shown = printable(words)
     if len(shown) > LONGEST_LABEL:
         shown = shown[: LONGEST_LABEL - 3] + "..."

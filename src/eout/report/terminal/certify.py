@@ -10,6 +10,7 @@ from eout.report.measures import (
     gate_lines,
     guarantee_headline,
     measure_lines,
+    ranking_statement,
     subgroup_lines,
 )
 from eout.report.terminal.lines import basis, block
@@ -21,9 +22,10 @@ MOST_MODELS_SHOWN = 3
 MOST_PAIRS_SHOWN = 6
 
 
-def certify_summary(result: Certification, *, inferred: bool) -> str:
-    """`inferred` says that the user did not name the task."""
-    return "\n".join(_lines(result, inferred))
+def certify_summary(result: Certification, *, inferred: bool, report: str | None = None) -> str:
+    """`inferred` says that the user did not name the task. `report` is where the page is."""
+    last = [] if report is None else ["", *block("Report", [report])]
+    return "\n".join([*_lines(result, inferred), *last])
 
 
 def _lines(result: Certification, inferred: bool) -> Iterator[str]:
@@ -54,12 +56,8 @@ def _lines(result: Certification, inferred: bool) -> Iterator[str]:
 
 
 def _uncertified(result: Certification) -> str:
-    if result.comparisons:
-        return result.comparisons[0].statement
-    return (
-        f"{quoted(result.best)} holds scores that are not probabilities, so only its ranking is "
-        "measured. Give --threshold or --guarantee to certify decisions."
-    )
+    pairs = result.comparisons
+    return pairs[0].statement if pairs else ranking_statement(result.best)
 
 
 def _constant(baseline: Baseline, certificate: Certificate) -> str:

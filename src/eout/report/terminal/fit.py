@@ -1,7 +1,6 @@
 """The summary that `eout fit` prints."""
 
 from eout.report.facts import (
-    LOUD,
     facts,
     lowered,
     measure,
@@ -9,10 +8,10 @@ from eout.report.facts import (
     standing_error,
     verdict_words,
 )
+from eout.report.findings import loud_and_quiet
 from eout.report.measures import guarantee_headline
 from eout.report.run import FitRun
 from eout.report.terminal.lines import basis, block, line
-from eout.results import Finding
 from eout.text import figure, wrapped
 
 MOST_FINDINGS = 8
@@ -21,11 +20,10 @@ MOST_STANDINGS = 6
 
 def fit_summary(run: FitRun, last: tuple[str, str] | None = None) -> str:
     """`last` is one more line, such as where the files are."""
-    loud = [finding for finding in run.findings if finding.code in LOUD]
-    quiet = [finding for finding in run.findings if finding.code not in LOUD]
+    loud, quiet = loud_and_quiet(run.findings)
     guarantee = None if run.assessment is None else run.assessment.guarantee
     blocks = [
-        *(wrapped(f"WARNING: {finding.message}") for finding in loud),
+        *(wrapped(f"WARNING: {message}") for message in loud),
         "" if guarantee is None else wrapped(guarantee_headline(guarantee)),
         wrapped(headline(run)),
         "\n".join(line(name, text) for name, text in facts(run)),
@@ -69,8 +67,8 @@ def _leaderboard(run: FitRun) -> str:
     return "\n".join(text)
 
 
-def _findings(findings: list[Finding]) -> str:
-    lines = [finding.message for finding in findings[:MOST_FINDINGS]]
+def _findings(findings: list[str]) -> str:
+    lines = findings[:MOST_FINDINGS]
     if len(findings) > MOST_FINDINGS:
         lines.append(f"{len(findings) - MOST_FINDINGS:,} more are in result.json.")
     return "\n".join(block("Findings", lines, "- "))

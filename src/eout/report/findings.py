@@ -1,0 +1,78 @@
+"""Findings as a reader meets them: the gravest first, and repeats folded into one."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+from eout.results import Finding
+from eout.text import listed, quoted
+
+# These can make the headline untrue, so they stand above it.
+LOUD = ("target_leak", "repeated_look")
+_RANKS = (
+    LOUD,
+    # The result may be too good.
+    ("constant_answer", "perfect_predictor", "repeated_id", "duplicate_rows", "looks_unchecked"),
+    # The table may have been misread, or rows were lost.
+    (
+        *("task_guessed", "close_task", "too_many_classes", "header_guessed", "unit_changed"),
+        *("matched_by_position", "ambiguous_number", "ambiguous_date", "missing_code"),
+        *("missing_target", "missing_prediction", "unknown_label", "missing_group", "rare_class"),
+        *("mixed_column", "stray_cells", "skipped_files", "weights_ignored", "blank_column"),
+    ),
+    # Any code that is not listed ranks here.
+    (),
+    # A column was left out, or a guess was made that is seldom wrong.
+    (
+        *("date_column", "free_text", "id_column", "unusable_column", "level_like_missing"),
+        *("sheet_chosen", "encoding_guessed", "skipped_rows", "label_variants", "sampled"),
+    ),
+    # Nothing needs doing.
+    (
+        *("level_variants", "rare_level", "constant_column", "empty_column", "repeated_name"),
+        *("unit_in_cells", "formula_neutralised"),
+    ),
+)
+_RANK = {code: rank for rank, codes in enumerate(_RANKS) for code in codes}
+_PARTICULARS = re.compile(r's? ?(?:(?:"[^"]*"|-?\d[\d,.]*%?)(?:, | and | more)*)+(?: \w+)?')
+
+
+def ranked(findings: Sequence[Finding]) -> list[Finding]:
+    """The findings by how much they matter. Those of one code stay together and in order."""
+    first = {code: i for i, code in enumerate(dict.fromkeys(one.code for one in findings))}
+    return sorted(
+        findings, key=lambda one: (_RANK.get(one.code, _RANKS.index(())), first[one.code])
+    )
+
+
+def folded(findings: Sequence[Finding]) -> list[Finding]:
+    """The findings ranked, with one for all the columns of which the same thing is said.
+
+    Messages that differ in more than names and numbers stay apart, so that a leak which is in use
+    never hides behind one which was left out.
+
+    >>> said = [Finding("empty_column", name, f'"{name}" has no values.') for name in "abc"]
+    >>> [one.message for one in folded([*said, Finding("rare_class", None, "One is rare.")])]
+    ['One is rare.', '"a" has no values. The same holds for "b", "c".']
+    """
+    alike: dict[Hashable, list[Finding]] = {}
+    for one in ranked(findings):
+        key = one if one.column is None else (one.code, _PARTICULARS.sub("", one.message))
+        alike.setdefault(key, []).append(one)
+    return [line for own in alike.values() for line in _fold(own)]
+
+
+def loud_and_quiet(findings: Sequence[Finding]) -> tuple[list[str], list[str]]:
+    """The messages to show above the headline, and those to show below it."""
+    shown = folded(findings)
+    loud = [one.message for one in shown if one.code in LOUD]
+    return loud, [one.message for one in shown if one.code not in LOUD]
+
+
+def _fold(alike: Sequence[Finding]) -> Sequence[Finding]:
+    columns = list(dict.fromkeys(one.column for one in alike))
+    if len(columns) == 1:
+        return list(dict.fromkeys(alike))
+    same = len({one.message.replace(quoted(one.column), "") for one in alike}) == 1
+    lead = "The same holds" if same else "There are similar findings"
+    others = listed([quoted(name, 40) for name in columns[1:]], most=8)
+    return [Finding(alike[0].code, None, f"{alike[0].message} {lead} for {others}.")]

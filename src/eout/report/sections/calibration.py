@@ -1,0 +1,92 @@
+"""Calibration: the event rate in each bin of stated probability, with its limits."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from eout.holdout.calibration import Bin, calibration_bins
+from eout.measures.calibration import FIXED_EDGES, calibration_slope, forecasts
+from eout.palette import BLUE, GREY
+from eout.report.blocks import Chart, Panel, Row, Table
+from eout.report.evaluation import Evaluation
+from eout.report.svg.charts import chart, share_scale
+from eout.report.svg.plot import Series
+from eout.text import counted, figure, percent
+
+
+def calibration_panels(tested: Evaluation) -> list[Panel]:
+    outcomes = tested.outcomes
+    if outcomes.probabilities is None or not tested.curves:
+        return []
+    bins = calibration_bins(outcomes, tested.edges, tested.claims.confidence, models=tested.models)
+    slope = calibration_slope(*forecasts(outcomes), outcomes.draws.weights)
+    sentence = _agreement(tested, bins)
+    about_slope = ""
+    if slope is not None:
+        about_slope = (
+            f"The calibration slope is an estimated {slope:.2f}. A slope of 1 is ideal; below 1, "
+            "the probabilities are too extreme."
+        )
+    rows = [
+        Row(
+            [
+                f"up to {100 * one.high:.10g}%",
+                f"{one.rows:,}",
+                percent(one.stated),
+                percent(one.observed),
+                f"{percent(one.lower, down=True)} to {percent(one.upper, up=True)}",
+            ][: 5 if tested.held_out else 4]
+        )
+        for one in bins
+    ]
+    head = ["Bin", "Rows", "Stated", "Observed", _bars(tested).capitalize()]
+    table = Table(head[: len(rows[0].cells)], rows)
+    drawn = _chart(tested, bins, sentence)
+    return [
+        Panel("Calibration", sentence, [drawn], note=about_slope, wide=False),
+        Panel("Event rate in each bin", tables=[table], note=_note(tested), wide=False),
+    ]
+
+
+def _bars(tested: Evaluation) -> str:
+    return "limits" if tested.certified else "intervals"
+
+
+def _agreement(tested: Evaluation, bins: Sequence[Bin]) -> str:
+    if not tested.held_out:
+        gap = np.average(
+            [abs(one.stated - one.observed) for one in bins], weights=[one.rows for one in bins]
+        )
+        return f"Stated and observed rates differ by {figure(100 * gap, 2)} points on average."
+    off = sum(not one.lower <= one.stated <= one.upper for one in bins)
+    rate = f"the {_bars(tested)} on the event rate"
+    if not off:
+        return f"In every bin, the stated probability lies within {rate}."
+    return f"In {off} of {counted(len(bins), 'bin')}, the stated probability lies outside {rate}."
+
+
+def _chart(tested: Evaluation, bins: Sequence[Bin], about: str) -> Chart:
+    names = list(asdict(bins[0]))[: None if tested.held_out else -2]
+    numbers = {name: [getattr(one, name) for one in bins] for name in names}
+    stated, observed = numbers["stated"], numbers["observed"]
+    top = max(*stated, *numbers.get("upper", observed))
+    series = [Series([0, top], [0, top], GREY, "dashed", "perfect")]
+    if tested.held_out:
+        ends = np.ravel([(one.lower, one.upper, np.nan) for one in bins])
+        series.append(Series(np.repeat(stated, 3), ends, BLUE, "whiskers", _bars(tested)))
+    series.append(Series(stated, observed, BLUE, "marked", "model"))
+    of = "the likeliest class" if tested.outcomes.positive is None else tested.label()
+    x, y = share_scale(f"stated probability of {of}", top), share_scale("observed rate", top)
+    return chart(series, x, y, about, numbers=numbers)
+
+
+def _note(tested: Evaluation) -> str:
+    notes = ["The bins hold equal counts of development rows."]
+    if tested.edges == FIXED_EDGES:
+        notes = ["The bins are the same for every table."]
+    if tested.certified:
+        notes.append(f"The limits of all bins hold together with {tested.sure}.")
+    else:
+        notes.append("These are estimates.")
+    return " ".join(notes)
