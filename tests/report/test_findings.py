@@ -14,8 +14,8 @@ def test_the_gravest_come_first_and_an_unknown_code_in_the_middle():
 
 def test_findings_that_differ_in_their_numbers_are_called_similar():
     said = {
-        "a": '"a" holds numbers, but for 1 cell (line 4: "x"), read as missing.',
-        "b": '"b" holds numbers, but for 7 cells (lines 2, 9 and 5 more: "?", "n"), read as missing.',
+        "a": '"a" holds numbers, but for 1 cell (line 4: "x"), unread.',
+        "b": '"b" holds numbers, but for 7 cells (lines 2, 9 and 5 more: "?", "n"), unread.',
     }
     (one,) = folded([Finding("stray_cells", name, text) for name, text in said.items()])
     assert one.message == f'{said["a"]} There are similar findings for "b".'

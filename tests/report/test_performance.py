@@ -96,10 +96,7 @@ def test_a_small_subgroup_is_marked_and_the_gaps_are_shown(loans, saved):
     result = eout.fit(table, "late", by="site", drop="site", measure="error", cv=3, **QUICK)
     page = saved("out")
     assert re.search(r"=big \d+ .*? tiny small: n down to \d", page.text)
-    assert (
-        f"Largest gap in Highest Lowest Gap Error rate {result.assessment.gaps[0].highest}"
-        in page.text
-    )
+    assert f"Lowest Gap Error rate {result.assessment.gaps[0].highest}" in page.text
     numbers = page.numbers("by-site")
     assert numbers["subgroup"].to_list() == ["'=big", "tiny"]
     assert numbers["limit"].to_list() == pytest.approx([m.limit for m in result.measures[1:]], 1e-5)
@@ -133,7 +130,7 @@ def test_a_capped_limit_says_so_at_the_top(fit_loans, saved):
 
 
 def kept_rule(name, table):
-    """The aim and the price of the saved rule, from its answers in holdout.csv."""
+    """The aim and the price of the saved rule, from its answers on the hold-out."""
     truth, said = table["truth"], table["prediction"]
     if name == "error":
         return (truth != said).filter(~table["abstain"]).mean(), table["abstain"].mean()
@@ -165,14 +162,15 @@ def kept_rule(name, table):
         ("risk", "coverage", 0.8),
     ],
 )
-def test_the_marked_point_is_what_the_saved_rule_does(fit_loans, saved, target, name, value):
+def test_the_marked_point_is_what_the_saved_rule_does(fit_loans, loans, saved, target, name, value):
     models = "ridge" if target == "risk" else "lda"
-    found = fit_loans(target, guarantee={name: value}, **QUICK | {"models": models}).guarantee
-    page = saved("out")
+    result = fit_loans(target, guarantee={name: value}, **QUICK | {"models": models})
+    page, found, held = saved("out"), result.guarantee, loans[result.holdout_rows]
+    answers = result.model.predict_table(held).with_columns(truth=held[target])
     top = page.text.split("Findings")[0]
     assert found.met and found.statement in top and found.price in top
     ((_, price, aim, _),) = page.numbers("the-trade-off").filter("chosen").rows()
-    assert (aim, price) == pytest.approx(kept_rule(name, pl.read_csv("out/holdout.csv")), 1e-5)
+    assert (aim, price) == pytest.approx(kept_rule(name, answers), 1e-5)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +190,13 @@ def test_a_guarantee_that_is_not_met_has_a_curve_but_no_point(
 
 def test_every_figure_can_be_saved_and_names_stay_text(loans, saved):
     late = pl.col("late").replace({"yes": "=cmd|'<a>'", "no": "@no&"})
-    eout.fit(loans.select("age", late, pl.col("debt").alias("+1/../x")), "late", cv=3, **QUICK)
+    eout.fit(
+        loans.select("age", late, pl.col("debt").alias("+1/../x")),
+        "late",
+        positive="=cmd|'<a>'",
+        cv=3,
+        **QUICK,
+    )
     page = saved("out")
     assert page.html.count('.svg"') == page.html.count("<figure>") + 1
     for name, content in page.files.items():

@@ -10,6 +10,7 @@ from eout.holdout.wording import draws_counted
 from eout.measures.calibration import FIXED_EDGES
 from eout.measures.curves import Curve
 from eout.measures.loss import Loss
+from eout.measures.marks import LostMarks
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
 from eout.model.decisions import Decision
@@ -48,6 +49,12 @@ class Evaluation:
         """The confidence in words."""
         allowing = ", allowing for the number of models" if self.models > 1 else ""
         return f"{exact_percent(self.claims.confidence)} confidence{allowing}"
+
+    @property
+    def graded(self) -> bool:
+        """Whether these are marks of answers, which have no target."""
+        passes = self.loss.classifies and not self.outcomes.labels
+        return passes or isinstance(self.loss, LostMarks)
 
     def label(self, code: int | None = None) -> str:
         """A class in quotes; by default the class of interest."""

@@ -33,7 +33,6 @@ _RANKS = (
     ),
 )
 _RANK = {code: rank for rank, codes in enumerate(_RANKS) for code in codes}
-_PARTICULARS = re.compile(r's? ?(?:(?:"[^"]*"|-?\d[\d,.]*%?)(?:, | and | more)*)+(?: \w+)?')
 
 
 def ranked(findings: Sequence[Finding]) -> list[Finding]:
@@ -56,7 +55,7 @@ def folded(findings: Sequence[Finding]) -> list[Finding]:
     """
     alike: dict[Hashable, list[Finding]] = {}
     for one in ranked(findings):
-        key = one if one.column is None else (one.code, _PARTICULARS.sub("", one.message))
+        key = one if one.column is None else (one.code, _gist(one.message))
         alike.setdefault(key, []).append(one)
     return [line for own in alike.values() for line in _fold(own)]
 
@@ -66,6 +65,12 @@ def loud_and_quiet(findings: Sequence[Finding]) -> tuple[list[str], list[str]]:
     shown = folded(findings)
     loud = [one.message for one in shown if one.code in LOUD]
     return loud, [one.message for one in shown if one.code not in LOUD]
+
+
+def _gist(message: str) -> tuple[str, ...]:
+    """A message's words, less its names, numbers and plural endings."""
+    words = re.findall(r"[a-z]+", re.sub(r'"[^"]*"|and [\d,]+ more', "", message))
+    return tuple(word.removesuffix("s") for word in words)
 
 
 def _fold(alike: Sequence[Finding]) -> Sequence[Finding]:

@@ -53,7 +53,7 @@ def measures_panel(tested: Evaluation) -> Panel | None:
     head = [name for name, kept in zip(head, shown, strict=True) if kept]
     table = Table(head, rows, numbers=numbers_csv(numbers))
     sentence = ""
-    if tested.details is not None and tested.details.rmse is not None:
+    if tested.details is not None and tested.details.rmse is not None and not tested.graded:
         sentence = f"Estimates: {rmse_and_r2(tested.details)}."
     return Panel("Measures", sentence, tables=[table], note=_note(tested, whole, limits=limits))
 
@@ -112,9 +112,7 @@ def _note(tested: Evaluation, whole: list[Measured], *, limits: bool) -> str:
                 apart = f"The certificate {own} alone, and the other limits"
             notes.insert(0, f"{apart} hold together with {tested.sure}.")
         if tested.guarantee is not None and tested.outcomes.candidates > 2:
-            notes.append(
-                "Those on decisions are wider than usual, since the same rows chose the threshold."
-            )
+            notes.append("The limits allow for the threshold having been chosen on these rows.")
     notes.append(f"The column n counts the {tested.outcomes.draws.unit} that a measure rests on.")
     absent = [one for one in whole if one.observed is None and one.reason]
     for reason in dict.fromkeys(one.reason for one in absent):
