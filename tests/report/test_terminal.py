@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -6,6 +7,7 @@ import pytest
 
 import eout
 from eout.applying.predictions import write_csv
+from eout.cli.output import write
 from eout.source.opening import opened
 from eout.source.resources import Resources
 from eout.table.options import ReadOptions
@@ -69,6 +71,7 @@ def test_a_terminal_is_sent_no_control_characters():
     rows = table(60).with_columns(y=pl.Series(["a\x1b[31m", "b"] * 30))
     model, screen, file = eout.fit(rows, "y", models="logistic").model, Terminal(), io.BytesIO()
     with opened(rows, ReadOptions(), Resources(1), model.schema) as (source, _):
-        write_csv(model, source, screen), write_csv(model, source, file)
+        for stream in (screen, file):
+            write_csv(model, source, partial(write, stream))
     assert b"\x1b" in file.getvalue()
     assert screen.getvalue() == file.getvalue().replace(b"\x1b", rb"\x1b")

@@ -7,17 +7,21 @@ from eout.results import Finding
 from eout.text import listed, quoted
 
 # These can make the headline untrue, so they stand above it.
-LOUD = ("target_leak", "repeated_look")
+LOUD = ("target_leak", "repeated_look", "near_copies", "shared_ids", "different_source")
 _RANKS = (
     LOUD,
     # The result may be too good.
-    ("constant_answer", "perfect_predictor", "repeated_id", "duplicate_rows", "looks_unchecked"),
+    (
+        *("constant_answer", "perfect_predictor", "repeated_id", "duplicate_rows"),
+        *("looks_unchecked", "lopsided_split", "target_held"),
+    ),
     # The table may have been misread, or rows were lost.
     (
         *("task_guessed", "close_task", "too_many_classes", "header_guessed", "unit_changed"),
         *("matched_by_position", "ambiguous_number", "ambiguous_date", "missing_code"),
         *("missing_target", "missing_prediction", "unknown_label", "missing_group", "rare_class"),
         *("mixed_column", "stray_cells", "skipped_files", "weights_ignored", "blank_column"),
+        *("wild_cell", "out_of_range", "missing_label"),
     ),
     # Any code that is not listed ranks here.
     (),
@@ -29,7 +33,7 @@ _RANKS = (
     # Nothing needs doing.
     (
         *("level_variants", "rare_level", "constant_column", "empty_column", "repeated_name"),
-        *("unit_in_cells", "formula_neutralised"),
+        *("unit_in_cells", "formula_neutralised", "zeros_restored"),
     ),
 )
 _RANK = {code: rank for rank, codes in enumerate(_RANKS) for code in codes}
