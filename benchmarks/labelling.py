@@ -1,6 +1,6 @@
 """The labels that `eout label` saves on real tables, for testing, comparing and training.
 
-python -m benchmarks.labelling [testing] [comparing] [training] [--draws 100]
+python -m benchmarks.labelling [testing] [comparing] [training] [--draws 300]
 
 A logistic model and a boosted one are trained on half of each table. The other half is the source
 of the pools, so a model's error on it is its true error.
@@ -45,14 +45,14 @@ def models(name):
     return truth, chances, HistGradientBoostingClassifier(random_state=0).fit(X, y).predict(rows)
 
 
-def budget_to_pass(name, judge, draws):
-    """The budget with an 80% chance to pass a gate 3 points above the true error. The limits at a
+def labels_to_pass(name, judge, draws):
+    """The labels for an 80% chance to pass a gate 3 points above the true error. The limits at a
     first budget are scaled by the square-root law, and then measured again there."""
     truth, chances, boosted = models(name)
     answers, rng = chances.argmax(axis=1), np.random.default_rng(0)
     error, budget = np.mean(answers != truth), 600
     for _ in range(2):
-        limits = []
+        limits, used = [], []
         for _ in range(draws):
             rows = rng.integers(len(truth), size=POOL)
             judged = {
@@ -66,9 +66,11 @@ def budget_to_pass(name, judge, draws):
             found = select(levels, budget, DELTA, rng, stop_early=False)
             wrong = (answers != truth)[rows][found.chosen]
             counts = tally(levels[found.chosen], wrong, found.passed, found.surplus)
+            used.append(len(found.chosen))
             limits.append(found.design.upper(counts, DELTA))
-        budget = round(budget * ((np.quantile(limits, POWER) - error) / MARGIN) ** 1.8)
-    return budget
+        factor = ((np.quantile(limits, POWER) - error) / MARGIN) ** 1.8
+        budget = round(budget * factor)
+    return round(np.mean(used) * factor)
 
 
 def testing(draws):
@@ -80,7 +82,7 @@ def testing(draws):
         "With a simulated judge, wrong on 10% independently": "simulated",
         "With a useless judge, trusted": "useless",
     }.items():
-        yield title, [budget_to_pass(name, judge, draws) for name in TABLES]
+        yield title, [labels_to_pass(name, judge, draws) for name in TABLES]
 
 
 def comparing(_):
@@ -125,7 +127,7 @@ def main():
     parts = {part.__name__: part for part in (testing, comparing, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="all by default")
-    parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--draws", type=int, default=300)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     print(f"| Labels needed | {' | '.join(TABLES)} |\n|---|--:|--:|--:|")
