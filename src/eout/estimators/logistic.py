@@ -1,5 +1,6 @@
 """Logistic regression as a scikit-learn estimator."""
 
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -11,11 +12,13 @@ from eout.errors import InputError
 from eout.estimators.base import LinearClassifier, class_row_weights, code_labels
 from eout.estimators.dense import dense
 from eout.estimators.penalty import FoldOutputs, PenaltyMixin, mean_losses, path_scores
+from eout.estimators.posterior import Deferred, new_rows, posterior_of
 from eout.estimators.probabilities import ProbabilityMixin
 from eout.estimators.replayed import ReplayedDecider
 from eout.estimators.splits import is_leave_one_out, make_splits, weighted_splits
-from eout.solvers.logistic import embed, logistic_fold_paths, logistic_path
+from eout.solvers.logistic import LARGEST_HESSIAN, Design, embed, logistic_fold_paths, logistic_path
 from eout.solvers.logistic_loo import logistic_left_out
+from eout.solvers.posterior import Laplace
 from eout.solvers.softmax import losses_and_slopes, score_rows
 
 _Linear = tuple[Floats, Floats]
@@ -44,6 +47,7 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
     Attributes
     ----------
     coef_, intercept_ : (1, p) and (1,) for two classes, else (K, p) and (K,).
+    coef_covariance_ : the posterior covariance of `coef_.ravel()`, by Laplace's approximation.
     classes_ : the sorted labels.
     alpha_ : the penalty used. Of equal scores, the largest alpha wins.
     cv_errors_ : for a sequence, the mean log loss of each alpha, or minus its `scoring`. With
@@ -103,8 +107,46 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
             coefs, offsets = (part[:, alphas == self.alpha_] for part in paths)
             start = coefs.mean(axis=(0, 1)), offsets.mean(axis=(0, 1))
         chosen = np.array([self.alpha_])
-        (self.coef_,), (self.intercept_,) = self._path(chosen, X, codes, weights, start)
+        smooth = self.l1_ratio == 0 or self.alpha_ == 0
+        design = Design.of(X, bool(self.fit_intercept)) if smooth else None
+        (self.coef_,), (self.intercept_,) = self._path(chosen, X, codes, weights, start, design)
+        self._posterior = self._deferred(design, codes, weights)
         return self
+
+    def predict_posterior(self, X: Any) -> Floats:
+        """Each class's probability, averaged over Laplace's approximation to the posterior.
+
+        These are less extreme than those of `predict_proba` where the training rows say little.
+        A training row of weight w counts as w rows. An L1 penalty has no such approximation.
+        """
+        posterior: Laplace = posterior_of(self).get()
+        return posterior.probabilities(new_rows(self, X), self._class_scores(X))
+
+    @property
+    def coef_covariance_(self) -> Floats:
+        """The posterior covariance of `coef_.ravel()`, by Laplace's approximation. With more than
+        two classes, it is that of coefficients which sum to zero over the classes, as these do."""
+        posterior: Laplace = posterior_of(self).get()
+        return posterior.covariance()
+
+    def _deferred(self, design: Design | None, codes: Ints, weights: Floats | None) -> Deferred:
+        """The Hessian can cost more than the whole fit, so only those who ask for it pay."""
+        if design is None:
+            return Deferred(
+                "An L1 penalty has a corner at 0, so Laplace's approximation to the posterior "
+                "does not exist. Fit with l1_ratio=0."
+            )
+        present = np.bincount(codes, weights, len(self.classes_)) > 0
+        if present.sum() < 2:
+            return Deferred("Only one class has any weight. Give weight to two or more.")
+        if (size := len(self.coef_) * design.A.shape[1]) > LARGEST_HESSIAN:
+            return Deferred(
+                f"The model has {size:,} parameters, and its posterior is limited to "
+                f"{LARGEST_HESSIAN:,}. Keep fewer columns."
+            )
+        shares = np.ones(len(codes)) if weights is None else weights.copy()
+        model = self.coef_.copy(), self.intercept_.copy()
+        return Deferred(partial(Laplace.of, design, shares, present, model, self.alpha_))
 
     def _path(
         self,
@@ -113,6 +155,7 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
         codes: Ints,
         weights: Floats | None,
         start: _Linear | None = None,
+        design: Design | None = None,
     ) -> _Linear:
         K, intercept = len(self.classes_), bool(self.fit_intercept)
         present = np.bincount(codes, weights, K) > 0
@@ -120,7 +163,14 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
         path = np.zeros((len(alphas), score_rows(K), X.shape[1] + 1))
         if not sparse.all():
             path[~sparse, :, :-1], path[~sparse, :, -1] = logistic_path(
-                X, codes, K, alphas[~sparse], weights=weights, fit_intercept=intercept, start=start
+                X,
+                codes,
+                K,
+                alphas[~sparse],
+                weights=weights,
+                fit_intercept=intercept,
+                start=start,
+                design=design,
             )
         if sparse.any():
             from eout.solvers.sparse_logistic import sparse_logistic_path

@@ -11,6 +11,7 @@ from eout.errors import InputError
 from eout.estimators.base import LinearRegressor, row_weights
 from eout.estimators.dense import dense
 from eout.estimators.penalty import FoldOutputs, PenaltyMixin, mean_losses, path_scores
+from eout.estimators.posterior import new_rows, posterior_of
 from eout.estimators.replayed import ReplayedRegressor
 from eout.estimators.splits import (
     Split,
@@ -19,6 +20,7 @@ from eout.estimators.splits import (
     training_summaries,
     weighted_splits,
 )
+from eout.solvers.posterior import RidgePosterior
 from eout.solvers.ridge_loo import RidgeFit, joint_moments
 from eout.stats.moments import Moments
 
@@ -45,6 +47,7 @@ class Ridge(PenaltyMixin, LinearRegressor):
     Attributes
     ----------
     coef_, intercept_ : (p,) and a number, or (m, p) and (m,) for a target of m columns.
+    coef_covariance_ : the posterior covariance of `coef_`, (p, p) or (m, p, p).
     alpha_ : the penalty used. Of equal scores, the largest alpha wins.
     cv_errors_ : for a sequence, the mean squared error of each alpha, or minus its `scoring`.
 
@@ -90,7 +93,25 @@ class Ridge(PenaltyMixin, LinearRegressor):
         (coef,), (intercept,) = fit.path([self.alpha_])
         self.coef_ = coef[:, 0] if y.ndim == 1 else coef.T
         self.intercept_ = float(intercept[0]) if y.ndim == 1 else intercept
+        total = len(X) if weights is None else float(weights.sum())
+        self._posterior = RidgePosterior.of(fit, self.alpha_, total)
         return self
+
+    def predict_posterior(self, X: Any) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation of a new target at each row.
+
+        The deviation includes the noise and the uncertainty of the coefficients and intercept. It
+        is exact given the noise variance, which is estimated as the residual sum of squares over
+        the residual degrees of freedom. A training row of weight w counts as w rows.
+        """
+        mean = self.predict(X)
+        return mean, posterior_of(self).deviations(new_rows(self, X)).reshape(mean.shape)
+
+    @property
+    def coef_covariance_(self) -> Floats:
+        """The posterior covariance of `coef_`. At alpha=0 it is that of ordinary least squares."""
+        covariance: Floats = posterior_of(self).covariance()
+        return covariance[0] if self.coef_.ndim == 1 else covariance
 
     def _left_out_scores(
         self, fit: RidgeFit, alphas: Floats, X: Floats, Y: Floats, weights: Floats | None

@@ -90,7 +90,7 @@ def newton(
         curvature = np.einsum("ka,kilj,lb->aibj", spread, blocks, spread, optimize=True)
         return found.loss, spread.T @ found.gradient, curvature.reshape(part.size, part.size)
 
-    theta = _restrict(theta, present)
+    theta = restrict(theta, present)
     if present.sum() > 1:
         theta = minimise(reduced, theta, np.append(np.full(d - 1, alpha), 0), first.lightest)
     theta = embed(theta, present)
@@ -161,12 +161,14 @@ def logistic_path(
     weights: Floats | None = None,
     fit_intercept: bool = True,
     start: tuple[Floats, Floats] | None = None,
+    design: Design | None = None,
 ) -> tuple[Floats, Floats]:
     """`coef` (A, C, p) and `intercept` (A, C) for each alpha; `start` is a (coef, intercept).
 
-    Raises InputError if the classes are separable at alpha = 0.
+    `design` is that of X, if the caller has it. Raises InputError if the classes are separable at
+    alpha = 0.
     """
-    design = Design.of(X, fit_intercept)
+    design = design or Design.of(X, fit_intercept)
     shares = np.ones(len(X)) if weights is None else weights
     # With a far outlier, a start from another fit can be worse than a start from zero.
     theta = None if start is None or design.wild else design.parameters(*start)
@@ -221,7 +223,7 @@ def design_path(
         d = design.A.shape[1] + (not design.fit_intercept)
         return np.array([embed(np.zeros((1, d)), present)] * len(alphas))
     ranks = np.maximum(np.cumsum(present) - 1, 0)[codes]
-    start = None if start is None else _restrict(start, present)
+    start = None if start is None else restrict(start, present)
     path = _paths(design, ranks, int(present.sum()), alphas, weights[None], start)[0]
     return np.array([embed(theta, present) for theta in path])
 
@@ -287,7 +289,7 @@ def _lightest(weights: Floats) -> float:
     return float(weights.min(where=weights > 0, initial=np.inf))
 
 
-def _restrict(theta: Floats, present: Bools) -> Floats:
+def restrict(theta: Floats, present: Bools) -> Floats:
     """Parameters for all classes as parameters for those present."""
     if present.sum() < 2:
         return np.zeros_like(theta[:1])

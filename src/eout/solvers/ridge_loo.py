@@ -37,8 +37,9 @@ def joint_moments(X: Floats, Y: Floats, weights: Floats | None = None) -> Moment
 class RidgeFit:
     """Ridge regression of some rows at every penalty.
 
-    `loadings` is vectors' X'Y. `left` holds the left singular vectors of a wide table. `blurred`
-    marks a fit from the moments of columns so nearly collinear that the rows would do better.
+    `loadings` is vectors' X'Y, and `y_squares` the diagonal of Y'Y. `left` holds the left singular
+    vectors of a wide table. `blurred` marks a fit from the moments of columns so nearly collinear
+    that the rows would do better.
     """
 
     x_mean: Floats
@@ -46,6 +47,7 @@ class RidgeFit:
     values: Floats
     vectors: Floats
     loadings: Floats
+    y_squares: Floats
     fit_intercept: bool
     left: Floats | None = None
     blurred: bool = False
@@ -58,7 +60,10 @@ class RidgeFit:
         loadings = vectors.T @ scatter[:p, p:]
         inflation = scatter.diagonal()[:p] * (vectors**2 @ (1 / values))
         blurred = bool((inflation > _MOST_INFLATION).any())
-        return cls(mean[:p], mean[p:], values, vectors, loadings, fit_intercept, None, blurred)
+        squares = scatter.diagonal()[p:]
+        return cls(
+            mean[:p], mean[p:], values, vectors, loadings, squares, fit_intercept, None, blurred
+        )
 
     @classmethod
     def of(
@@ -75,7 +80,17 @@ class RidgeFit:
             X, Y = np.hsplit(np.linalg.qr(np.hstack([X, Y]), mode="r"), [p])
         left, values, vectors = row_spectrum(X)
         loadings = np.sqrt(values)[:, None] * (left.T @ Y)
-        return cls(x_mean, y_mean, values, vectors, loadings, fit_intercept, None if tall else left)
+        squares = np.einsum("ij,ij->j", Y, Y)
+        return cls(
+            x_mean,
+            y_mean,
+            values,
+            vectors,
+            loadings,
+            squares,
+            fit_intercept,
+            None if tall else left,
+        )
 
     def path(self, alphas: Alphas) -> tuple[Floats, Floats]:
         """`coef` (A, p, m) and `intercept` (A, m)."""
