@@ -2,6 +2,8 @@ from . import theory as theory
 from .certifying.arrays import certify as certify
 from .certifying.table import certify_table as certify_table
 from .errors import InputError as InputError
+from .estimators.auto import AutoClassifier as AutoClassifier
+from .estimators.auto import AutoRegressor as AutoRegressor
 from .estimators.diagnosis import bias_variance as bias_variance
 from .estimators.diagnosis import learning_curve as learning_curve
 from .estimators.filter import MutualInfoSelector as MutualInfoSelector
