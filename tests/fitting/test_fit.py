@@ -284,13 +284,29 @@ def test_a_table_with_no_usable_column_gives_a_constant_model():
 
 
 @pytest.mark.parametrize("estimator", [KNeighborsClassifier(), LinearSVC()])
-def test_any_estimator_is_certified_but_cannot_be_saved(estimator, tmp_path):
+def test_any_estimator_is_certified_and_saved_without_its_model(estimator, tmp_path):
     result = fit(loans(), models=[estimator])
     assert (result.verdict, result.model.learner) == ("learned", type(estimator).__name__)
     assert "foreign_model" in codes(result)
-    with pytest.raises(eout.InputError, match="cannot hold"):
-        result.save("out")
-    assert list(tmp_path.iterdir()) == []
+    fit(loans(), out="out", report=False)
+    result.save("out", report=result.model.has_probabilities)
+    saved = json.loads((tmp_path / "out/result.json").read_text())
+    assert (saved["certificate"]["upper"], saved["model"]["digest"]) == (
+        result.certificate.upper,
+        None,
+    )
+    assert (tmp_path / "out/report.html").exists() == result.model.has_probabilities
+    with pytest.raises(
+        eout.InputError, match=f"no out.model.json, because .*{result.model.learner}"
+    ):
+        eout.load("out")
+
+
+def test_an_estimator_of_ones_own_spends_the_holdout_too():
+    first = fit(loans(), models=[KNeighborsClassifier()], out="out", report=False)
+    first.save("out", report=False)
+    other = fit(loans(), models=[KNeighborsClassifier(1)], out="out", report=False)
+    assert ["repeated_look" in codes(one) for one in (first, other)] == [False, True]
 
 
 def test_a_model_can_be_pickled_for_a_users_own_workers():

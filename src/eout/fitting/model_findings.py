@@ -20,7 +20,8 @@ def model_findings(
     if not storable(model):
         message = (
             f"eout's model file cannot hold {model.learner}, since it stores plain numbers and "
-            "never code. The model predicts in this process, but the result cannot be saved."
+            "never code. The certificate and the report can be saved, but the model predicts only "
+            "from Python, as result.model. Pickle that to keep it."
         )
         yield Finding("foreign_model", None, message)
     if sampled:

@@ -84,15 +84,17 @@ def visit(
     shared = set(sides.columns)
     columns = [name for name in (*seen.usable, model.target) if name in shared]
     used = (*(name for name in model.features[: MOST_COLUMNS - 1] if name in shared), model.target)
+    outcomes = None if held is None else _digest(held.outcomes)
     look = Look(
         source.digest(),
-        None if held is None else model.digest,
+        # A user's own estimator has no digest, but it has spent the hold-out all the same.
+        outcomes and (model.digest or f"outcomes:{outcomes}"),
         split_name(
             options.split,
             options.claims.groups,
             None if test is None else test.table.source.digest(),
         ),
-        None if held is None else _digest(held.outcomes),
+        outcomes,
         sketch(sides, seen.frame, columns, used),
     )
     return Visit(look, sides, options.claims.confidence)

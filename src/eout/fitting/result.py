@@ -23,7 +23,7 @@ from eout.measures.auc import Auc
 from eout.measures.loss import Loss
 from eout.model.model import Model, positive_code
 from eout.model.reference import Reference
-from eout.model.storage import FILE_NAME, dumps
+from eout.model.storage import FILE_NAME, dumps, storable
 from eout.parallel.blas import one_blas_thread
 from eout.report.run import FitRun
 from eout.results import (
@@ -215,11 +215,12 @@ class Result:
         """Write `model.json`, `result.json`, `holdout.csv` and `report.html`: all, or none.
 
         Without a `report`, the diagnostics that only the page shows are never run. A file of
-        one of these names that no earlier run left is refused, and nothing is written.
+        one of these names that no earlier run left is refused, and nothing is written. No file
+        can hold your own estimator, so its folder has no `model.json`.
         """
         RUN_FOLDER.check(out)
-        model, examined = dumps(self.model), self._workings.examined
-        table = None
+        model = dumps(self.model) if storable(self.model) else None
+        examined, table = self._workings.examined, None
         notes: list[Finding] = []
         if examined is not None:
             table, formulas = to_csv(examined.table().with_columns(self._workings.ids))

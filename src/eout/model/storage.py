@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from eout.model.usual import Usual
 from eout.results import Task
 from eout.table.labels import EXACT_BELOW
 from eout.table.schema import Schema
-from eout.text import printable
+from eout.text import printable, quoted
 
 FILE_NAME = "model.json"
 FORMAT = "eout-model"
@@ -126,14 +127,25 @@ def load(path: str | os.PathLike[str]) -> Model:
             too_large = os.fstat(stream.fileno()).st_size > LARGEST_FILE
             content = b"" if too_large else stream.read(LARGEST_FILE + 1)
     except FileNotFoundError:
-        raise InputError(
-            f"there is no {file}. Give the output folder of eout fit, or its {FILE_NAME}."
-        ) from None
+        raise InputError(f"there is no {file}{_why_absent(file)}") from None
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}.") from error
     if too_large or len(content) > LARGEST_FILE:
         raise InputError(f"{file} is over 512 MB, the limit for a model. Is it the right file?")
     return loads(content, str(file))
+
+
+def _why_absent(file: Path) -> str:
+    """The result of a user's own estimator is saved without a model, and records no digest."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        model = msgspec.json.decode(file.with_name("result.json").read_bytes())["model"]
+        if file.name == FILE_NAME and model["digest"] is None:
+            return (
+                f", because that run's model, {quoted(model['learner'])}, holds a scikit-learn "
+                "estimator, and eout stores no code. Predict with result.model in Python, or fit "
+                "again with eout's own learners."
+            )
+    return f". Give the output folder of eout fit, or its {FILE_NAME}."
 
 
 def loads(content: bytes, name: str) -> Model:
