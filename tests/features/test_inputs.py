@@ -18,7 +18,7 @@ from tests.features.orders import fitted, orders
 
 
 def learned(kind, cells, y):
-    return Scoring.of(kind, cells, Targets.of(y, "y", ()), np.zeros(len(y), int)).entry
+    return Scoring.of(kind, cells, Targets.of(y, "y", (), 1), np.zeros(len(y), int)).entry
 
 
 def test_the_readings_of_a_date_are_the_calendars():
@@ -117,7 +117,8 @@ def test_text_in_any_script_is_learned(letters, space):
     assert result.certificate.observed < 0.05
 
 
-def test_past_32_classes_the_width_stays_bounded_and_the_classes_are_told_apart():
+def test_with_many_classes_the_width_stays_bounded_and_the_classes_are_told_apart(monkeypatch):
+    monkeypatch.setattr(TextInput, "most_outputs", 32)
     rng = np.random.default_rng(0)
     label = rng.integers(60, size=1500)
     cells = [f"about topic{k} and w{rng.integers(30)} w{rng.integers(30)}" for k in label]

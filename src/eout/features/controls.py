@@ -26,8 +26,8 @@ class Controls:
     """`Z` holds the sample's rows, imputed and standardised without the target."""
 
     Z: Floats
-    # Every scored column asks about the same sets of rows, with the same targets.
-    _slopes: dict[bytes, Floats] = field(default_factory=dict)
+    # Scored columns ask about the same sets of rows, and targets of one width are the same.
+    _slopes: dict[tuple[bytes, int], Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, frame: pl.DataFrame, inputs: Sequence[Input]) -> Self | None:
@@ -45,7 +45,7 @@ class Controls:
 
     def residuals(self, rows: Ints, targets: Floats) -> Floats:
         """What a ridge regression on these rows leaves of their centred targets."""
-        key = hashlib.blake2b(rows.tobytes()).digest()
+        key = hashlib.blake2b(rows.tobytes()).digest(), targets.shape[1]
         if key not in self._slopes:
             step = -(-len(rows) // MOST_FITTED_ROWS)
             Z = self.Z[rows[::step]]

@@ -23,7 +23,6 @@ PARTS = 10
 EARLY_PARTS = 5
 MOST_PARTS = PARTS + EARLY_PARTS
 COSTLY_PARTS = 3
-MOST_OUTPUTS = 32
 REMEMBERED_CELLS = 2**21
 
 
@@ -58,18 +57,18 @@ class Targets:
     controls: Controls | None = None
 
     @classmethod
-    def of(cls, y: Array, name: str, classes: Sequence[str]) -> Self:
+    def of(cls, y: Array, name: str, classes: Sequence[str], most: int) -> Self:
         """One output for a number or two classes, and else one for each class. Past
-        `MOST_OUTPUTS` classes, each gets a fixed random code of that length, so that the width
+        `most` classes, each gets a fixed random code of that length, so that the width
         stays bounded; such codes are nearly orthogonal, and tell the classes apart."""
         if not classes:
             return cls(y, (name,), None)
-        if len(classes) <= MOST_OUTPUTS:
+        if len(classes) <= most:
             first = int(len(classes) == 2)
             names = tuple(f"{name} = {label}" for label in classes[first:])
             return cls(y, names, np.eye(len(classes))[:, first:])
-        random = np.random.default_rng(0).normal(size=(len(classes), MOST_OUTPUTS))
-        names = tuple(f"code {k} of {name}" for k in range(1, MOST_OUTPUTS + 1))
+        random = np.random.default_rng(0).normal(size=(len(classes), most))
+        names = tuple(f"code {k} of {name}" for k in range(1, most + 1))
         return cls(y, names, np.linalg.qr(random)[0])
 
     def unexplained(self, rows: Ints) -> Floats:

@@ -44,11 +44,12 @@ class Encoding:
             return cls(profile, time, None, {}, {})
         marks = deal(rows.units, options.search.cv, forward=time is not None)[1]
         parts, sees = deal_parts(rows.units, marks, forward=time is not None)
-        targets = Targets.of(target.values(frame), target.type.name, target.classes)
         plain = [_plain(profile, name, time) for name in profile.usable if name not in kinds]
-        targets = replace(targets, controls=Controls.of(frame, plain))
-        own = parts[profile.sample]
-        scorings = {name: Scoring.of(kinds[name], frame[name], targets, own) for name in kinds}
+        controls, y, scorings = Controls.of(frame, plain), target.values(frame), {}
+        for name, kind in kinds.items():
+            targets = Targets.of(y, target.type.name, target.classes, kind.most_outputs)
+            targets = replace(targets, controls=controls)
+            scorings[name] = Scoring.of(kind, frame[name], targets, parts[profile.sample])
         crossed = {name: scoring.by_part(sees) for name, scoring in scorings.items()}
         return cls(profile, time, parts.astype(np.int8), scorings, crossed)
 

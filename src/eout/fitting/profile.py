@@ -7,8 +7,7 @@ import polars as pl
 
 from eout.arrays import Ints
 from eout.errors import InputError
-from eout.features.crossfit import MOST_OUTPUTS
-from eout.features.inputs import input_for, numbers
+from eout.features.inputs import EffectInput, TextInput, input_for, numbers
 from eout.features.inputs.effect import has_many_levels
 from eout.findings.columns import screen_columns
 from eout.findings.target import judge_task, label_variants
@@ -146,7 +145,8 @@ def _width(seen: Profile, name: str) -> int:
     if cells.dtype == pl.Float64:
         return 1
     if name in seen.prose or (cells.dtype == pl.String and has_many_levels(cells)):
-        return min(len(seen.target.keys), MOST_OUTPUTS) + 3
+        kind = TextInput if name in seen.prose else EffectInput
+        return min(len(seen.target.keys), kind.most_outputs) + 3
     return input_for(cells, splines=False).width
 
 

@@ -40,6 +40,7 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
     """
 
     cheap: ClassVar[bool] = True
+    most_outputs: ClassVar[int] = 64
 
     levels: tuple[str, ...]
     rows: tuple[int, ...]

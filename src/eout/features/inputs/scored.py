@@ -24,6 +24,7 @@ class ScoredInput(BaseInput, frozen=True, dict=True):
 
     # Whether weights are cheap enough to be learned again inside every fold.
     cheap: ClassVar[bool]
+    most_outputs: ClassVar[int]
 
     outputs: tuple[str, ...]
     weights: tuple[tuple[float, ...], ...]

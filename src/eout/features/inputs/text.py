@@ -30,7 +30,7 @@ MOST_WEIGHTS = 2**19
 BYTES_AT_ONCE = 2**19
 VOCABULARY_BYTES = 2**22
 PENALTY = 1.0
-TOLERANCE = 1e-3
+TOLERANCE = 1e-2
 MOST_STEPS = 200
 
 
@@ -52,6 +52,7 @@ class TextInput(ScoredInput, frozen=True, tag="text"):
     """
 
     cheap: ClassVar[bool] = False
+    most_outputs: ClassVar[int] = 128
     unbounded: ClassVar[str] = "a vocabulary taken from the text"
 
     vocabulary: tuple[str, ...]
