@@ -54,8 +54,8 @@ def telltale_words(scoring: Scoring, vocabulary: Sequence[str]) -> list[Finding]
             own = np.bincount(scoring.design[y == code].indices, minlength=len(vocabulary))
             wrong = size - own + totals - own
             if int(wrong.min()) <= min(len(y) // 100, smaller // 20):
-                words.append(vocabulary[wrong.argmin()])
-    if len(words) < max(np.count_nonzero(sizes) - 1, 1):
+                words.append(vocabulary[int(wrong.argmin())])
+    if len(words) < max(int(np.count_nonzero(sizes)) - 1, 1):
         return []
     message = (
         f"{quoted(name)} alone all but decides the target: words such as {quoted(words[0], 30)} "
