@@ -82,7 +82,8 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     else:
         baseline = float(Training(problem.plain.folds, None, ()).moments().mean[-1])
     notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
-    noticed = seen.findings if options.split.time else with_date_warning(seen.findings, model)
+    at_random = options.split.time is None and options.split.test is None
+    noticed = with_date_warning(seen.findings, model) if at_random else seen.findings
     findings = (*noticed, *spared, *notices)
     return Development(model, seen, problem, choice, baseline, findings)
 
