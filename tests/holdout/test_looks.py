@@ -15,9 +15,10 @@ from scipy.stats import fisher_exact
 import eout
 from eout.fitting import result as saving
 from eout.fitting.recording import LOCK_NAME
+from eout.holdout.fingerprints import row_prints
 from eout.holdout.looks import MOST_SKETCHES, Look, extended
 from eout.holdout.overlap import Matches
-from eout.holdout.sketches import Pile, Reuse, Sides, Sketch, reuse, sketch
+from eout.holdout.sketches import Pile, Prints, Reuse, Sides, Sketch, reuse, sketch
 from eout.source.source import Loaded
 from eout.table.reading import read_cells
 from eout.table.typed.types import convert, infer_types
@@ -78,6 +79,16 @@ def test_explored_rows_are_found_in_the_holdout_of_an_edited_table(edit):
 def test_tiny_tables_and_tables_of_twins_are_recognised(n, decimals):
     old = table(n, decimals=decimals)
     assert signs(old, old.sort("b")[1:]) == Reuse(True, True)
+
+
+def test_rows_with_many_twins_are_followed_by_prints_alone():
+    """Release 1 stored no counts."""
+    old = table(1000, decimals=0)
+    sides, frame = sides_of(old)
+    prints = np.unique(row_prints(frame.sample(500, seed=0), frame.columns)).tobytes()
+    stored = Sketch((Prints(tuple(frame.columns), prints),), {})
+    assert reuse(sides_of(old[1:])[0], [stored])[0].explored
+    assert not reuse(sides, [stored])[0].explored
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 6])

@@ -26,7 +26,7 @@ CROSSING_LEVEL = 1e-3
 class Prints:
     """The 32-bit prints of some rows from each side of the split, in one view.
 
-    Where most rows have twins, `counts` holds each side's number of rows in each bucket.
+    Where many rows have twins, `counts` holds each side's number of rows in each bucket.
     """
 
     columns: View
@@ -132,10 +132,12 @@ def sketch(sides: Sides, frame: pl.DataFrame, columns: Sequence[str], used: View
     held = view_prints(sides.holdout.sample(HOLDOUT_PRINTS, names), views)
     prints = view_prints(sample, views)
     counts: dict[View, bytes] = {}
-    if all(len(np.unique(own)) < 0.7 * len(own) for own in prints.values()):
-        nothing = dict.fromkeys(views, np.empty(0, "<u4"))
+    repeating = [view for view, own in prints.items() if len(np.unique(own)) < 0.7 * len(own)]
+    # Counting takes a pass, which a long table gets only if no view can do without.
+    if repeating == views or (repeating and len(sides.development.positions) <= CONTROL_ROWS):
+        nothing = dict.fromkeys(repeating, np.empty(0, "<u4"))
         both = [pile.census(nothing) for pile in (sides.development, sides.holdout)]
-        counts = {v: np.array([side[v].buckets for side in both], "<u4").tobytes() for v in views}
+        counts = {v: np.array([one[v].buckets for one in both], "<u4").tobytes() for v in nothing}
     stored = (
         Prints(
             view,
@@ -177,7 +179,7 @@ def reuse(sides: Sides, sketches: Sequence[Sketch]) -> list[Reuse]:
         # The view in which the fewest rows have twins is the one in which a match means most.
         for v, old in sorted(pairs, key=lambda pair: -len(np.unique(controls[pair[0]][0]))):
             if sign := _by_prints(old, rest[v], held[v], controls[v], sides):
-                signs.append(sign)
+                signs = [*signs, sign] if old.counts else [sign]
                 break
         shown = [sign for sign in signs if sign is not None]
         return Reuse(any(sign.explored for sign in shown), any(sign.held for sign in shown))
@@ -220,8 +222,13 @@ def _by_prints(
     again = Matches.of(held.copies(tested) > 0)
     # If no development row has a held-out twin, an old one that has must have crossed the cut.
     complete = sides.random and usual[0].rows == len(sides.development.positions)
+    # An old row with one copy, which is held out, has crossed too, unless it was deleted and left
+    # a twin. That is rarer than an old row of which no copy is left.
+    lone = np.count_nonzero((copies(explored) == 1) & (held.copies(explored, inner=True) == 1))
+    gone = np.count_nonzero(copies(explored) == 0)
     return Reuse(
-        (complete and usual[0].found == 0 < crossed.found)
+        bool(lone > 3 + gone + 3 * np.sqrt(gone))
+        or (complete and usual[0].found == 0 < crossed.found)
         or all(crossed.exceed(control, CROSSING_LEVEL) for control in usual),
         sides.random or all(again.exceed(control, CROSSING_LEVEL) for control in usual),
     )
