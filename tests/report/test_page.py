@@ -204,4 +204,8 @@ def test_chromium_loads_it_without_an_error_a_request_or_an_overflow():
             assert page.locator("svg").count() >= 4
             assert (MARKUP in page.text_content("body")) == (name != "wide")
             assert file.stat().st_size < 400_000
+        for ending, start in (("svg", b"<svg"), ("csv", b"predicted,actual")):
+            with page.expect_download() as download:
+                page.click(f'a[download="predicted-and-actual.{ending}"]')
+            assert Path(download.value.path()).read_bytes().startswith(start)
         browser.close()

@@ -25,12 +25,18 @@ def report(run: FitRun, background: Background) -> str:
     from eout.report.sections.performance import performance_sections
     from eout.report.sections.provenance import provenance_section
 
+    diagnosis = diagnosis_section(
+        background.diagnosis, background.tested.features, run.rows.development
+    )
+    if run.claims.seeks_threshold and run.model.decision is not None:
+        caveat = "The errors here and in the leaderboard are without the guarantee's threshold."
+        diagnosis = replace(diagnosis, lead=f"{diagnosis.lead} {caveat}")
     sections = [
         findings_section(run.findings),
         *performance_sections(evaluation(run, background)),
         model_section(run, background),
         leaderboard_section(run, background.score),
-        diagnosis_section(background.diagnosis, background.tested.features, run.rows.development),
+        diagnosis,
         bounds_section(run, background.capacity),
         provenance_section(run),
     ]

@@ -31,7 +31,7 @@ def calibration_panels(tested: Evaluation) -> list[Panel]:
     rows = [
         Row(
             [
-                f"up to {100 * one.high:.10g}%",
+                f"{100 * one.high:.10g}%",
                 f"{one.rows:,}",
                 percent(one.stated),
                 percent(one.observed),
@@ -40,8 +40,8 @@ def calibration_panels(tested: Evaluation) -> list[Panel]:
         )
         for one in bins
     ]
-    head = ["Bin", "Rows", "Stated", "Observed", _bars(tested).capitalize()]
-    table = Table(head[: len(rows[0].cells)], rows)
+    head = ["Up to", "Rows", "Stated", "Observed", _bars(tested).capitalize()]
+    table = Table(head[: len(rows[0].cells)], rows, words=0)
     drawn = _chart(tested, bins, sentence)
     return [
         Panel("Calibration", sentence, [drawn], note=about_slope, wide=False),

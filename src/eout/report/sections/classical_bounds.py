@@ -27,9 +27,9 @@ def _panel(certificate: Certificate, loss: Loss, capacity: Capacity | None) -> P
     if observed is None or upper is None or not math.isfinite(ceiling):
         return Panel(
             sentence=(
-                "Hoeffding's and the VC bound need a loss with a largest value, which an error in "
-                "a number lacks. The certificate takes an order statistic of the held-out errors "
-                "instead. With --tolerance or --range the loss has a largest value."
+                "Hoeffding's and the VC bound need a bounded loss, and regression errors have no "
+                "bound. The certificate takes an order statistic of the held-out errors instead. "
+                "With --tolerance or --range the loss is bounded."
             )
         )
     delta, n = 1 - certificate.confidence, certificate.n
@@ -64,7 +64,7 @@ def _panel(certificate: Certificate, loss: Loss, capacity: Capacity | None) -> P
         if capacity.beyond:
             note += (
                 f" The search also tried {', '.join(capacity.beyond)}, which can only raise it, so "
-                "the figure is a floor under the bound and no limit itself."
+                "the true VC bound is at least this large."
             )
     longest = min(max(line[2] for line in lines), ceiling) or 1.0
     rows = [

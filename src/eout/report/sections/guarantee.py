@@ -43,8 +43,8 @@ def guarantee_section(tested: Evaluation) -> Section | None:
         )
     else:
         sentence = (
-            "The ring marks the rule that was kept. It does better than was asked on these rows, "
-            "since a limit for new rows needs a margin for chance."
+            "The ring marks the rule that was kept. Its distance from the dashed line is the "
+            "margin that allows for chance."
         )
         aim = "none" if np.isnan(found.aims[at]) else percent(found.aims[at])
         price = (percent if found.price_is_share else figure)(found.prices[at])

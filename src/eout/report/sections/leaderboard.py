@@ -40,7 +40,7 @@ def leaderboard_section(run: FitRun, score: str) -> Section:
     note = (
         "Estimates from the same folds of the development rows; the winner's are optimistic. The "
         f"choice went by the score, which is {SCORES.get(score, 'lower for a better model')}. "
-        "Under it stands the gap to the best, with its standard error."
+        "Below each score is its gap to the best, with a standard error."
     )
     table = Table(["Learner", "Columns", capitalised(measure), "Score"], rows)
     return Section("Leaderboard", [Panel(sentence=sentence, tables=[table], note=note)])

@@ -42,8 +42,9 @@ def _panel(tested: Evaluation, column: str, levels: Mapping[str, Sequence[Measur
     }
     tables = [Table(["Subgroup", "Rows", *titles], rows, numbers=numbers_csv(numbers))]
     if gaps := [gap for gap in tested.gaps if gap.column == column]:
-        head = ["Largest gap in", "Highest", "Lowest", "Gap"]
-        tables.append(Table(head, list(map(_gap_row, gaps)), 3))
+        head = ["Largest gap in", "Highest", "Lowest", "Gap", "At most"]
+        width = len(head) if tested.certified else len(head) - 1
+        tables.append(Table(head[:width], [Row(_gap_cells(gap)[:width]) for gap in gaps], 3))
     small, sentence = sum(map(is_small, levels.values())), ""
     if small:
         sentence = (
@@ -66,7 +67,7 @@ def _cell(one: Measured) -> Cell:
     return Cell(measure.amount(one.observed), limit, tone="faint" if one.n < SMALL else "")
 
 
-def _gap_row(gap: Gap) -> Row:
+def _gap_cells(gap: Gap) -> list[str]:
     observed, limit = gap_amounts(gap)
-    size = Cell(observed, "" if limit is None else f"at most {limit}")
-    return Row([capitalised(MEASURES[gap.name].title), cut(gap.highest), cut(gap.lowest), size])
+    title = capitalised(MEASURES[gap.name].title)
+    return [title, cut(gap.highest), cut(gap.lowest), observed, limit or "no limit"]
