@@ -83,6 +83,12 @@ def test_the_same_run_gives_the_same_bytes(fit_loans):
         ("late", {"models": "naive_bayes", "select": "none"}, "on a parabola"),
         ("late", {"models": "pocket"}, "if the total is above 0"),
         ("late", {"models": "lda", "cost": {"yes": 4}}, "a probability of 20%, set by the costs"),
+        ("late", {"models": "lda", "threshold": 0.2}, 'is "yes" if that is at least -1.386'),
+        (
+            "late",
+            {"models": "lda", "threshold": 0.2, "positive": "no"},
+            'is "no" if that is at most 1.386',
+        ),
         ("late", {"models": "lda", "groups": "branch"}, "each group kept whole"),
         ("late", {"models": "lda", "time": "opened"}, "validated on the latest"),
         ("late", {"models": "lda", "holdout": 0, "select": "none"}, "nested cross-validation"),

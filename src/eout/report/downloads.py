@@ -11,13 +11,14 @@ import polars.selectors as cs
 from eout.table.csv.writer import to_csv
 
 DIGITS = 6
+EXACT = "^(threshold|limit|low|high|lower|upper|interval_low|interval_high)$"
 
 
 def numbers_csv(columns: Mapping[str, Any]) -> bytes:
-    """CSV in which no text runs as a formula. Numbers are rounded, but for a `threshold`, since
-    that would move rows across it."""
+    """CSV in which no text runs as a formula. Numbers are rounded, but not thresholds and limits,
+    which rounding could make untrue."""
     frame = pl.DataFrame({name: pl.Series(own, strict=False) for name, own in columns.items()})
-    rounded = frame.with_columns((cs.float() - cs.matches("^threshold$")).round_sig_figs(DIGITS))
+    rounded = frame.with_columns((cs.float() - cs.matches(EXACT)).round_sig_figs(DIGITS))
     return to_csv(rounded.fill_nan(None))[0]
 
 

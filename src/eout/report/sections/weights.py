@@ -5,6 +5,7 @@ from functools import cached_property, singledispatch
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
 from eout.arrays import Floats
 from eout.features.inputs import (
@@ -16,7 +17,7 @@ from eout.features.inputs import (
     encode,
     numbers,
 )
-from eout.model.model import Model
+from eout.model.model import Model, positive_code
 from eout.model.predictors import Linear
 from eout.palette import PALETTE
 from eout.report.blocks import Cell, Chart, Panel, Row, Table
@@ -239,6 +240,15 @@ def _how_to_read(model: Model) -> str:
     no, yes = (quoted(label, 40) for label in model.classes)
     if part.predictor.link == "sign":
         return f"{adding} The answer is {yes} if the total is above 0, and otherwise {no}."
+    if model.decision is not None and model.decision.kind == "threshold":
+        chance, positive = model.decision.threshold, positive_code(model)
+        total, side = (logit(chance), "least") if positive else (-logit(chance), "most")
+        flag, other = (yes, no) if positive else (no, yes)
+        return (
+            f"{adding} The total is the log-odds of {yes}. The answer is {flag} if that is at "
+            f"{side} {figure(float(total) + 0.0, 4)} (the threshold, a probability of "
+            f"{percent(chance)} for {flag}), and otherwise {other}."
+        )
     first, second = costs.stakes() if costs else (1.0, 1.0)
     return (
         f"{adding} The total is the log-odds of {yes}. The answer is {yes} if that is above "
