@@ -80,7 +80,7 @@ def command(
     else:
         inferred = bool(pred) and not score and claims.task is None
         page = None if out is None else str(Path(out, "report.html"))
-        say(certify_summary(result, inferred=inferred, report=page))
+        say(certify_summary(result, inferred=inferred, max_error=claims.max_error, report=page))
     for refusal in result.unmet:
         notify(refusal)
     return GATE_NOT_MET if result.unmet else 0

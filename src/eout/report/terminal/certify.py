@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from eout.holdout.comparison import ranked
+from eout.holdout.gate import conditions
 from eout.holdout.wording import assumptions, rmse_and_r2
 from eout.measures.registry import MEASURES
 from eout.report.measures import (
@@ -22,13 +23,19 @@ MOST_MODELS_SHOWN = 3
 MOST_PAIRS_SHOWN = 6
 
 
-def certify_summary(result: Certification, *, inferred: bool, report: str | None = None) -> str:
+def certify_summary(
+    result: Certification,
+    *,
+    inferred: bool,
+    max_error: float | None = None,
+    report: str | None = None,
+) -> str:
     """`inferred` says that the user did not name the task. `report` is where the page is."""
     last = [] if report is None else ["", *block("Report", [report])]
-    return "\n".join([*_lines(result, inferred), *last])
+    return "\n".join([*_lines(result, inferred, max_error), *last])
 
 
-def _lines(result: Certification, inferred: bool) -> Iterator[str]:
+def _lines(result: Certification, inferred: bool, max_error: float | None) -> Iterator[str]:
     best = result.certificates.get(result.best)
     if result.guarantee is not None:
         yield from (wrapped(guarantee_headline(result.guarantee)), "")
@@ -44,7 +51,7 @@ def _lines(result: Certification, inferred: bool) -> Iterator[str]:
         yield from block("Observed", [f"{quoted(name)} is {own.summary}" for name, own in told])
     if best is not None and result.baseline is not None:
         yield from block("Constant", [_constant(result.baseline, best)])
-    yield from _measures(result)
+    yield from _measures(result, max_error)
     if best is not None:
         yield from _details(result, best)
     if result.advice:
@@ -66,7 +73,7 @@ def _constant(baseline: Baseline, certificate: Certificate) -> str:
     return f"always answering {answer} has {loss.title} {loss.amount(baseline.observed)}"
 
 
-def _measures(result: Certification) -> Iterator[str]:
+def _measures(result: Certification, max_error: float | None) -> Iterator[str]:
     names = list(dict.fromkeys([*ranked(result.certificates), *result.measures]))
     for name in names[:MOST_MODELS_SHOWN]:
         measures = result.measures[name]
@@ -76,7 +83,9 @@ def _measures(result: Certification) -> Iterator[str]:
             yield from block("Measures", whose + lines)
         for lines in subgroup_lines(measures, result.gaps[name]):
             yield from block("Subgroups", whose + lines)
-        if lines := gate_lines(result.requirements[name]):
+        own, required = result.certificates.get(name), result.requirements[name]
+        gate = conditions("error" if own is None else own.loss, max_error, own, required)
+        if lines := gate_lines(gate if required else ()):
             yield from block("Gate", [f"for {quoted(name)}, {lines[0]}"] if whose else lines)
     if any(result.measures[name] for name in names[MOST_MODELS_SHOWN:]):
         yield from block("", ["--json has the measures of the other models."])
