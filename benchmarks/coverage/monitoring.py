@@ -76,7 +76,7 @@ def quiet(name, alarms, *settings, valid=True):
         if not waiting.get(rng):
             waiting.clear()
             waiting[rng] = list(alarms(rng, RUNS_AT_ONCE, *settings))
-        return (0.0 if waiting[rng].pop() else np.nan), 1.0
+        return -1 if waiting[rng].pop() else np.nan, 0
 
     return Case(f"Monitoring, {name}", draw, valid, quick=100)
 

@@ -6,6 +6,7 @@ pipe, cannot be replaced, so it is written into directly.
 """
 
 import errno
+import glob
 import os
 import secrets
 import shutil
@@ -65,6 +66,14 @@ def write_together(folder: str | os.PathLike[str], files: Mapping[str, bytes | N
             _swap(drafts)
     except OSError as error:
         raise InputError(f"cannot write to {path}: {_explained(error)}") from error
+
+
+def remove_leftovers(path: Path) -> None:
+    """Remove the drafts and copies of a file that a killed run left. No run may be writing it."""
+    final = _followed(path)
+    for role in ("draft", "earlier"):
+        for leftover in final.parent.glob(f".{glob.escape(final.name)}-{'[0-9a-f]' * 8}.{role}"):
+            leftover.unlink()
 
 
 def _swap(drafts: Mapping[Path, Path | None]) -> None:

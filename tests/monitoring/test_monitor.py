@@ -195,6 +195,7 @@ def test_a_run_that_is_killed_between_its_files_loses_nothing(run):
     assert subprocess.run([sys.executable, "-c", script, run]).returncode == -9
     assert eout.monitor(run, "batch.csv").rows == 200
     assert "200 rows" in Path("eout-monitor/report.html").read_text()
+    assert not list(Path("eout-monitor").glob(".*-*"))
 
 
 @pytest.mark.parametrize(

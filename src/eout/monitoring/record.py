@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +11,7 @@ import msgspec
 from filelock import FileLock
 
 from eout.errors import InputError
+from eout.files import remove_leftovers
 from eout.folders import OutputFolder, is_page, opening
 from eout.monitoring.alarms import ERROR_PART, Alarm
 from eout.monitoring.drift import Count, DriftWatch, deltas
@@ -104,3 +105,6 @@ def save(folder: str | os.PathLike[str], record: Record, page: str) -> None:
     """The record is one file and is renamed first, so a kill can at most leave the page behind."""
     content = msgspec.json.encode(record) + b"\n"
     FOLDER.write(folder, {RECORD_NAME: content, PAGE_NAME: page.encode(errors="replace")})
+    with suppress(OSError):
+        for name in FOLDER.files:
+            remove_leftovers(Path(folder, name))
