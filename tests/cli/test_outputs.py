@@ -68,9 +68,11 @@ def test_a_holdout_with_a_column_of_notes_is_the_users(cli, monkeypatch):
 
 
 def test_a_holdout_with_columns_that_the_run_asked_for_is_the_runs(cli):
-    pl.read_csv("loans.csv").rename({"guess": "Bank's Guess"}).write_csv("by.csv")
+    pl.read_csv("loans.csv").rename({"guess": "Bank's Guess"}).with_row_index("No.").write_csv(
+        "by.csv"
+    )
     for _ in range(2):
-        assert cli("fit", "by.csv", *QUICK, "--by", "bank's guess").status == 0
+        assert cli("fit", "by.csv", *QUICK, "--by", "bank's guess", "--id", "no.").status == 0
 
 
 def test_fit_never_replaces_its_own_input(cli, monkeypatch):
@@ -107,6 +109,17 @@ def test_predict_writes_into_a_pipe(cli, name):
     assert cli("predict", "out", "loans.csv", "--out", name).status == 0
     read = pl.read_csv if name.endswith("csv") else pl.read_parquet
     assert Path(name).is_fifo() and read(os.read(reader, 2**16)).height == 200
+    os.close(reader)
+
+
+@posix
+def test_fit_writes_into_a_pipe_in_its_folder(cli):
+    Path("piped").mkdir()
+    os.mkfifo("piped/holdout.csv")
+    reader = os.open("piped/holdout.csv", os.O_RDONLY | os.O_NONBLOCK)
+    for _ in range(2):
+        assert cli("fit", "loans.csv", *QUICK, "--out", "piped").status == 0
+        assert os.read(reader, 2**16).startswith(b"row,")
     os.close(reader)
 
 

@@ -62,8 +62,13 @@ def split_name(split: SplitOptions, groups: str | None, test_digest: str | None 
     return ", ".join(f"{name}={value}" for name, value in given.items() if value is not None)
 
 
+def _content(path: Path) -> bytes:
+    """Reading a pipe would wait for ever."""
+    return path.read_bytes() if path.is_file() else b""
+
+
 def _stored(folder: Path) -> Any:
-    return msgspec.json.decode((folder / "result.json").read_bytes())
+    return msgspec.json.decode(_content(folder / "result.json"))
 
 
 def earlier_looks(
@@ -78,7 +83,7 @@ def earlier_looks(
         with suppress(*_UNREADABLE):
             looks = _with_fingerprints(looks, result)
         same = result["provenance"]["command"] == command
-        if same and Path(folder, "holdout.csv").read_bytes() == holdout:
+        if same and _content(Path(folder, "holdout.csv")) == holdout:
             last = replace(look, model_digest=result["model"]["digest"])
             looks = [look if one == last else one for one in looks]
     return looks
