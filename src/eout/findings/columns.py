@@ -11,6 +11,7 @@ from eout.features.inputs.date import cycles
 from eout.findings.codes import missing_codes
 from eout.findings.identifiers import numeric_roles, word_role
 from eout.findings.leaks import Giveaway, class_giveaways, number_giveaways
+from eout.findings.near_leaks import near_class_giveaways, near_number_giveaways
 from eout.findings.profiles import Block, blocks
 from eout.findings.stored_ids import stored_roles
 from eout.findings.target import rare_classes
@@ -59,6 +60,8 @@ class Screening:
     usable: tuple[str, ...]
     findings: tuple[Finding, ...]
     prose: frozenset[str]
+    compared: tuple[str, ...]
+    """Rows are duplicates if they agree in these: the usable columns, and all dates and text."""
 
 
 @dataclass
@@ -115,7 +118,9 @@ def screen_columns(
     if target is not None and task == "classification":
         findings += rare_classes(frame.get_column(target), target)
     prose = frozenset(name for name in usable if words and roles.get(name) == "free_text")
-    return Screening(usable, tuple(findings), prose)
+    telling = [name for name, role in gone.items() if role in ("ambiguous_date", "free_text")]
+    telling += [time] if time in frame.columns and time != target else []
+    return Screening(usable, tuple(findings), prose, tuple(dict.fromkeys([*usable, *telling])))
 
 
 def _survey(
@@ -151,10 +156,12 @@ def _survey(
                 continue
             ordered = "text" not in kinds
             if task == "classification":
+                near = near_class_giveaways(block, answers.ranks[0] - 1, ordered=ordered)
                 found = class_giveaways(block, answers.ranks[0] - 1, len(names), ordered=ordered)
             else:
+                near = near_number_giveaways(block, answers, ordered=ordered)
                 found = number_giveaways(block, answers.values[0], len(names), ordered=ordered)
-            survey.giveaways |= {giveaway.column: giveaway for giveaway in found}
+            survey.giveaways |= {giveaway.column: giveaway for giveaway in (*near, *found)}
     if answers is not None and task == "regression":
         _note_codes(survey, answers)
     return survey
@@ -197,12 +204,14 @@ def _note_words(
 
 
 def _giveaway_findings(giveaways: list[Giveaway], keep: Collection[str]) -> list[Finding]:
-    leaks, perfect = {}, {}
+    leaks, perfect, near = dict[str, str](), dict[str, str](), dict[str, str]()
     for giveaway in giveaways:
         name, shown = giveaway.column, quoted(giveaway.column)
-        if giveaway.verdict == "perfect":
-            perfect[name] = (
-                f"{shown} alone all but decides the target: {giveaway.how}. It stays in use. "
+        if giveaway.verdict != "leak":
+            is_near = giveaway.verdict == "near"
+            does = "very nearly gives the target away" if is_near else "all but decides the target"
+            (near if is_near else perfect)[name] = (
+                f"{shown} alone {does}: {giveaway.how}. It stays in use. "
                 f"If it is known only after the outcome, give {suggested('--drop', name)}."
             )
             continue
@@ -214,6 +223,7 @@ def _giveaway_findings(giveaways: list[Giveaway], keep: Collection[str]) -> list
     return [
         *per_column("target_leak", leaks, "give the target away; all but --keep's are left out."),
         *per_column("perfect_predictor", perfect, "each decide the target, and stay in use."),
+        *per_column("near_leak", near, "each nearly give the target away, and stay in use."),
     ]
 
 

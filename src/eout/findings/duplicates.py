@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from eout.arrays import Bools, Floats
 from eout.bounds.binomial import at_least
 from eout.results import Finding
-from eout.text import counted, figure, percent
+from eout.text import counted, figure, listed, percent, quoted
 
 # The chance, in each comparison, of mistaking fresh rows for old ones.
 FALSE_ALARM = 1e-4
@@ -33,17 +33,19 @@ def repeats_beyond_chance(
 
 
 def duplicate_rows(
-    twins: Bools, losses: Floats | Bools | None, measure: str = "error"
+    twins: Bools, losses: Floats | Bools | None, measure: str = "error", dropped: Sequence[str] = ()
 ) -> list[Finding]:
     """A finding if held-out rows have `twins` among the development rows.
 
-    `measure` names the mean of `losses`; an "error" is a share, and is shown in percent.
+    `measure` names the mean of `losses`; an "error" is a share, and is shown in percent. The
+    rows were not compared in the `dropped` columns.
     """
     count, rest = int(twins.sum()), int((~twins).sum())
     if count == 0:
         return []
     message = f"{count:,} of {counted(len(twins), 'held-out row')} also "
-    message += f"{'stands' if count == 1 else 'stand'} among the development rows. "
+    aside = f", apart from {listed(list(map(quoted, dropped)))}" if dropped else ""
+    message += f"{'stands' if count == 1 else 'stand'} among the development rows{aside}. "
     if rest == 0:
         message += "No row without a twin is left to test on. "
     elif losses is not None:

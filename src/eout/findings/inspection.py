@@ -9,12 +9,14 @@ from eout.errors import InputError
 from eout.findings.columns import screen_columns
 from eout.findings.duplicates import repeated_rows, row_hashes
 from eout.findings.target import check_classes, judge_task, label_variants, missing_target
+from eout.findings.wild_cells import fences, wild_cells
 from eout.results import Finding
 from eout.table.cells import Cells
 from eout.table.labels import as_text
 from eout.table.long_form import stacks
 from eout.table.typed.notices import MOST_ALIKE
 from eout.table.typed.types import ColumnType, convert, infer_types
+from eout.tallies import worded
 from eout.text import capitalised, figure, listed, quoted
 
 
@@ -55,6 +57,8 @@ def inspect_cells(cells: Cells, target: str | None) -> tuple[Inspection, pl.Data
         frame, types, target, task=task, positions=positions, marked=cells.roles
     )
     findings = [*screening.findings, *cells.findings, *typed.findings]
+    fenced = fences(frame, [*kinds, *screening.usable], cells.n_rows)
+    findings += worded(wild_cells(cells, frame, fenced, cells.name))
     if target is not None:
         findings += [*doubts, *_target_findings(cells, types[target], frame[target], task)]
     features = [name for name in screening.usable if types[name].kind == "category"]
@@ -64,7 +68,7 @@ def inspect_cells(cells: Cells, target: str | None) -> tuple[Inspection, pl.Data
             for found in label_variants(cells, types[name])
         ]
     if screening.usable:
-        compared = [*screening.usable, *kinds]
+        compared = [*screening.compared, *kinds]
         findings += repeated_rows(row_hashes(frame, compared))
     usable = set(screening.usable)
     columns = tuple(

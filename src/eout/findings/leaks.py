@@ -14,7 +14,7 @@ import numpy as np
 from eout.arrays import Array, Floats, Ints
 from eout.findings.profiles import Block
 
-Verdict = Literal["leak", "perfect"]
+Verdict = Literal["leak", "perfect", "near"]
 MOST_LEVELS = 50
 CHANCE = 1e-3
 """The chance of reporting a leak in a table of unrelated columns."""

@@ -1,7 +1,7 @@
 """A frozen model's predictions for rows that played no part in making it."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
@@ -13,6 +13,7 @@ from eout.applying.application import Binding, apply
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.features.inputs import numbers
 from eout.findings.duplicates import row_hashes
+from eout.findings.wild_cells import Fence, wild_cells
 from eout.fitting.development import Development, Job
 from eout.fitting.division import Side
 from eout.holdout.split import group_names
@@ -35,7 +36,8 @@ class Examined:
 
     `keys` are the model's, followed by any labels that it never saw. `twins` marks
     the rows that duplicate a development row. `other_strays` reports the stray cells in all
-    development rows. `reference` counts the model's usual marks, in one row of each group.
+    development rows, and `wild` the wild cells on both sides.
+    `reference` counts the model's usual marks, in one row of each group.
     """
 
     rows: Side
@@ -45,6 +47,7 @@ class Examined:
     twins: Bools
     findings: tuple[Finding, ...]
     other_strays: tuple[Finding, ...]
+    wild: tuple[Finding, ...]
     reference: Reference
 
     def table(self) -> pl.DataFrame:
@@ -73,6 +76,7 @@ class _Chunk:
     strays: Sequence[Tally[Any]]
     tallies: Sequence[Tally[Any]]  # those of the predictions
     other_strays: Sequence[Tally[Any]]
+    wild: Sequence[Tally[Any]]
     reference: Reference
 
 
@@ -92,20 +96,20 @@ def examine(
         examined = _pass(job, development, rows, others, by, development.model.features)
         if not examined.twins.any():
             return examined
-    return _pass(job, development, rows, others, by, development.profile.usable)
+    return _pass(job, development, rows, others, by, development.profile.compared)
 
 
 def _features_suffice(source: Source, development: Development) -> bool:
     """Whether the unused columns are costly to read, and unlikely to change any finding."""
     model, seen, head = development.model, development.profile, source.head
-    unread = set(seen.usable).difference(model.features)
+    unread = set(seen.compared).difference(model.features)
     if source.cells_at_once is None or head.form.get("format") != "Parquet" or not unread:
         return False
     written = (name for name in unread if seen.types[name].kind in ("number", "date"))
     if any(head.frame.schema[name] == pl.String for name in written):
         return False
     hashes = row_hashes(seen.frame, [*model.features, model.target])
-    clean = all(finding.code != "stray_cells" for finding in seen.findings)
+    clean = all(finding.code not in ("stray_cells", "wild_cell") for finding in seen.findings)
     return clean and len(np.unique(hashes)) == len(hashes)
 
 
@@ -125,11 +129,14 @@ def _pass(
     columns = list(dict.fromkeys([*types, *([groups] if groups else []), *wanted]))
     binding = Binding(model, job.source.head.name, {name: name for name in types}, types)
     drawn = None if rows.groups is None else one_of_each(rows.groups, job.options.split.seed)
-    chunks = subset.map_merge(partial(_examine, binding, groups, wanted, drawn), columns)
+    chunks = subset.map_merge(
+        partial(_examine, binding, seen.fences, groups, wanted, drawn), columns
+    )
     reference = reduce(operator.add, (chunk.reference for chunk in chunks))
     findings = worded_by_column((one for chunk in chunks for one in chunk.strays), types)
     findings += worded_by_column((one for chunk in chunks for one in chunk.tallies), model.features)
     other_strays = worded_by_column((one for chunk in chunks for one in chunk.other_strays), types)
+    wild = worded_by_column((one for chunk in chunks for one in chunk.wild), seen.fences)
     tested = pl.concat([chunk.tested for chunk in chunks])
     twins = _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks))
     chances = [chunk.probabilities for chunk in chunks if chunk.probabilities is not None]
@@ -172,6 +179,7 @@ def _pass(
         tested.get_column("twin").to_numpy(),
         tuple(findings),
         tuple(other_strays),
+        tuple(wild),
         reference,
     )
 
@@ -192,6 +200,7 @@ def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
 
 def _examine(
     binding: Binding,
+    fences: Mapping[str, Fence],
     groups: str | None,
     by: Sequence[str],
     drawn: Bools | None,
@@ -214,6 +223,7 @@ def _examine(
         applied.strays,
         applied.predictions.tallies,
         parsed.tallies(binding.table, among=~held),
+        wild_cells(cells, parsed.frame, fences, binding.table),
     )
     counted_rows = held[held] if drawn is None else drawn[tags[held]]
     reference = Reference.of(binding.model, applied.rows, applied.predictions, counted_rows)

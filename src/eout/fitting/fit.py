@@ -155,9 +155,10 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
             # That pass counted in every development row what the profile did only in its sample.
             kept = [finding for finding in findings if finding.code != "stray_cells"]
             findings = [*kept, *examined.other_strays]
+        findings = [*(f for f in findings if f.code != "wild_cell"), *examined.wild]
         losses = loss.per_row(held.truth, held.predicted)
         findings += [*examined.findings, *tested.findings]
-        findings += duplicate_rows(examined.twins, losses, loss.mean_title)
+        findings += duplicate_rows(examined.twins, losses, loss.mean_title, options.search.drop)
         if fresh is not None:
             model, certificate, notes = refit_and_certify(
                 job, development, division, examined, fresh, loss

@@ -11,6 +11,7 @@ from eout.features.inputs import EffectInput, TextInput, input_for, numbers
 from eout.features.inputs.effect import has_many_levels
 from eout.findings.columns import screen_columns
 from eout.findings.target import judge_task, label_variants
+from eout.findings.wild_cells import Fence, fences, wild_cells
 from eout.fitting.division import Side
 from eout.fitting.options import Options
 from eout.fitting.target import Target, amounts_of, classes_of
@@ -20,6 +21,7 @@ from eout.source.source import Source, gather
 from eout.table.cells import Cells
 from eout.table.labels import spellings
 from eout.table.typed.types import ColumnType, convert, infer_types
+from eout.tallies import worded
 from eout.text import quoted
 
 FEWEST_SAMPLE_ROWS = 2_000
@@ -47,6 +49,9 @@ class Profile:
     spelled: dict[str, dict[str, str]]
     # The usable columns that are read as words, and not as categories.
     prose: frozenset[str]
+    # The columns in which rows must agree to be duplicates.
+    compared: tuple[str, ...]
+    fences: dict[str, Fence]
 
 
 def profile(source: Source, rows: Side, options: Options, task: Task | None = None) -> Profile:
@@ -84,13 +89,25 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
         marked=cells.roles,
     )
     check_magnitudes(cells, frame, [*screening.usable, name])
+    fenced = fences(frame, [name, *screening.usable], len(rows))
+    findings += worded(wild_cells(cells, typed.frame, fenced, cells.name))
     findings += screening.findings
     usable, sampled = screening.usable, len(sample) < len(rows)
     prose = screening.prose
-    worded = [x for x in usable if types[x].kind in ("category", "text") and x not in prose]
-    spelled = {c: spellings(cells.frame[c], types[c].keys) for c in worded[:MOST_SPELLED_COLUMNS]}
+    named = [x for x in usable if types[x].kind in ("category", "text") and x not in prose]
+    spelled = {c: spellings(cells.frame[c], types[c].keys) for c in named[:MOST_SPELLED_COLUMNS]}
     seen = Profile(
-        sample[known], frame, types, target, usable, tuple(findings), sampled, spelled, prose
+        sample[known],
+        frame,
+        types,
+        target,
+        usable,
+        tuple(findings),
+        sampled,
+        spelled,
+        prose,
+        screening.compared,
+        fenced,
     )
     return _thinned(seen, source, options)
 
