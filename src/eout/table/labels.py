@@ -70,19 +70,13 @@ def code_keys(values: pl.Series, codes: Codes, digits: int = 0) -> pl.Series:
     >>> code_keys(cells, "padded").to_list(), code_keys(cells, "exact").to_list()
     (['007', '7', '250.1'], ['007', '7.0', '250.10'])
     """
-    if not codes:
-        return canonical_series(values)
-
-    def keys_of(text: pl.Series) -> pl.Series:
-        spelled = folded(text)
-        if codes == "exact":
-            return spelled
-        keys = _text_keys(text)
-        if digits:
-            keys = keys.str.zfill(digits).zip_with(keys.str.contains(r"^[0-9]+$"), keys)
-        return spelled.zip_with(spelled.str.contains(PADDED), keys)
-
-    return by_distinct(as_text(values), keys_of)
+    spelled = folded(as_text(values))
+    keys = spelled if codes == "exact" else _by_value(spelled)
+    if digits:
+        keys = keys.str.zfill(digits).zip_with(keys.str.contains(r"^[0-9]+$"), keys)
+    if codes != "padded" or not (padded := spelled.str.contains(PADDED)).any():
+        return keys
+    return spelled.zip_with(padded, keys)
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -105,12 +99,21 @@ def as_text(values: pl.Series) -> pl.Series:
 
 def folded(text: pl.Series) -> pl.Series:
     """Step 1 of the rule: text without its case, odd spaces and invisible marks."""
+    # Most columns are printable ASCII with single spaces, and one test saves three passes.
+    if text.str.contains(r"^(?:[!-~]+ )*[!-~]+$").all():
+        return text.str.to_lowercase()
     lower = text.str.normalize("NFKC").str.to_lowercase()
     return lower.str.replace_all(r"[\s\x00\u200b\ufeff]+", " ").str.strip_chars(" ")
 
 
 def _text_keys(text: pl.Series) -> pl.Series:
-    keys = folded(text)
+    return _by_value(folded(text))
+
+
+def _by_value(keys: pl.Series) -> pl.Series:
+    """Step 2 of the rule."""
+    if not keys.str.contains(r"^[-+.0-9]").any():
+        return keys
     # Three digits after a comma may be thousands, so such a cell stays text.
     pointed = keys.str.replace(r"^([+-]?\d+),(\d{1,2}|\d{4,})$", "${1}.${2}")
     numbers = pointed.cast(pl.Float64, strict=False)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from eout.errors import InputError
@@ -82,6 +83,7 @@ def _is_word(cell: str) -> bool:
     return _shape(cell) == "word"
 
 
+@lru_cache(maxsize=4096)
 def _shape(cell: str) -> str:
     if _DATE.match(cell):
         return "date"

@@ -151,6 +151,7 @@ def test_an_inch_mark_is_no_quote(read):
         ("", "is empty"),
         ("\n \n", "is empty"),
         ("a,b\n", "no rows"),
+        ("id,Delta 15 N (o/oo),Body Mass (g),Sex\n", "no rows"),
         (CLEAN + "Leeds, UK,3,1\nDi,2,1\n", r'line 5: 4 cells, but the header has 3.*"Leeds'),
         (CLEAN.replace("7,", ""), "line 3: 2 cells"),
         (CLEAN + "Di,3", "line 5: 2 cells.*cut short"),

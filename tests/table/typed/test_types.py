@@ -137,6 +137,13 @@ def test_keys_do_not_depend_on_the_dtype():
     assert canonical("12345678901234567890") != canonical("12345678901234567891")
 
 
+@pytest.mark.parametrize(
+    "cell", ["Plain Text", " a", "a ", "a  b", "a\tb", "a\n", "ＡÉ", "", "1.0"]
+)
+def test_a_key_does_not_depend_on_the_cells_beside_it(cell):
+    assert canonical_series(pl.Series([cell, "é", "2"]))[0] == canonical(cell)
+
+
 def test_a_label_is_shown_as_it_is_most_often_written(save):
     cells = read_cells(save("y,z\nYes,+1\nyes ,-1\nYes,+1\nNO,+1\n"))
     assert spellings(cells.frame["y"]) == {"yes": "Yes", "no": "NO"}

@@ -239,6 +239,8 @@ def _spaces_are_meant(mark: str, tried: dict[str, list[Record]], *, fit_better: 
         rows = tried[mark]
         packed = sum(any(map(_SEVERAL_NUMBERS.fullmatch, row.cells)) for row in rows)
         return 2 * packed >= len(rows)
+    if len(tried[mark]) == 1 and _value_share(tried[SPACES]) < 0.25:
+        return False  # a header alone, with a few numbers among its words
     gain = _value_share(tried[SPACES]) - _value_share(tried[mark])
     return gain > 0 or (gain == 0 and fit_better)
 

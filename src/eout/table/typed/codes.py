@@ -33,11 +33,16 @@ class CodeStyle(NamedTuple):
 
 def written(column: pl.Series) -> Counter[str]:
     """How often each spelling comes in a column, for the first `MOST_SPELLINGS` of them."""
-    cells = column.drop_nulls()
-    spellings = as_text(cells.unique(maintain_order=True).head(MOST_SPELLINGS))
+    pairs: Iterable[tuple[str | None, int]]
+    if len(column) <= 1000:
+        pairs = Counter(as_text(column).to_list()).items()
+    else:
+        distinct = as_text(column.unique(maintain_order=True).head(MOST_SPELLINGS))
+        pairs = zip(distinct.to_list(), column.unique_counts().to_list(), strict=False)
     counts: Counter[str] = Counter()
-    for spelling, count in zip(spellings.to_list(), cells.unique_counts().to_list(), strict=False):
-        counts[(spelling or "").strip().lower()] += count
+    for spelling, count in pairs:
+        if spelling is not None:
+            counts[spelling.strip().lower()] += count
     return counts
 
 

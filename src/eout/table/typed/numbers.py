@@ -9,6 +9,8 @@ from eout.table.long_form import by_distinct
 from eout.table.typed.units import FACTORS, unit_forms
 
 _CURRENCY = r"(?:(?:us|r|nt|hk|a|c)?\p{Sc}|usd|eur|gbp|chf|jpy|cny|rmb|inr|元)"
+_HOPELESS = r"^-?[0-9]*[.,](?:[0-9]{0,2}|[0-9]{4,})$|[0-9][-/:][0-9]|^[a-hj-zA-HJ-Z][a-zA-Z]*$"
+"""No number, if a plain cast fails: one with the other decimal mark, a date, a time or a word."""
 
 
 def parse_numbers(text: pl.Series, decimal: str, unit: str = "") -> Floats:
@@ -23,11 +25,11 @@ def parse_numbers(text: pl.Series, decimal: str, unit: str = "") -> Floats:
     quick = plain.cast(pl.Float64, strict=False)
     values = quick.to_numpy(writable=True)
     if quick.null_count() > text.null_count():
-        # A plain number with the other decimal mark is no number, unless it could be thousands.
-        hopeless = text.str.contains(r"^-?[0-9]*[.,](?:[0-9]{0,2}|[0-9]{4,})$").fill_null(True)
+        hopeless = text.str.contains(_HOPELESS).fill_null(True)
         rest = np.flatnonzero(quick.is_null().to_numpy() & ~hopeless.to_numpy())
-        dressed = by_distinct(text.gather(rest), lambda cells: _undress(cells, decimal, unit))
-        values[rest] = dressed.to_numpy()
+        if len(rest):
+            dressed = by_distinct(text.gather(rest), lambda cells: _undress(cells, decimal, unit))
+            values[rest] = dressed.to_numpy()
     return values
 
 
