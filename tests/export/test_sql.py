@@ -11,7 +11,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache
 
 import duckdb
@@ -37,6 +37,7 @@ TYPES = {
     pl.Boolean: "boolean",
     pl.Date: "date",
     pl.Datetime: "timestamp",
+    pl.Time: "time",
 }
 
 
@@ -54,7 +55,7 @@ def run(dialect, query, frame, table="data"):
     kinds = [f"{quote(x.name)} {TYPES.get(x.dtype.base_type(), 'text')}" for x in frame]
     create = f"CREATE TEMP TABLE {quote(table)} ({', '.join(kinds)})"
     if dialect == "sqlite":
-        rows = [[str(x) if isinstance(x, date) else x for x in row] for row in frame.rows()]
+        rows = [[str(x) if isinstance(x, date | time) else x for x in row] for row in frame.rows()]
         with closing(sqlite3.connect(":memory:")) as database:
             database.execute(create)
             marks = ", ".join("?" * frame.width)
@@ -231,6 +232,18 @@ def by_hand(column, *inputs, classes=(), **fields):
     )
 
 
+@pytest.mark.parametrize("dialect", ["duckdb", pytest.param("postgres", marks=NO_SERVER)])
+def test_an_interval_is_its_seconds(dialect):
+    model = by_hand(ColumnType("x", "number", notation="duration"), NumberInput("x", missing=True))
+    spans = pl.DataFrame({"x": ["2 days 03:00:00", "27:10:05", "1 day", "-01:30:00", "00:00:01.5"]})
+    query = to_sql(model, dialect, "spans").text
+    typed = (
+        f"WITH spans AS (SELECT CAST(x AS interval) AS x FROM data) SELECT * FROM ({query}) AS q"
+    )
+    predicted = [float(row[-1]) for row in run(dialect, typed, spans)[1]]
+    assert sorted(predicted) == pytest.approx(sorted(model.predict(spans)))
+
+
 def with_predictor(model, predictor):
     return replace(model, parts=(replace(model.parts[0], predictor=predictor),))
 
@@ -302,6 +315,7 @@ def test_levels_are_matched_as_eout_matches_them(rules, levels, cells, dialect):
         ({"notation": "duration"}, ["-1 days +23:00:00", "1 day, 0:00:01", "3 days", "1h 30m"]),
         ({"notation": "duration"}, ["PT1H30M", "P2DT3S", "-PT0.5S", "P1W", "P1M", "2 hrs, 5 mins"]),
         ({"notation": "duration"}, [90.5, -3.0]),
+        ({"notation": "time"}, [time(13, 5), time(0, 0, 1, 250_000)]),
         ({"notation": "minutes"}, ["58:10", "1:02:33", "1:02.5", "58.3"]),
         ({"unit": "%", "decimal": ","}, ["12,5%", "3 %", "0,25"]),
     ],

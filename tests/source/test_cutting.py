@@ -85,6 +85,14 @@ def test_parts_agree_on_codes_times_and_sizes_under_a_survey_header(save, cells)
     assert whole.n_rows == len(cells)
 
 
+def test_a_part_names_its_guessed_encoding_in_every_pass(save):
+    content = "town,n\n" + "York,1\n" * 900 + "München,2\nKöln,3\nDüsseldorf,4\n"
+    last = find_parts(save(content.encode("cp1252")), ReadOptions(), 3000).parts[-1]
+    for cells in (last.read(), last.read()):
+        assert cells.frame["town"][-1] == "Düsseldorf"
+        assert [finding.code for finding in cells.findings] == ["encoding_guessed"]
+
+
 def test_a_folder_or_pattern_is_its_files_in_order_with_columns_matched_by_name(save):
     save(FRAME[:100].write_csv(), "all/1.csv")
     save(FRAME[100:110].select("k", X="x", note="note").write_csv(separator="\t"), "all/2.tsv")

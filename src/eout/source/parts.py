@@ -1,7 +1,7 @@
 """The parts of a streamed table. Any process can read one without the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -87,10 +87,17 @@ class TextStretch(FilePart):
     end: int
     first_line: int
     is_last: bool
+    _detected: list[tuple[str, list[Finding]]] = field(
+        default_factory=list, init=False, compare=False
+    )
+    """The encoding that the first pass found, which saves the later ones from looking again."""
 
     def cells(self) -> Cells:
         data = read_bytes(self.path, self.end - self.start, self.start)
-        text, encoding, guesses = to_utf8(data, self.name, self.encoding, self.first_line)
+        known, earlier = self._detected[0] if self._detected else (self.encoding, [])
+        text, encoding, guesses = to_utf8(data, self.name, known, self.first_line)
+        guesses = guesses or earlier
+        self._detected[:] = [(encoding, guesses)]
         body = read_body(
             text, self.dialect, self.name, skip=0, first_line=self.first_line, native=self.native
         )

@@ -118,7 +118,7 @@ def _by_value(keys: pl.Series) -> pl.Series:
     pointed = keys.str.replace(r"^([+-]?\d+),(\d{1,2}|\d{4,})$", "${1}.${2}")
     numbers = pointed.cast(pl.Float64, strict=False)
     exact = np.flatnonzero(np.abs(numbers.to_numpy()) < EXACT_BELOW)
-    return keys.scatter(exact, _number_keys(numbers.gather(exact))) if len(exact) else keys
+    return keys.clone().scatter(exact, _number_keys(numbers.gather(exact))) if len(exact) else keys
 
 
 def _number_keys(numbers: pl.Series) -> pl.Series:

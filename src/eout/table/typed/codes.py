@@ -61,7 +61,8 @@ def are_codes(cells: Counter[str]) -> bool:
         return False
     padded = sum(count for cell, count in numbers.items() if _PADDED.match(cell))
     lettered = sum(bool(re.fullmatch(r"[a-z][0-9]+(\.[0-9]+)?", cell)) for cell in cells)
-    if lettered >= 3:
+    # Each of these signs alone could be a slip in a column of amounts.
+    if lettered >= 3 or (lettered > 0) + (padded > 1) + _collide(numbers) >= 2:
         return True
     decimals = {len(cell.partition(".")[2]) for cell in numbers}
     if decimals != {0}:
@@ -103,12 +104,14 @@ def spelling_matters(cells: Iterable[str]) -> bool:
     pointed = [cell for cell in cells if "." in cell and _DIGITS.fullmatch(cell)]
     if not pointed:
         return False
-    fractions = [cell.rstrip("0") for cell in pointed if not cell.rstrip("0").endswith(".")]
-    return (
-        len(set(fractions)) < len(fractions)
-        or any(map(_PADDED.match, pointed))
-        or any(map(_LETTERED.match, cells))
-    )
+    return _collide(pointed) or any(map(_PADDED.match, pointed)) or any(map(_LETTERED.match, cells))
+
+
+def _collide(numbers: Iterable[str]) -> bool:
+    """Whether two of these distinct numbers differ only in zeros after a fraction."""
+    trimmed = [cell.rstrip("0") for cell in numbers if "." in cell]
+    fractions = [cell for cell in trimmed if not cell.endswith(".")]
+    return len(set(fractions)) < len(fractions)
 
 
 def code_style(cells: Collection[str], *, declared: bool) -> CodeStyle:
