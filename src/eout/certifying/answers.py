@@ -184,7 +184,7 @@ def _padded_amounts(
     cells: Cells, type_: ColumnType, names: Sequence[str], options: ClaimOptions
 ) -> bool:
     """Whether the options or fractional predictions show that what look like codes are amounts."""
-    if type_.kind == "date" or type_.codes == "exact" or not type_.guessed:
+    if type_.codes == "exact" or not type_.looks_numeric:
         return False
     return options.names_regression or any((c % 1 > 0).any() for c in read_numbers(cells, names)[0])
 

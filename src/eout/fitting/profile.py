@@ -170,7 +170,7 @@ def _width(seen: Profile, name: str) -> int:
 def _implied_task(cells: Cells, options: Options) -> tuple[Task, list[Finding]]:
     """An option of regression settles a target of numbers, which could be classes too."""
     name = options.target
-    if options.claims.names_regression and infer_types(cells.select([name]))[name].kind == "number":
+    if options.claims.names_regression and infer_types(cells.select([name]))[name].looks_numeric:
         return "regression", []
     return judge_task(cells, name)
 

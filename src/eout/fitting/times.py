@@ -18,6 +18,8 @@ from eout.text import quoted
 def read_times(cells: Cells, column: str, test_from: object) -> tuple[Array, float | None]:
     """Each row's time, and that from which rows are held out, if the user named one."""
     types = infer_types(cells)
+    if types[column].looks_numeric:
+        types = infer_types(cells, {column: "number"})  # such as timestamps in nanoseconds
     if types[column].kind not in ("date", "number"):
         raise InputError(
             f"--time needs dates or numbers, but {quoted(column)} holds words. Name another "

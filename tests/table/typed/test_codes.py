@@ -6,6 +6,7 @@ import pytest
 
 import eout
 from eout import InputError
+from eout.cli.app import main
 from eout.table.reading import read_cells
 from eout.table.schema import Schema, read_with_schema
 from eout.table.typed.types import ColumnType, infer_types
@@ -154,6 +155,22 @@ def test_padded_classes_are_predicted_with_their_zeros(save):
     result = eout.fit(save(table.write_csv()), "a", models="lda", keep="y")
     assert result.model.predict(pl.DataFrame({"y": [0.0, 11.0]})).tolist() == ["0010", "0120"]
     assert "--task regression" in " ".join(finding.message for finding in result.findings)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_option_of_regression_or_fractional_predictions_make_padded_numbers_amounts():
+    table = coded_table([f"{amount:04d}" for amount in range(10, 130, 10)])
+    assert eout.fit(table, "a", models="ridge", keep="y", tolerance=5).task == "regression"
+    assert eout.certify(table["a"], 10 + 10 * table["y"]).loss == "absolute_error_quantile"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_saved_model_is_certified_on_labels_as_they_are_written(save, tmp_path, capsys):
+    table = coded_table(["250.1", "250.10", "V10"], 600)
+    eout.fit(table, "a", models="lda", keep="y").save(tmp_path / "out")
+    fresh = save("y,a\n" + "".join(f"{i / 1e4},250.1\n" for i in range(150)) + "0,250.10\n" * 50)
+    assert main(["certify", str(fresh), "--model", str(tmp_path / "out"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["certificates"]["model"]["observed"] == 0.25
 
 
 def test_a_type_of_format_1_compares_numbers_by_value():

@@ -47,6 +47,11 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.notation in ("time", "duration", "minutes")
 
     @property
+    def looks_numeric(self) -> bool:
+        """Whether the cells are numbers, or were taken for codes only by their looks."""
+        return self.kind == "number" or (self.kind != "date" and self.guessed)
+
+    @property
     def missing_keys(self) -> frozenset[str]:
         """Every key that means no value in this column."""
         usual = MISSING if self.kind in ("category", "text") else MISSING_AMONG_NUMBERS
