@@ -135,9 +135,9 @@ def test_a_linear_model_learns_weekends_and_keeps_them_going_forward_in_time():
     mixed, timed = (eout.fit(frame, "y", models="ridge", time=x) for x in (None, "day"))
     assert min(mixed.assessment.r2, timed.assessment.r2) > 0.95
     assert "days" not in timed.model.parts[0].inputs[0].readings
-    (warning,) = [one.message for one in mixed.findings if one.code == "date_column"]
+    (warning,) = [one.message for one in mixed.findings if one.code == "later_dates"]
     assert "do not cover later dates" in warning and '--time "day"' in warning
-    assert "date_column" not in [one.code for one in timed.findings]
+    assert not {"date_column", "later_dates"} & {one.code for one in timed.findings}
 
 
 def remarks(label, word=lambda k: ""):

@@ -41,7 +41,7 @@ def with_date_warning(findings: Sequence[Finding], model: Model) -> list[Finding
         f"{suggested('--time', dates[0])}."
     )
     kept = [one for one in findings if one.code != "date_column" or one.column not in dates]
-    return [*kept, Finding("date_column", None if dates[1:] else dates[0], message)]
+    return [*kept, Finding("later_dates", None if dates[1:] else dates[0], message)]
 
 
 def _sampled(problem: Problem, choice: Choice, rows: int) -> Finding:

@@ -13,7 +13,7 @@ _RANKS = (
     # The result may be too good.
     (
         *("constant_answer", "perfect_predictor", "repeated_id", "duplicate_rows"),
-        *("looks_unchecked", "lopsided_split", "target_held"),
+        *("looks_unchecked", "lopsided_split", "later_dates", "target_held"),
     ),
     # The table may have been misread, or rows were lost.
     (
