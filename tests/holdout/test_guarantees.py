@@ -155,6 +155,8 @@ def test_streamed_prediction_applies_the_rule(cli):
     whole, streamed = (
         cli("predict", "out", "new.csv", *more).out for more in ((), ("--memory", "1MB"))
     )
+    held = pl.read_csv("out/holdout.csv")
+    assert held.select(pl.col("truth").is_between("lower", "upper").mean()).item() > 0.9
     assert whole.startswith("prediction,lower,upper\n") and whole == streamed
 
 

@@ -336,6 +336,7 @@ def test_graded_answers_need_no_target():
         table.with_columns(m=pl.Series([0.5] * 70 + [1.0] * 29 + [0])), correct="m"
     )
     assert marks.certificates["m"].observed == pytest.approx(0.36)
+    assert (marks.task, marks.baseline, marks.details["m"].rmse) == ("classification", None, None)
     assert 0.36 < marks.certificates["m"].upper < 0.42
     with pytest.raises(eout.InputError, match=r'holds "7".*marks from 0 to 1'):
         eout.certify_table(table.with_columns(b=pl.lit(7)), correct="b")

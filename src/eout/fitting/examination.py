@@ -22,6 +22,7 @@ from eout.measures.outcomes import Outcomes
 from eout.measures.subgroups import subgroups
 from eout.model.model import positive_code
 from eout.model.reference import Reference, one_of_each
+from eout.model.rules import Rule
 from eout.results import Finding
 from eout.source.source import Source
 from eout.table.cells import Cells
@@ -50,14 +51,16 @@ class Examined:
     wild: tuple[Finding, ...]
     reference: Reference
 
-    def table(self) -> pl.DataFrame:
-        """The rows of `holdout.csv`."""
+    def table(self, rule: Rule) -> pl.DataFrame:
+        """The rows of `holdout.csv`, with any further answers of the model's `rule`."""
         held = self.outcomes
         columns = {"truth": pl.Series(held.truth), "prediction": pl.Series(held.predicted)}
         if labels := (*held.labels, *held.unseen):
             columns = {name: pl.Series(labels).gather(x) for name, x in columns.items()}
         if self.group_names is not None:
             columns["group"] = self.group_names
+        outputs = held.predicted[:, None] if held.probabilities is None else held.probabilities
+        columns |= {name: pl.Series(own) for name, own in rule.columns(outputs).items()}
         if held.probabilities is not None:
             for label, chances in zip(held.labels, held.probabilities.T, strict=True):
                 columns[f"probability_{label}"] = pl.Series(chances)

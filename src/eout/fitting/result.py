@@ -223,7 +223,9 @@ class Result:
         examined, table = self._workings.examined, None
         notes: list[Finding] = []
         if examined is not None:
-            table, formulas = to_csv(examined.table().with_columns(self._workings.ids))
+            table, formulas = to_csv(
+                examined.table(rule_of(self.model)).with_columns(self._workings.ids)
+            )
             notes = worded(formulas)
         with self._workings.visit.recorded(out, self.provenance.command, table) as (looks, found):
             self._note(*found, *notes)

@@ -48,8 +48,8 @@ def judge(outcomes: Outcomes, loss: Loss, constant: float, confidence: float) ->
     if hardest == constant:
         rival = f"always answering {quoted(outcomes.labels[hardest])}"
     reason = (
-        f"On {sample} the model tells the classes apart ({p_text(p_signal)}), but its decisions "
-        f"are not clearly better than {rival} ({p_text(p_value)})."
+        f"On {sample} the model tells the classes apart ({p_text(p_signal, shuffled=True)}), but "
+        f"its decisions are not clearly better than {rival} ({p_text(p_value)})."
     )
     return Judgement(True, False, reason)
 
@@ -109,7 +109,7 @@ def _judge_numbers(outcomes: Outcomes, mean: float, confidence: float, sample: s
     )
     learned = ours < constant
     than = " and have less" if learned else ", but have no less"
-    rising = f"On {sample} predictions rise with the target ({p_text(p_value)})"
+    rising = f"On {sample} predictions rise with the target ({p_text(p_value, shuffled=True)})"
     return Judgement(True, learned, f"{rising}{than} squared error than the development mean.")
 
 

@@ -4,13 +4,17 @@ from eout.results import Details
 from eout.text import counted, figure
 
 
-def p_text(p_value: float) -> str:
-    """A p-value for a sentence.
+def p_text(p_value: float, *, shuffled: bool = False) -> str:
+    """A p-value for a sentence. One from `shuffled` rows can go no lower than their number allows.
 
     >>> p_text(0.04321), p_text(1e-30)
     ('p = 0.044', 'p < 0.0001')
     """
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {figure(p_value, 2, up=True)}"
+    return (
+        "p < 0.0001"
+        if p_value < 1e-4
+        else f"p {'<=' if shuffled else '='} {figure(p_value, 2, up=True)}"
+    )
 
 
 def draws_counted(n: int, unit: str, adjective: str = "") -> str:

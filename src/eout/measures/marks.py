@@ -14,7 +14,6 @@ class LostMarks(Loss):
 
     name = "lost_marks"
     title = "mean share of marks lost"
-    needs = "numbers"
     compared_by = "size"
 
     def per_row(self, truth: Array, predicted: Array) -> Floats:

@@ -74,8 +74,8 @@ def _head(result: Certification, models: Mapping[str, Evaluation]) -> Page:
     certificate, loss = best.certificate, best.loss
     graded = best.graded
     figures = [] if certificate is None else certificate_tiles(certificate, loss, "test")
-    figures += constant_tiles(result.baseline if certificate and not graded else None, loss)
-    figures += main_measure_tiles(best.measures, None if graded else best.details, best.guarantee)
+    figures += constant_tiles(result.baseline if certificate else None, loss)
+    figures += main_measure_tiles(best.measures, best.details, best.guarantee)
     reason = ""
     if len(models) > 1:
         reason = (

@@ -10,7 +10,6 @@ from eout.holdout.wording import draws_counted
 from eout.measures.calibration import FIXED_EDGES
 from eout.measures.curves import Curve
 from eout.measures.loss import Loss
-from eout.measures.marks import LostMarks
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
 from eout.model.decisions import Decision
@@ -53,8 +52,7 @@ class Evaluation:
     @property
     def graded(self) -> bool:
         """Whether these are marks of answers, which have no target."""
-        passes = self.loss.classifies and not self.outcomes.labels
-        return passes or isinstance(self.loss, LostMarks)
+        return self.loss.classifies and not self.outcomes.labels
 
     def label(self, code: int | None = None) -> str:
         """A class in quotes; by default the class of interest."""

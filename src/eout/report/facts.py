@@ -140,7 +140,8 @@ def _next(run: FitRun) -> Iterator[tuple[str, str]]:
     clauses, needed = [], None
     if signal_sentence(run) and run.model.classes:
         # The diagnosis judges decisions alone, so it would advise as if nothing had been found.
-        clauses += [] if run.model.decision else [_threshold_advice(run)]
+        decided = run.model.decision is not None or (held is not None and held.guarantee)
+        clauses += [] if decided else [_threshold_advice(run)]
     elif diagnosis is not None:
         clauses.append(diagnosis.recommendation.advice)
         needed = diagnosis.rows_needed

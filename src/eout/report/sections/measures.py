@@ -53,7 +53,7 @@ def measures_panel(tested: Evaluation) -> Panel | None:
     head = [name for name, kept in zip(head, shown, strict=True) if kept]
     table = Table(head, rows, numbers=numbers_csv(numbers))
     sentence = ""
-    if tested.details is not None and tested.details.rmse is not None and not tested.graded:
+    if tested.details is not None and tested.details.rmse is not None:
         sentence = f"Estimates: {rmse_and_r2(tested.details)}."
     return Panel("Measures", sentence, tables=[table], note=_note(tested, whole, limits=limits))
 

@@ -18,7 +18,7 @@ from eout.report.sections.subgroups import subgroups_section
 
 def performance_sections(tested: Evaluation) -> list[Section]:
     """The sections that apply to this model."""
-    residuals = [] if tested.loss.classifies or tested.graded else residual_panels(tested)
+    residuals = [] if tested.loss.classifies else residual_panels(tested)
     errors = [confusion_panel(tested), *residuals]
     ranking = [one(tested) for one in (roc_panel, precision_recall_panel, gains_panel, ks_panel)]
     probabilities = [*calibration_panels(tested), *net_benefit_panels(tested)]
