@@ -18,8 +18,10 @@ def with_unnamed_groups(
     options, frame = job.options, seen.frame
     if options.claims.groups is not None or options.split.time is not None:
         return findings
-    # Dropping the column that names the cases does not part their copies.
-    if dropped := [name for name in options.search.drop if name not in seen.types]:
+    # Dropping the column that names the cases does not part their copies. In a streamed table,
+    # reading it would take a pass of its own.
+    dropped = [name for name in options.search.drop if name not in seen.types]
+    if dropped and job.source.cells_at_once is None:
         cells = gather(job.source, rows.positions[seen.sample], dropped)
         frame = pl.DataFrame([*frame, *parse_cells(cells, infer_types(cells)).frame])
     found = near_copies(frame, options.target, seen.usable, len(rows))

@@ -11,7 +11,7 @@ from eout.arrays import Array, Ints
 from eout.holdout.fingerprints import view_prints
 from eout.holdout.overlap import BUCKETS, Matches, bucket_counts, chi_square, too_alike
 from eout.holdout.views import View, choose_views
-from eout.source.source import Source, gather
+from eout.source.source import Loaded, Source, gather
 from eout.table.cells import Cells
 from eout.table.names import match_names
 from eout.table.typed.types import ColumnType, parse_cells
@@ -52,15 +52,20 @@ class Pile:
     types: Mapping[str, ColumnType]
 
     def sample(self, size: int, columns: Sequence[str]) -> pl.DataFrame:
-        """Some typed rows. Those of a streamed table come from three places, to read few parts."""
-        positions = self.positions
-        if len(positions) > size and self.source.cells_at_once is None:
+        """Some typed rows. A streamed table gives those of its head, which is in memory, or if
+        that has too few, those of three places, so that few parts are read."""
+        source, positions = self.source, self.positions
+        if source.cells_at_once is not None:
+            early = positions[positions < source.head.n_rows]
+            if len(early) >= min(size / 4, len(positions)):
+                source, positions = Loaded(source.head), early
+        if len(positions) > size and source.cells_at_once is None:
             positions = np.random.default_rng(0).choice(positions, size, replace=False)
         elif len(positions) > size:
             thirds = np.array_split(np.sort(positions), 3)
             positions = np.concatenate([third[-(size // 3) :] for third in thirds])
         types = {name: self.types[name] for name in columns}
-        return parse_cells(gather(self.source, positions, columns), types).frame
+        return parse_cells(gather(source, positions, columns), types).frame
 
     def census(self, known: Mapping[View, Array], ignored: int = 0) -> dict[View, "Census"]:
         """One pass that counts the `known` prints of each view. The last `ignored` rows count in
