@@ -21,7 +21,7 @@ from eout.holdout.looks import Look
 from eout.learners.trees import few_rows_a_class_allowed
 from eout.measures.auc import Auc
 from eout.measures.loss import Loss
-from eout.model.model import Model, positive_code
+from eout.model.model import Model, positive_code, rule_of
 from eout.model.reference import Reference
 from eout.model.storage import FILE_NAME, dumps, storable
 from eout.parallel.blas import one_blas_thread

@@ -23,7 +23,8 @@ def estimate(outcomes: Outcomes, loss: Loss, confidence: float, method: str) -> 
     statement = (
         f"From {source}, the {loss.described}"
         f"{' of a new group' if draws.unit == 'groups' else ''} is about "
-        f"{loss.amount(claim.observed)} ({loss.amount(lower, down=True)} to {loss.amount(upper, up=True)}). "
+        f"{loss.amount(claim.observed)} ({loss.amount(lower, down=True)} to "
+        f"{loss.amount(upper, up=True)}). "
         f"This is an estimate, not a certificate: {caveat}."
         if draws.n
         else f"There is nothing to estimate the {loss.described} from."

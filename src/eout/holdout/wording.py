@@ -10,11 +10,8 @@ def p_text(p_value: float, *, shuffled: bool = False) -> str:
     >>> p_text(0.04321), p_text(1e-30)
     ('p = 0.044', 'p < 0.0001')
     """
-    return (
-        "p < 0.0001"
-        if p_value < 1e-4
-        else f"p {'<=' if shuffled else '='} {figure(p_value, 2, up=True)}"
-    )
+    sign = "<=" if shuffled else "="
+    return "p < 0.0001" if p_value < 1e-4 else f"p {sign} {figure(p_value, 2, up=True)}"
 
 
 def draws_counted(n: int, unit: str, adjective: str = "") -> str:
