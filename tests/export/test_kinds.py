@@ -7,11 +7,12 @@ import pytest
 
 import eout
 from eout.export.sql.dialects import DIALECTS
+from eout.export.sql.distances import staged
 from eout.export.sql.inputs import branch_test, linear_terms
 from eout.export.sql.pieces import split
 from eout.export.sql.query import to_sql
 from eout.export.sql.rules import decision
-from eout.export.sql.scores import REFUSED, scores, size
+from eout.export.sql.scores import scores, size
 from eout.features.inputs import Input, LevelInput, NumberInput
 from eout.model.predictors import KINDS, Predictor
 from eout.model.rules import Rule
@@ -19,8 +20,12 @@ from tests.export.test_sql import fitted
 
 
 @pytest.mark.parametrize("kind", KINDS.values())
-def test_a_predictor_is_written_or_refused(kind):
-    assert (kind in scores.registry and kind in size.registry) != (kind in REFUSED)
+def test_a_predictor_is_written(kind):
+    def handles(function):
+        return function.dispatch(kind) is not function.dispatch(object)
+
+    assert handles(size)
+    assert handles(scores) or handles(staged)
 
 
 @pytest.mark.parametrize("kind", get_args(Input))

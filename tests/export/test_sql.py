@@ -153,8 +153,8 @@ def new_rows():
     return frame
 
 
-CLASSIFIERS = ["logistic", "lasso", "lda", "naive_bayes", "pla", "pocket", "stump"]
-EVERY_TASK = ["spline", "tree", "boosted"]
+CLASSIFIERS = ["logistic", "lasso", "lda", "naive_bayes", "pla", "pocket", "stump", "qda"]
+EVERY_TASK = ["spline", "tree", "boosted", "additive", "kernel"]
 FITS = [(name, target) for name in CLASSIFIERS + EVERY_TASK for target in ("two", "three")]
 FITS += [(name, "amount") for name in ["ridge", "lasso", *EVERY_TASK]]
 
@@ -179,11 +179,18 @@ def test_a_table_of_text_gives_the_same_answers(target, dialect):
         (("pocket", "logistic", "stump"), "two"),
         (("pla", "tree"), "three"),
         (("ridge", "spline", "tree"), "amount"),
+        (("qda", "additive", "kernel"), "three"),
+        (("log_spline", "kernel", "log_additive"), "amount"),
     ],
 )
-def test_an_average_is_the_mean_of_its_parts(learners, target, dialect):
-    parts = tuple(fitted(name, target).parts[0] for name in learners)
+def test_an_average_is_the_weighted_mean_of_its_parts(learners, target, dialect):
+    pairs = zip(learners, (1.0, 0.45, 0.2), strict=False)
+    parts = tuple(replace(fitted(name, target).parts[0], weight=weight) for name, weight in pairs)
     assert_agrees(replace(fitted(learners[0], target), parts=parts), new_rows(), dialect)
+
+
+def test_an_amount_that_was_never_negative_is_not_predicted_so(dialect):
+    assert assert_agrees(fitted("ridge", "amount"), new_rows(), dialect)["prediction"].min() == 0
 
 
 @pytest.mark.parametrize("sharpness", [0.004, 0.3, 4.0])

@@ -40,7 +40,7 @@ def test_the_query_goes_to_standard_output_or_to_a_file(cli):
     assert Path("a.sql").read_text(encoding="utf-8") == printed.out
 
 
-@pytest.mark.parametrize("learner", ["kernel", "qda", "forest"])
+@pytest.mark.parametrize("learner", ["forest"])
 def test_a_model_without_sql_is_refused_with_the_remedy(cli, learner):
     alone, linear = fitted(learner, "two"), fitted("logistic", "two")
     for model in (alone, replace(linear, parts=linear.parts + alone.parts)):

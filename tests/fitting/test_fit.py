@@ -135,7 +135,8 @@ def test_a_readable_model_is_kept_unless_it_is_measurably_worse():
     chosen = next(line for line in crossed.leaderboard if line.chosen)
     readable = next(line for line in crossed.leaderboard if line.readable)
     assert not chosen.readable
-    assert readable.error > 0.35
+    assert readable.behind > 2 * readable.standard_error
+    assert next(x for x in crossed.leaderboard if x.learner == "logistic").error > 0.35
 
 
 def test_costs_move_the_threshold_and_the_limit():

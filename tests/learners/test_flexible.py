@@ -1,9 +1,9 @@
-"""Kernel and tree learners predict what scikit-learn's own estimators do."""
+"""Kernel and tree learners predict what scikit-learn's and LightGBM's own estimators do."""
 
+import lightgbm
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
@@ -50,19 +50,14 @@ def test_landmarks_give_ridge_on_nystroem_features(monkeypatch):
     np.testing.assert_allclose(ours.scores(NEW)[:, 0], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(("codes", "n_classes"), [([0, 1], 2), ([0, 1, 2], 3), ([0, 2], 3)])
-def test_boosted_arrays_predict_as_the_booster_does(codes, n_classes):
-    y = np.array(codes)[np.argsort(np.argsort(Y)) * len(codes) // len(Y)]
-    few, _ = boosted.fit(training_of(y, n_classes), [{"rounds": 5}, {"rounds": 9}])
-    peer = HistGradientBoostingClassifier(
-        learning_rate=boosted.RATE,
-        max_iter=5,
-        max_leaf_nodes=boosted.LEAVES,
-        min_samples_leaf=15,
-        l2_regularization=1.0,
-        max_bins=boosted.FEW_BINS,
-    ).fit(X, y)
-    np.testing.assert_allclose(outputs(few, NEW, n_classes)[:, codes], peer.predict_proba(NEW))
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_boosted_arrays_predict_as_lightgbm_does(n_classes):
+    y = np.argsort(np.argsort(Y)) * n_classes // len(Y) if n_classes else (Y - Y.mean()) / Y.std()
+    training = training_of(y, n_classes)
+    few, _ = boosted.BOOSTED.fit(training, [{"rounds": 5}, {"rounds": 9}])
+    peer = lightgbm.train(boosted.parameters(training), lightgbm.Dataset(X, y), 5)
+    ours = outputs(few, NEW, n_classes)[:, 1 if n_classes == 2 else 0 :]
+    np.testing.assert_allclose(ours, peer.predict(NEW).reshape(ours.shape), atol=1e-6)
 
 
 def test_a_tree_keeps_its_thresholds_in_the_users_units():

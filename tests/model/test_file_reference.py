@@ -149,6 +149,7 @@ def trees(p, x, d):
 
 
 SCORERS = {scorer.__name__: scorer for scorer in (linear, quadratic, kernel, trees)}
+SCORERS["additive"] = trees
 
 
 def outputs(part, cells, n_classes):
@@ -157,7 +158,7 @@ def outputs(part, cells, n_classes):
     d = [0 if v is None else v - centre for v, centre in zip(x, p["centre"], strict=True)]
     scores = SCORERS[p["kind"]](p, x, d)
     if not n_classes:
-        return scores
+        return [math.exp(held(scores[0], -300, 300))] if p["link"] == "log" else scores
     scores = [0] * (n_classes - len(scores)) + scores
     weights = {
         "logit": [math.exp(score - max(scores)) for score in scores],
@@ -173,9 +174,14 @@ def predict(file, row):
     cells = {c["name"]: read(row[c["name"]], c) for c in file["schema"]["columns"]}
     keys = file.get("class_keys", [])
     each = [outputs(part, cells, len(keys)) for part in file["parts"]]
-    mean = [sum(values) / len(each) for values in zip(*each, strict=True)]
+    weights = [part.get("weight", 1) for part in file["parts"]]
+    mean = [
+        sum(w * x for w, x in zip(weights, values, strict=True)) / sum(weights)
+        for values in zip(*each, strict=True)
+    ]
     if file["task"] == "regression":
-        return held(mean[0], *(file.get("range") or (-math.inf, math.inf))), None
+        amount = max(mean[0], 0) if file.get("never_negative") else mean[0]
+        return held(amount, *(file.get("range") or (-math.inf, math.inf))), None
     costs = [max((file.get("costs") or {}).get(key, 1), 1e-300) for key in keys]
     k = max(range(len(keys)), key=lambda k: mean[k] * costs[k])
     typed = {"integer": int, "number": float, "boolean": "true".__eq__}.get(file.get("label_type"))
@@ -214,10 +220,13 @@ def test_those_fits_cover_every_kind_of_predictor():
 
 def test_the_page_covers_averages_sharpness_costs_ranges_and_constants():
     parts = [fitted(name, "three").parts[0] for name in ("qda", "tree", "naive_bayes")]
-    sharp = tuple(replace(part, sharpness=0.5 + i) for i, part in enumerate(parts))
+    sharp = tuple(
+        replace(part, sharpness=0.5 + i, weight=1 / (1 + i)) for i, part in enumerate(parts)
+    )
     for model in (
         replace(fitted("qda", "three"), parts=sharp, costs={"0": 0, "1": 4}),
         replace(fitted("ridge", "amount"), range=(4, 7)),
+        fitted("log_additive", "amount"),
         by_hand([], classes=("a", "b")),
     ):
         assert_reader_agrees(model, new_rows()[:40])

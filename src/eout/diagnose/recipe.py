@@ -54,6 +54,7 @@ class Member:
     rule: FeatureRule
     setting: Setting
     sharpness: float
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,7 @@ class Recipe:
             self.outputs(member, picked[member.rule], training, rows, [member.setting])[0]
             for member in self.members
         ]
-        return np.asarray(np.mean(each, axis=0))
+        return np.asarray(np.average(each, 0, [member.weight for member in self.members]))
 
 
 def _alone(sample: Folds, rows: Ints, features: tuple[int, ...]) -> Folds:

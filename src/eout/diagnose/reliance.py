@@ -25,9 +25,10 @@ def reliance(model: Model, frame: pl.DataFrame, seed: int) -> tuple[dict[str, fl
     rows, donors = (rng.choice(frame.height, size, replace=False) for _ in range(2))
     moves = np.zeros((len(names), size, n_classes or 1))
     place = {name: i for i, name in enumerate(names)}
+    total = sum(part.weight for part in model.parts)
     for part in model.parts:
         own = [place[entry.column] for entry in part.inputs]
-        moves[own] += _moves(part, frame, rows, donors, n_classes) / len(model.parts)
+        moves[own] += _moves(part, frame, rows, donors, n_classes) * part.weight / total
     means = np.abs(moves).sum(axis=2).mean(axis=1) / (2 if n_classes else 1)
     return {names[j]: float(means[j]) for j in np.argsort(-means, kind="stable")}, size
 

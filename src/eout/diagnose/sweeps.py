@@ -17,6 +17,7 @@ from eout.learners.learner import Setting
 from eout.parallel.runner import Runner
 from eout.search.entries import Top
 
+ROUND_SHARES = (1 / 8, 1 / 4, 1 / 2, 1, 2)
 SHARE = 0.75
 MOST_DRAWS = 8
 MOST_FEATURES = 200
@@ -67,8 +68,11 @@ class Sweeper:
         *others, name = member.setting
         every = member.learner.settings(self.recipe.problem.view(member.learner).folds)
         path = [one for one in every if all(one[key] == member.setting[key] for key in others)]
-        # Boosting's path is one long fit, and the others' fits start from their neighbours'.
-        fits = 1 if name == "rounds" else len(path) / 2
+        # Each fit of a path starts from its neighbour's, and a growing learner's is one long fit.
+        fits = len(path) / 2
+        if member.learner.sprout is not None:
+            rounds = {max(int(member.setting[name] * share), 1) for share in ROUND_SHARES}
+            path, fits = [{name: count} for count in sorted(rounds)], 1
 
         def work(rows: float) -> float:
             count = count_of(member.rule)

@@ -7,6 +7,7 @@ import numpy as np
 
 from eout.errors import InputError
 from eout.features.training import Training
+from eout.fitting.contenders import contenders
 from eout.fitting.division import Side
 from eout.fitting.encoding import Encoding
 from eout.fitting.matrices import affordable, problem_of
@@ -15,7 +16,6 @@ from eout.fitting.options import Options
 from eout.fitting.profile import Profile, moved
 from eout.fitting.target import positive_of
 from eout.learners.learner import Learner
-from eout.learners.registry import learners_for
 from eout.measures.loss import Loss
 from eout.model.decisions import Decision
 from eout.model.model import Model, Part
@@ -29,10 +29,6 @@ from eout.search.problem import Problem, Progress
 from eout.source.source import Source
 from eout.table.schema import make_schema
 from eout.text import counted, quoted
-
-# The spline basis has five numbers for each column; by default it is skipped on larger tables.
-MOST_SPLINE_CELLS = 2**23
-MOST_SPLINE_FEATURES = 2500
 
 
 @dataclass(frozen=True)
@@ -69,7 +65,8 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     seen = encoding.profile
     if options.search.max_features is not None:
         _check_cap(options.search, len(seen.usable))
-    learners, spared = affordable(_learners(options, seen), options, seen, job.source)
+    learners, faults = contenders(options, seen)
+    learners, spared = affordable(learners, options, seen, job.source)
     problem = _problem(job, rows, encoding, loss, learners)
     choice = choose(
         problem, learners, options.search.select, options.search.max_features, job.runner, progress
@@ -84,7 +81,7 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
     at_random = options.split.time is None and options.split.test is None
     noticed = with_date_warning(seen.findings, model) if at_random else seen.findings
-    findings = (*noticed, *spared, *notices)
+    findings = (*noticed, *target.findings(), *faults, *spared, *notices)
     return Development(model, seen, problem, choice, baseline, findings)
 
 
@@ -111,15 +108,6 @@ def _check_cap(search: SearchOptions, usable: int) -> None:
         )
 
 
-def _learners(options: Options, seen: Profile) -> list[Learner]:
-    learners = learners_for(options.search.models, classes=bool(seen.target.keys))
-    cells = len(seen.sample) * len(seen.usable)
-    large = cells > MOST_SPLINE_CELLS or len(seen.usable) > MOST_SPLINE_FEATURES
-    if options.search.models is None and large:
-        return [learner for learner in learners if not learner.splines]
-    return learners
-
-
 def _problem(
     job: Job, rows: Side, encoding: Encoding, loss: Loss, learners: Sequence[Learner]
 ) -> Problem:
@@ -144,6 +132,7 @@ def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Mode
         loss.settings.get("tolerance"),
         loss.settings.get("range"),
         job.options.claims.groups,
+        never_negative=not target.keys and bool(target.training_values(seen.frame).min() >= 0),
     )
     positive, threshold = (
         positive_of(target, job.options.claims, loss),

@@ -24,6 +24,7 @@ def diagnose(job: Job, development: Development, loss: Loss, rows: int, tests: i
             _rule(job, development, run.entry, learners),
             run.setting,
             run.sharpness,
+            run.weight,
         )
         for run in choice.members
     )

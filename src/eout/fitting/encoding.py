@@ -45,7 +45,7 @@ class Encoding:
         marks = deal(rows.units, options.search.cv, forward=time is not None)[1]
         parts, sees = deal_parts(rows.units, marks, forward=time is not None)
         plain = [_plain(profile, name, time) for name in profile.usable if name not in kinds]
-        controls, y, scorings = Controls.of(frame, plain), target.values(frame), {}
+        controls, y, scorings = Controls.of(frame, plain), target.training_values(frame), {}
         for name, kind in kinds.items():
             targets = Targets.of(y, target.type.name, target.classes, kind.most_outputs)
             targets = replace(targets, controls=controls)

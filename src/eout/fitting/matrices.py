@@ -50,7 +50,7 @@ class Encoder:
 
     def of_frame(self, frame: pl.DataFrame, tags: Ints) -> Batch:
         marks, parts = np.divmod(tags, self.stride) if self.stride > 1 else (tags, None)
-        batch = Batch(self.basis.matrix(frame, parts), self.target.values(frame), marks)
+        batch = Batch(self.basis.matrix(frame, parts), self.target.training_values(frame), marks)
         readable = batch.y >= 0 if self.target.keys else ~np.isnan(batch.y)
         return batch if readable.all() else batch.take(np.flatnonzero(readable))
 
@@ -148,7 +148,7 @@ def problem_of(
         encoder = Encoder(types, basis, profile.target, stride)
         batch = Batch(
             basis.matrix(profile.frame, parts, encoding.scorings),
-            profile.target.values(profile.frame),
+            profile.target.training_values(profile.frame),
             marks[profile.sample],
             basis.placed(encoding.scorings),
         )

@@ -1,13 +1,14 @@
 """The task, the classes and the loss, as the development rows show them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from eout.arrays import Array, Ints
+from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
 from eout.features.inputs import numbers
 from eout.findings.target import check_classes
@@ -18,12 +19,17 @@ from eout.measures.options import ClaimOptions
 from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
 from eout.model.model import LabelType
-from eout.results import Task
+from eout.results import Finding, Task
 from eout.source.source import Source, Subset
 from eout.table.cells import Cells
 from eout.table.labels import EXACT_BELOW, canonical, codes_of, spellings
 from eout.table.typed.types import ColumnType, convert
-from eout.text import quoted
+from eout.text import figure, quoted
+
+# An amount is wild if it is this many times as far from the median as any other. Among fewer
+# distinct amounts than this, none is.
+WILD_RATIO = 8
+FEWEST_AMOUNTS = 20
 
 
 class NothingToLearn(InputError):
@@ -32,12 +38,16 @@ class NothingToLearn(InputError):
 
 @dataclass(frozen=True)
 class Target:
-    """`keys`, `classes` (their spellings) and `counts` are in code order; empty in regression."""
+    """`keys`, `classes` (their spellings) and `counts` are in code order; empty in regression.
+
+    `wild` is an amount far from all the others, with the amount that training takes in its place.
+    """
 
     type: ColumnType
     keys: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
     counts: tuple[int, ...] = ()
+    wild: tuple[float, float] | None = None
 
     @property
     def task(self) -> Task:
@@ -47,6 +57,23 @@ class Target:
         """Class codes (-1 for any other label), or numbers (NaN where unreadable)."""
         column = frame.get_column(self.type.name)
         return codes_of(column, self.keys) if self.keys else numbers(column)
+
+    def training_values(self, frame: pl.DataFrame) -> Array:
+        values = self.values(frame)
+        return (
+            values if self.wild is None else np.where(values == self.wild[0], self.wild[1], values)
+        )
+
+    def findings(self) -> Iterator[Finding]:
+        if self.wild is not None:
+            wild, held = (figure(amount, 7) for amount in self.wild)
+            message = (
+                f"One development row has {wild} for {quoted(self.type.name)}, so far from all the "
+                f"others that it would decide the model. Training took it as {held}, the nearest "
+                "other value. If it is right, the model predicts too little of such extremes. "
+                "The hold-out is never changed."
+            )
+            yield Finding("target_held", self.type.name, message)
 
     def label_type(self, *, words: bool) -> LabelType:
         """What `predict` should give. `words` says that the user's frame held text."""
@@ -103,7 +130,23 @@ def amounts_of(type_: ColumnType, sample: Cells, typed: pl.Series) -> Target:
             f"{sample.name}, so there is nothing to learn. Bring other rows, or name another "
             "--target."
         )
-    return Target(type_)
+    return Target(type_, wild=_wild(values))
+
+
+def _wild(values: Floats) -> tuple[float, float] | None:
+    """The one amount, if any, that lies so far out that its square would rule every fit.
+
+    >>> _wild(np.append(np.arange(40.0), 5000)), _wild(np.append(np.arange(40.0), 100))
+    ((5000.0, 39.0), None)
+    """
+    if len(np.unique(values)) < FEWEST_AMOUNTS:
+        return None
+    distances = np.abs(values - np.median(values))
+    furthest = int(distances.argmax())
+    others = np.delete(values, furthest)
+    if distances[furthest] <= WILD_RATIO * np.delete(distances, furthest).max():
+        return None
+    return float(values[furthest]), float(values[furthest].clip(others.min(), others.max()))
 
 
 def loss_of(target: Target, options: Options, source: Source, rows: Side, held: Side) -> Loss:

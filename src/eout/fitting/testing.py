@@ -75,7 +75,7 @@ def out_of_fold(development: Development) -> Outcomes:
     """The search's own outcomes on development rows, under the model's rule. Groups are left out
     of them."""
     choice, model = development.choice, development.model
-    truth = development.problem.plain.sample.rows.sample.y[choice.rows]
+    truth = development.profile.target.values(development.profile.frame)[choice.rows]
     outcomes = Outcomes.of(truth, rule_of(model).decide(choice.outputs), labels=model.classes)
     probabilities = choice.outputs if model.has_probabilities else None
     return outcomes.with_probabilities(probabilities, positive_code(model))

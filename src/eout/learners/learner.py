@@ -1,11 +1,12 @@
 """What a learner declares. Other modules ask these fields, and never test its name."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from eout.arrays import Floats
 from eout.features.folds import Folds
 from eout.features.training import Training
+from eout.learners.growth import Sprout
 from eout.learners.state import Start
 from eout.learners.work import FitSize, linear_work
 from eout.model.predictors import Linear, Link, Predictor
@@ -21,13 +22,15 @@ def no_settings(folds: Folds) -> Sequence[Setting]:
 class Learner:
     """`fit` gives a predictor for each of some `settings`, which run from simplest to richest.
 
-    `start` gives a state that a search can update; without one a search refits.
+    `start` gives a state that a search can update; without one a search refits. `sprout` gives a
+    fit that grows round by round, so that a race finds its `rounds` by stopping early.
     """
 
     name: str
     fit: Callable[[Training, Sequence[Setting]], Sequence[Predictor]]
     settings: Callable[[Folds], Sequence[Setting]] = no_settings
     start: Start | None = None
+    sprout: Sprout | None = None
     classifies: bool = True
     regresses: bool = True
     readable: bool = True  # its model can be written out and checked by hand
@@ -47,6 +50,10 @@ class Learner:
     # The setting for a fit on a share of the rows that it was tuned on, if that differs.
     rescaled: Callable[[Setting, float], Setting] | None = None
     no_sql: str = ""  # why its models are not exported to SQL, though their predictor could be
+    # Settings that are kept unless another is measurably better.
+    usual: tuple[Setting, ...] = field(default=(), hash=False)
+    log_target: bool = False  # it fits the target's logarithm, so the target must be positive
+    fault: Callable[[], str] = str  # why the library that it needs cannot load, if it cannot
 
 
 def linear(training: Training, link: Link, coef: Floats, intercept: Floats) -> Linear:

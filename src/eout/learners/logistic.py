@@ -18,6 +18,9 @@ from eout.model.predictors import Predictor
 from eout.solvers.logistic import Derivatives, derivatives, logistic_path, newton
 
 ALPHAS = (1000.0, 100.0, 20.0, 5.0, 1.0, 0.1, 0.01)
+# On few rows, a weak-looking sample gets both small weights and a heavy penalty from the folds,
+# which leaves its probabilities far too timid. Leaning to these penalties keeps them calibrated.
+USUAL = ({"alpha": 5.0}, {"alpha": 1.0})
 SEARCH_ALPHA = 1.0
 SOLVED_IN_FULL = 3
 
@@ -112,4 +115,5 @@ LOGISTIC = Learner(
     streams=True,
     title="logistic regression",
     linear=True,
+    usual=USUAL,
 )

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from eout.errors import InputError
+from eout.learners.additive import ADDITIVE
 from eout.learners.boosted import BOOSTED
 from eout.learners.foreign import foreign
 from eout.learners.kernel import KERNEL
 from eout.learners.lasso import LASSO, SPARSE_LOGISTIC
 from eout.learners.lda import LDA
 from eout.learners.learner import Learner
+from eout.learners.logged import logged
 from eout.learners.logistic import LOGISTIC
 from eout.learners.naive_bayes import NAIVE_BAYES
 from eout.learners.perceptron import PLA, POCKET
@@ -33,12 +35,18 @@ LEARNERS = (
     TREE,
     LOGISTIC_SPLINE,
     RIDGE_SPLINE,
+    logged(RIDGE_SPLINE),
+    ADDITIVE,
+    logged(ADDITIVE),
     QDA,
     KERNEL,
     BOOSTED,
+    logged(BOOSTED),
     FOREST,
 )
-DEFAULT = ("logistic", "ridge", "spline", "qda", "kernel", "boosted", "forest")
+DEFAULT = ("logistic", "ridge", "spline", "additive", "qda", "kernel", "boosted")
+# These join the default where the target is positive and skewed.
+DEFAULT_IF_SKEWED = ("log_spline", "log_additive", "log_boosted")
 
 
 def named(name: str) -> Learner | None:
@@ -54,11 +62,15 @@ def title(name: str) -> str:
     return f"average of {', '.join(titles[:-1])} and {titles[-1]}"
 
 
-def learners_for(models: Sequence[Any] | None, *, classes: bool) -> list[Learner]:
+def learners_for(
+    models: Sequence[Any] | None, *, classes: bool, skewed: bool = False
+) -> list[Learner]:
     """The learners that `--models` names; by default, those worth trying on any table."""
     task = "classification" if classes else "regression"
     able = [one for one in LEARNERS if (one.classifies if classes else one.regresses)]
-    names = set() if models else set(DEFAULT)
+    default = {*DEFAULT, *(DEFAULT_IF_SKEWED if skewed else ())}
+    # For classes, `additive` scores as well as `spline` in a fraction of the time.
+    names = set() if models else default - ({"spline"} if classes else set())
     others = []
     for model in models or ():
         if not isinstance(model, str):
@@ -66,7 +78,7 @@ def learners_for(models: Sequence[Any] | None, *, classes: bool) -> list[Learner
             if not (others[-1].classifies if classes else others[-1].regresses):
                 raise _wrong_task(others[-1].name, task, able)
         elif model == "readable":
-            names |= {one.name for one in able if one.readable and one.name in DEFAULT}
+            names |= {one.name for one in able if one.readable and one.name in default}
         elif model in (one.name for one in able):
             names.add(model)
         elif model in (one.name for one in LEARNERS):

@@ -9,5 +9,11 @@ RIDGE_SPLINE = replace(
     RIDGE, name="spline", splines=True, title="additive splines", linear=False, most_columns=600
 )
 LOGISTIC_SPLINE = replace(
-    LOGISTIC, name="spline", splines=True, title="additive splines", linear=False, most_columns=600
+    LOGISTIC,
+    name="spline",
+    splines=True,
+    title="additive splines",
+    linear=False,
+    most_columns=600,
+    usual=(),
 )

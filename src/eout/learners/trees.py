@@ -37,12 +37,12 @@ def joined(trees: Sequence[tuple[Array, ...]]) -> dict[str, Any]:
     }
 
 
-def check_copy(ours: Floats, theirs: Floats) -> None:
-    """The copies read scikit-learn's inner arrays, so check them against its predictions."""
+def check_copy(ours: Floats, theirs: Floats, library: str = "scikit-learn") -> None:
+    """The copies read a library's own form of its trees, so check them against its predictions."""
     size = float(np.abs(theirs).max())
     if not np.allclose(ours, theirs.reshape(ours.shape), rtol=1e-9, atol=1e-9 * size):
         raise RuntimeError(
-            "eout cannot copy the trees of this version of scikit-learn. "
+            f"eout cannot copy the trees of this version of {library}. "
             "Upgrade eout, or use --models logistic, ridge, spline or kernel."
         )
 

@@ -35,13 +35,15 @@ ROWS_AT_ONCE = 4096
 
 @dataclass(frozen=True)
 class Part:
-    """One learner's predictor with its inputs. Its probabilities are raised to `sharpness`."""
+    """One learner's predictor with its inputs. Its probabilities are raised to `sharpness`, and
+    its outputs count in the model's mean in proportion to `weight`."""
 
     learner: str
     setting: Mapping[str, float]
     inputs: tuple[Input, ...]
     predictor: Predictor
     sharpness: float = 1.0
+    weight: float = 1.0
 
     def outputs(self, X: Floats, n_classes: int) -> Floats:
         return sharpened(outputs(self.predictor, X, n_classes), self.sharpness)
@@ -59,7 +61,7 @@ class Predictions:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """The mean of one or more `parts`, and the rule that turns it into a decision.
+    """The weighted mean of one or more `parts`, and the rule that turns it into a decision.
 
     `classes` are the labels as the table spelled them, and `class_keys` the keys that all their
     spellings share. `costs` maps a key to the cost of getting a row of that class wrong.
@@ -81,6 +83,8 @@ class Model:
     decision: Decision | None = None
     # What each column, and last the score, usually holds. Format 1 did not record it.
     usual: tuple[Usual, ...] = ()
+    # Training saw no negative amount, so none is predicted.
+    never_negative: bool = False
     # The SHA-256 of the model's file; None for a model that no file can hold.
     digest: str | None = field(default=None, compare=False)
 
@@ -193,8 +197,8 @@ class Model:
                 rows = frame.slice(first, ROWS_AT_ONCE)
                 for part in self.parts:
                     X = encode(part.inputs, rows)
-                    mean[first : first + ROWS_AT_ONCE] += part.outputs(X, n_classes)
-        mean /= len(self.parts)
+                    mean[first : first + ROWS_AT_ONCE] += part.weight * part.outputs(X, n_classes)
+        mean /= sum(part.weight for part in self.parts)
         if n_classes:
             mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
         rule, probabilities = rule_of(self), mean if self.has_probabilities else None
@@ -221,7 +225,11 @@ def _series(values: Array) -> pl.Series:
 
 def rule_of(model: Model) -> Rule:
     """The rule that a model's stored fields describe."""
-    base = LeastCost(model.class_costs) if model.classes else Clipped(model.range)
+    base = (
+        LeastCost(model.class_costs)
+        if model.classes
+        else Clipped(model.range, model.never_negative)
+    )
     if model.decision is None:
         return base
     return model.decision.rule(base, model.classes, positive_code(model))

@@ -54,14 +54,17 @@ class LeastCost(Rule):
 
 @dataclass(frozen=True)
 class Clipped(Rule):
-    """The predicted number, held within a range if there is one."""
+    """The predicted number, raised to 0 if it is `never_negative`, and held within any range."""
 
     range: tuple[float, float] | None = None
+    never_negative: bool = False
 
     def decide(self, outputs: Floats) -> Array:
-        return outputs[:, 0] if self.range is None else outputs[:, 0].clip(*self.range)
+        amounts = np.maximum(outputs[:, 0], 0) if self.never_negative else outputs[:, 0]
+        return amounts if self.range is None else amounts.clip(*self.range)
 
     def note(self, classes: Sequence[str]) -> str:
-        return (
-            "Predictions are held between {:g} and {:g}.".format(*self.range) if self.range else ""
-        )
+        notes = ["A prediction below 0 is raised to 0."] if self.never_negative else []
+        if self.range:
+            notes.append("Predictions are held between {:g} and {:g}.".format(*self.range))
+        return " ".join(notes)

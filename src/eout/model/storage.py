@@ -38,6 +38,7 @@ class _Part(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_o
     learner: str
     setting: dict[str, float]
     sharpness: float = 1.0
+    weight: float = 1.0
     inputs: tuple[Input, ...]
     terms: list[str] = []  # for the reader: what each row of a linear predictor's weights is
     predictor: dict[str, Any]
@@ -54,6 +55,7 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     groups: str | None = None
     positive: str | None = None
     decision: Decision | None = None
+    never_negative: bool = False
     schema: Schema
     usual: tuple[Usual, ...] = ()
     parts: tuple[_Part, ...]
@@ -96,6 +98,7 @@ def _stored(part: Part) -> _Part:
         learner=part.learner,
         setting={name: float(value) for name, value in part.setting.items()},
         sharpness=part.sharpness,
+        weight=part.weight,
         inputs=part.inputs,
         terms=[term for entry in part.inputs for term in entry.terms()]
         if predictor.lists_terms
@@ -192,11 +195,15 @@ def _model(file: _File) -> Model:
                 raise ValueError(f"the input {entry.column!r} does not fit its column")
         if not part.sharpness > 0:
             raise ValueError("a sharpness is not positive")
+        if not 1e-6 <= part.weight <= 1e6:
+            raise ValueError("a part's weight is out of range")
         width = sum(entry.width for entry in part.inputs)
         if part.predictor.get("kind") not in KINDS:
             raise ValueError("a predictor is of no known kind")
         predictor = KINDS[part.predictor["kind"]].from_file(part.predictor, width, n_classes)
-        parts.append(Part(part.learner, part.setting, part.inputs, predictor, part.sharpness))
+        parts.append(
+            Part(part.learner, part.setting, part.inputs, predictor, part.sharpness, part.weight)
+        )
     model = Model(parts=tuple(parts), **{name: getattr(file, name) for name in _PLAIN_FIELDS})
     if model.label_type in ("integer", "number") and not all(
         abs(float(key)) < EXACT_BELOW for key in model.class_keys

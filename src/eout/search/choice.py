@@ -11,20 +11,31 @@ from eout.learners.learner import Learner, Setting
 from eout.learners.refit import fit
 from eout.model.model import Part
 from eout.parallel.runner import SERIAL, Runner
+from eout.search.averaging import checked_losses, greedy_weights
 from eout.search.entries import Entry, Top
 from eout.search.options import Select
 from eout.search.problem import Problem, Progress, silent
-from eout.search.race import MOST_AVERAGED, Race, Run
+from eout.search.race import Race, Run
 from eout.search.ranking import rank
 from eout.search.scorer import Scorer
-from eout.search.selection import line_up, parsimonious, search, searchable, state_of
+from eout.search.selection import WORTHWHILE, line_up, parsimonious, search, searchable, state_of
 from eout.search.stepwise import Trace
 
-# A readable model is kept if it is within this many paired standard errors of the best.
+# A readable model is kept if it is within this many paired standard errors of the best. Its own
+# wild errors widen that margin, so it must also be within a share of the best score.
 READABLE_MARGIN = 2.0
+MOST_GIVEN_UP = 0.05
+# Among readable models, a simpler one wins if it is within one standard error and this share.
+SIMPLER_SHARE = 0.02
+# A gap of this share of the score, or of this much log loss, is too small to matter.
+NEGLIGIBLE_SHARE = 0.01
+NEGLIGIBLE_LOG_LOSS = 0.002
+MOST_AVERAGED = 4
 # By default, forward search picks at most this many features, and only where that is quick.
 SHORT_LIST = 25
 MOST_SEARCHED_WEIGHTS = 1500
+# Events, for each column, are the rows outside the commonest class.
+ENOUGH_EVENTS = 12
 
 
 @dataclass(frozen=True)
@@ -79,10 +90,9 @@ def choose(
     start = line_up(race, learners, select, most)
     runs, scorer = race.run(start.entries, "Comparing models"), race.scorer()
     finished = [run for run in runs if run.folds == len(race.folds)]
-    best = _best_average(finished, scorer, most)
-    bar = scorer.losses(_outputs(best))
+    best, bar = _best_average(finished, scorer, most)
     readable = [run for run in finished if run.entry.learner.readable]
-    if readable and not scorer.behind(scorer.constant_losses(), bar, READABLE_MARGIN):
+    if readable and not _beats_constant(bar, scorer):
         # Where even the best may be no better than a constant, its lead over the others is luck.
         bar = min(readable, key=lambda run: run.loss).losses
     members = _readable_rival(readable, scorer, bar) or best
@@ -94,7 +104,7 @@ def choose(
         short = Entry(learner, parsimonious(trace, None))
         if short.count < members[0].entry.count:
             runs += race.run([short], "Checking the chosen columns")
-            if not scorer.behind(runs[-1].losses, members[0].losses, 0, 0.001):
+            if _worth_shortening(runs[-1], members[0], scorer):
                 members = (runs[-1],)
 
     progress("Training", 0)
@@ -110,20 +120,38 @@ def choose(
 
 
 def _outputs(members: Sequence[Run]) -> Floats:
-    return np.asarray(np.mean([run.outputs for run in members], axis=0))
+    return np.asarray(
+        np.average([run.outputs for run in members], 0, [run.weight for run in members])
+    )
 
 
-def _best_average(runs: Sequence[Run], scorer: Scorer, most: int | None) -> tuple[Run, ...]:
-    """The best of the top run, and the averages of the top two and three learners."""
+def _best_average(
+    runs: Sequence[Run], scorer: Scorer, most: int | None
+) -> tuple[tuple[Run, ...], Floats]:
+    """The best weighted average of each learner's best run, heaviest first, and its losses. Where
+    no average does better, that is the best run alone."""
     top: list[Run] = []
     for run in sorted(runs, key=lambda run: run.loss):
-        if all(run.entry.learner is not other.entry.learner for other in top):
+        fresh = all(run.entry.learner is not other.entry.learner for other in top)
+        if not top or (fresh and np.isfinite(run.loss)):
             top.append(run)
-    if scorer.decisions or all(run.entry.learner.readable for run in runs):
-        return (top[0],)
-    averages = (tuple(top[:count]) for count in range(1, min(MOST_AVERAGED, len(top)) + 1))
-    allowed = (members for members in averages if most is None or _within(members, most))
-    return min(allowed, key=lambda members: scorer.losses(_outputs(members)).mean())
+    alone = (top[0],), top[0].losses
+    if scorer.decisions or len(top) == 1 or all(run.entry.learner.readable for run in runs):
+        return alone
+
+    def allowed(members: Sequence[int]) -> bool:
+        together = [top[i] for i in members]
+        return len(together) <= MOST_AVERAGED and (most is None or _within(together, most))
+
+    values, rows = np.array([scorer.essence(run.outputs) for run in top]), np.arange(len(scorer.y))
+    weights = greedy_weights(values, scorer.losses_of, rows, allowed)
+    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    if len(order) == 1:
+        return alone
+    units = rows if scorer.units is None else scorer.units
+    checked = checked_losses(values, scorer.losses_of, units, allowed)
+    members = tuple(replace(top[i], weight=float(weights[i])) for i in order)
+    return members, checked if checked.mean() < top[0].loss else top[0].losses
 
 
 def _within(members: Sequence[Run], most: int) -> bool:
@@ -134,10 +162,47 @@ def _within(members: Sequence[Run], most: int) -> bool:
 
 
 def _readable_rival(runs: Sequence[Run], scorer: Scorer, best: Floats) -> tuple[Run, ...]:
-    """The simplest of these runs that is not measurably worse than the best, if there is one."""
-    close = [run for run in runs if not scorer.behind(run.losses, best, READABLE_MARGIN)]
-    alike = [run for run in close if run.entry.learner is close[0].entry.learner]
-    return (min(alike, key=lambda run: run.loss),) if alike else ()
+    """The simplest of these runs that gives up little against the best, if there is one."""
+    close = [run for run in runs if _gives_up_little(run.losses, best, scorer)]
+    if not close:
+        return ()
+    top = min(close, key=lambda run: run.loss)
+
+    def as_good(run: Run) -> bool:
+        gap, error = scorer.gap(run.losses, top.losses)
+        return gap <= max(min(error, SIMPLER_SHARE * top.loss), NEGLIGIBLE_SHARE * top.loss)
+
+    simplest = next(filter(as_good, close), top).entry.learner
+    return (min((run for run in close if run.entry.learner is simplest), key=lambda x: x.loss),)
+
+
+def _gives_up_little(losses: Floats, best: Floats, scorer: Scorer) -> bool:
+    gap, error = scorer.gap(losses, best)
+    score = float(best.mean())
+    slight = NEGLIGIBLE_LOG_LOSS if scorer.name == "log_loss" and scorer.costs is None else 0.0
+    unsure = min(READABLE_MARGIN * error, max(MOST_GIVEN_UP * score, slight))
+    return gap <= max(unsure, NEGLIGIBLE_SHARE * score)
+
+
+def _beats_constant(losses: Floats, scorer: Scorer) -> bool:
+    """A few huge amounts can hide a gain in squared error, so absolute error counts too."""
+    constant = scorer.constant_losses()
+    return scorer.behind(constant, losses, READABLE_MARGIN) or (
+        not scorer.n_classes and scorer.behind(constant**0.5, losses**0.5, READABLE_MARGIN)
+    )
+
+
+def _worth_shortening(short: Run, whole: Run, scorer: Scorer) -> bool:
+    """A list that was chosen on these folds looks better on them than it is, and with few events
+    for each column its probabilities are too extreme. There it must gain what leaving out as many
+    useless weights would: by Akaike's estimate, half a unit of the total log loss for each."""
+    due = 0.0
+    if scorer.name == "log_loss":
+        events = len(scorer.y) - np.bincount(scorer.y).max()
+        if events < ENOUGH_EVENTS * whole.entry.count:
+            weights = (whole.entry.count - short.entry.count) * (scorer.n_classes - 1)
+            due = weights / 2 / len(scorer.y) * scorer.mean_weight
+    return short.loss <= whole.loss * (1 + WORTHWHILE) - due
 
 
 def _can_shorten(problem: Problem, learner: Learner) -> bool:
@@ -222,4 +287,4 @@ def _part(problem: Problem, task: tuple[Run, tuple[int, ...]]) -> Part:
         ]
         predictor, features = predictor.take(layout.columns(own)), tuple(features[i] for i in own)
     inputs = tuple(view.basis.inputs[j] for j in features)
-    return Part(learner.name, dict(run.setting), inputs, predictor, run.sharpness)
+    return Part(learner.name, dict(run.setting), inputs, predictor, run.sharpness, run.weight)

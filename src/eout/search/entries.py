@@ -8,7 +8,7 @@ from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting
 from eout.learners.refit import fit
-from eout.model.links import outputs
+from eout.model.links import linked, outputs
 from eout.search.ranking import Ranker
 
 
@@ -43,4 +43,8 @@ def predict_fold(
     """For each setting, the outputs on a fold's validation rows of a model trained on the rest."""
     training = Training(folds, fold, features)
     X, _ = training.validation()
+    if learner.sprout is not None and features:
+        growth = learner.sprout(training, X)
+        scores = [growth.advance(int(setting["rounds"])) for setting in settings]
+        return [linked(own, growth.link, folds.n_classes) for own in scores]
     return [outputs(one, X, folds.n_classes) for one in fit(learner, training, settings)]

@@ -49,9 +49,14 @@ class Problem:
         return self.plain.folds.costs
 
     @property
+    def never_negative(self) -> bool:
+        """Whether the target is an amount that is not negative in any row of the sample."""
+        return not self.n_classes and bool(self.plain.sample.rows.sample.y.min() >= 0)
+
+    @property
     def rule(self) -> Rule:
         """How outputs become predictions during a search, which ignores any range."""
-        return LeastCost(self.costs) if self.n_classes else Clipped()
+        return LeastCost(self.costs) if self.n_classes else Clipped(None, self.never_negative)
 
 
 # Called with the name of the current step and the share of it that is done.

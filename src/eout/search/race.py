@@ -1,7 +1,7 @@
 """Cross-validates contenders on the same folds in stages, and drops the weak after each stage."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 
@@ -16,17 +16,26 @@ from eout.search.entries import Entry, Top, predict_fold
 from eout.search.problem import Problem, Progress
 from eout.search.ranking import Ranker, rank
 from eout.search.scorer import Scorer
+from eout.search.stopping import Stopped, grow_in_step
 
 FIRST_STAGE_ROWS = 120
 # More validation rows than this seldom change the winner.
 ENOUGH_ROWS = 3000
-MOST_AVERAGED = 3
+# Rounds are found on the first folds that validate this many rows, or on the most that fit memory.
+STOPPING_ROWS = 600
+MOST_IN_STEP = 50
+# Late in the race, a slow learner goes on only if it is about as good as the one in this place.
+LAST_PLACE = 3
+# A usual setting is kept within this many standard errors, and this share, of the best one.
+USUAL_MARGIN = 2.5
+USUAL_SHARE = 0.03
 POWERS = (1.0, 1.5, 0.7, 2.0, 0.4, 3.0, 0.2)
 
 
 @dataclass(frozen=True)
 class Run:
-    """An entry at its best setting, with its outputs and losses on the rows of `folds` folds."""
+    """An entry at its best setting, with its outputs and losses on the rows of `folds` folds.
+    A member of an average has its `weight` there."""
 
     entry: Entry
     setting: Setting
@@ -34,6 +43,7 @@ class Run:
     outputs: Floats
     losses: Floats
     folds: int
+    weight: float = 1.0
 
     @property
     def loss(self) -> float:
@@ -77,11 +87,17 @@ class Race:
         problem, rows = self.problem, self.rows(folds)
         y = problem.plain.sample.rows.sample.y[rows]
         units = None if problem.units is None else problem.units[rows]
-        return Scorer(y, problem.n_classes, problem.costs, units, self.decisions)
+        floor = 0.0 if problem.never_negative else -np.inf
+        return Scorer(y, problem.n_classes, problem.costs, units, self.decisions, floor)
 
     def run(self, entries: Sequence[Entry], doing: str) -> list[Run]:
         """A run for each entry. Those that were dropped have fewer folds."""
         settings = [list(e.learner.settings(self.problem.view(e.learner).folds)) for e in entries]
+        self.progress(doing, 0)
+        stopped = self._stopped(entries)
+        for i, found in stopped.items():
+            settings[i] = [{"rounds": found.rounds}]
+        known = {(i, f): [x] for i, found in stopped.items() for f, x in found.outputs.items()}
         seen: list[list[list[Floats]]] = [[[] for _ in path] for path in settings]
         runs: dict[int, Run] = {}
         alive, done = list(range(len(entries))), 0
@@ -90,23 +106,39 @@ class Race:
             self._rank([entries[i] for i in alive], stage)
             # The slowest learners come last in the line-up, so start from its end.
             jobs = [(i, fold) for i in reversed(alive) for fold in stage]
-            tasks = [(entries[i], f, self._features(entries[i], f), settings[i]) for i, f in jobs]
-            results = self.runner.map(_predict, self.problem, tasks)
-            for (i, _), result in zip(jobs, results, strict=True):
-                for so_far, outputs in zip(seen[i], result, strict=True):
+            new = [job for job in jobs if job not in known]
+            tasks = [(entries[i], f, self._features(entries[i], f), settings[i]) for i, f in new]
+            known.update(zip(new, self.runner.map(_predict, self.problem, tasks), strict=True))
+            for i, fold in jobs:
+                for so_far, outputs in zip(seen[i], known.pop((i, fold)), strict=True):
                     so_far.append(outputs)
             done += len(stage)
             scorer = self.scorer(done)
             for i in alive:
                 tuned = partial(_tuned, entries[i], scorer, done)
                 path = [tuned(*pair) for pair in zip(settings[i], seen[i], strict=True)]
-                runs[i] = min(path, key=lambda run: run.loss)
+                runs[i] = _preferred(path, scorer)
                 kept = _promising(path, scorer)
                 settings[i], seen[i] = [settings[i][k] for k in kept], [seen[i][k] for k in kept]
-            alive = _survivors(
-                {i: runs[i] for i in alive}, scorer, late=stage is not self.stages[0]
-            )
+            late = stage is not self.stages[0]
+            fit_ones = _survivors({i: runs[i] for i in alive}, scorer, late=late)
+            # An entry whose next fold is already known goes on for free.
+            free = {i for i, _ in known}
+            alive = [i for i in alive if i in fit_ones or i in free]
         return [runs[i] for i in range(len(entries))]
+
+    def _stopped(self, entries: Sequence[Entry]) -> dict[int, Stopped]:
+        """The rounds of each entry whose learner grows."""
+        growing = [i for i, e in enumerate(entries) if e.learner.sprout and e.count][::-1]
+        rows = np.cumsum(self.problem.plain.sample.sizes[self.folds])
+        folds = self.folds[: min(int(np.searchsorted(rows, STOPPING_ROWS)) + 1, MOST_IN_STEP)]
+        self._rank([entries[i] for i in growing], folds)
+        scorer = replace(self.scorer(len(folds)), decisions=False)
+        tasks = [
+            (entries[i], {fold: self._features(entries[i], fold) for fold in folds}, scorer)
+            for i in growing
+        ]
+        return dict(zip(growing, self.runner.map(_grow, self.problem, tasks), strict=True))
 
     def _rank(self, entries: Sequence[Entry], folds: Sequence[int]) -> None:
         rankers = {e.features.ranker for e in entries if isinstance(e.features, Top)}
@@ -125,6 +157,12 @@ def _rank(problem: Problem, task: tuple[Ranker, int]) -> tuple[int, ...]:
     return rank(task[0], problem.plain.sample, task[1])
 
 
+def _grow(problem: Problem, task: tuple[Entry, dict[int, tuple[int, ...]], Scorer]) -> Stopped:
+    entry, features, scorer = task
+    assert entry.learner.sprout is not None
+    return grow_in_step(entry.learner.sprout, problem.view(entry.learner).sample, features, scorer)
+
+
 def _predict(
     problem: Problem, task: tuple[Entry, int, tuple[int, ...], list[Setting]]
 ) -> list[Floats]:
@@ -134,10 +172,19 @@ def _predict(
 
 def _tuned(entry: Entry, scorer: Scorer, folds: int, setting: Setting, parts: list[Floats]) -> Run:
     outputs = np.concatenate(parts)
-    powers = POWERS if entry.learner.sharpening and scorer.name == "brier" else POWERS[:1]
+    powers = POWERS if entry.learner.sharpening and scorer.name == "log_loss" else POWERS[:1]
     tried = ((power, sharpened(outputs, power)) for power in powers)
     runs = (Run(entry, setting, power, out, scorer.losses(out), folds) for power, out in tried)
     return min(runs, key=lambda run: run.loss)
+
+
+def _preferred(path: list[Run], scorer: Scorer) -> Run:
+    """The best setting, or one of the learner's usual ones if that is about as good."""
+    best = min(path, key=lambda run: run.loss)
+    usual = [run for run in path if run.setting in run.entry.learner.usual]
+    close = [run for run in usual if not scorer.behind(run.losses, best.losses, USUAL_MARGIN)]
+    close = [run for run in close if run.loss <= best.loss * (1 + USUAL_SHARE)]
+    return min(close, key=lambda run: run.loss, default=best)
 
 
 def _promising(path: list[Run], scorer: Scorer) -> list[int]:
@@ -148,7 +195,8 @@ def _promising(path: list[Run], scorer: Scorer) -> list[int]:
         return list(range(len(path)))
     margin = 2 if best.entry.learner.readable else 1
     close = [k for k in order[1:most] if not scorer.behind(path[k].losses, best.losses, margin)]
-    return sorted([order[0], *close])
+    usual = [k for k in order if path[k].setting in best.entry.learner.usual]
+    return sorted({order[0], *close, *usual})
 
 
 def _survivors(runs: dict[int, Run], scorer: Scorer, *, late: bool) -> list[int]:
@@ -160,7 +208,7 @@ def _survivors(runs: dict[int, Run], scorer: Scorer, *, late: bool) -> list[int]
     safe = [order[0], *[i for i in order if runs[i].entry.learner.readable][:1]]
     firsts = list({id(runs[i].entry.learner): i for i in reversed(order)}.values())
     firsts.sort(key=order.index)
-    third = runs[firsts[:MOST_AVERAGED][-1]]
+    third = runs[firsts[:LAST_PLACE][-1]]
 
     def hopeless(i: int) -> bool:
         losses, slow = runs[i].losses, late and not runs[i].entry.learner.readable

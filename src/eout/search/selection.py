@@ -17,6 +17,8 @@ from eout.search.stepwise import Step, Trace, out_of_patience, sizes_to_try, ste
 # From this many features up, each learner is also entered with the few most important ones.
 MANY_FEATURES = 50
 FEW_FEATURES = 20
+# A learner that grows, on a table too wide for it, gets this many.
+GROWN_FEATURES = 50
 # With too few rows for a stepwise search, the first learner also tries these numbers of features.
 FEWER_FEATURES = (2, 4, 8)
 PATIENCE = 3
@@ -120,7 +122,12 @@ def _automatic(race: Race, learners: Sequence[Learner], most: int | None) -> Lin
     entries, traces = [], {}
     for learner in learners:
         whole = _with_all(problem, learner)
-        if most is None:
+        if most is None and learner.sprout is not None:
+            # It picks its own columns as it grows, and one entry of it is slow enough.
+            count = max(min(whole.count, GROWN_FEATURES), len(problem.keep))
+            ranked = isinstance(whole.features, Top)
+            entries.append(Entry(learner, Top("importance", count)) if ranked else whole)
+        elif most is None:
             few = max(FEW_FEATURES, len(problem.keep))
             many = problem.n_features >= MANY_FEATURES and whole.count > few
             if many:

@@ -7,7 +7,7 @@ import polars as pl
 from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import Subquery, case, indented, total
 from eout.export.sql.rules import decision, first_greatest, further, times
-from eout.model.links import LEAST_PROBABILITY
+from eout.model.links import LARGEST_LOG, LEAST_PROBABILITY
 from eout.model.model import Model, Part, rule_of
 from eout.model.rules import Rule
 from eout.text import listed, quoted
@@ -61,7 +61,8 @@ def answer(model: Model, scores: Sequence[Sequence[str]], sql: Dialect) -> Answe
     steps = [Subquery("scores", " ".join(meanings), columns)]
     rule, labels = rule_of(model), _labels(model, sql)
     if not model.classes:
-        return steps, _answers(rule, [_mean([own[0] for own in names], sql)], labels, sql), []
+        amounts = [_amount(part, own[0], sql) for part, own in zip(model.parts, names, strict=True)]
+        return steps, _answers(rule, [_mean(model, amounts, sql)], labels, sql), []
     if not several and not model.has_probabilities:
         return (
             steps,
@@ -82,7 +83,7 @@ def _answers(
 def _meaning(model: Model, part: Part, prefix: str) -> str:
     lead, predictor = f"The {part.learner} model: {prefix}score", part.predictor
     if not model.classes:
-        return f"{lead} is its prediction."
+        return f"{lead} is {'the logarithm of ' if predictor.link == 'log' else ''}its prediction."
     if len(getattr(predictor, "intercept", ())) == 1:
         second = quoted(model.classes[1])
         if predictor.link == "sign":
@@ -123,12 +124,14 @@ def _probability_steps(
         sums[f"{prefix}total"] = total(list(own_weights))
         shares.append([f"{weight} / {prefix}total" for weight in own_weights])
     scores = {name: name for own in names for name in own}
-    means = {f"p_{k}": _mean(own, sql) for k, own in enumerate(zip(*shares, strict=True))}
+    means = {f"p_{k}": _mean(model, own, sql) for k, own in enumerate(zip(*shares, strict=True))}
     steps = [Subquery("tops", "The highest score.", scores | tops)] if tops else []
     steps.append(Subquery("weights", "Numbers in proportion to the probabilities.", weights))
     if sums:
         steps.append(Subquery("totals", "Their sum.", {name: name for name in weights} | sums))
-    purpose = "Each class's probability" + (", as the mean of the parts." if prefixes[0] else ".")
+    purpose = "Each class's probability" + (
+        ", as the weighted mean of the parts." if prefixes[0] else "."
+    )
     return [*steps, Subquery("probabilities", purpose, means)]
 
 
@@ -157,12 +160,20 @@ def _for_each_class(scores: Sequence[str], sql: Dialect) -> Sequence[str]:
     return [sql.double(0), *scores] if len(scores) == 1 else scores
 
 
-def _mean(items: Sequence[str], sql: Dialect) -> str:
+def _amount(part: Part, score: str, sql: Dialect) -> str:
+    if part.predictor.link != "log":
+        return score
+    return f"exp({sql.clipped(score, -LARGEST_LOG, LARGEST_LOG)})"
+
+
+def _mean(model: Model, items: Sequence[str], sql: Dialect) -> str:
+    """The weighted mean of an expression for each part."""
     if len(items) == 1:
         return items[0]
-    added = total(items)
+    weights = [part.weight for part in model.parts]
+    added = total([times(*pair, sql) for pair in zip(weights, items, strict=True)])
     added = f"\n{indented(added)}\n" if "\n" in added else added
-    return f"({added}) / {sql.number(len(items))}"
+    return f"({added}) / {sql.number(sum(weights))}"
 
 
 def _labels(model: Model, sql: Dialect) -> list[str]:

@@ -10,9 +10,11 @@ from eout.errors import InputError
 from eout.export.sql.cells import Levels, levels_of, reading_steps, used_columns
 from eout.export.sql.decisions import answer, class_key, constant_answer
 from eout.export.sql.dialects import DIALECTS, Dialect
-from eout.export.sql.layout import SOURCE, comment, identifier, table_name
+from eout.export.sql.distances import staged
+from eout.export.sql.layout import SOURCE, Subquery, comment, identifier, table_name
 from eout.export.sql.pieces import pieces_of
-from eout.export.sql.scores import refusal, scores, size
+from eout.export.sql.scores import refusal, size
+from eout.features.inputs import Input
 from eout.model.model import Model, rule_of
 from eout.results import Finding
 from eout.text import counted, did_you_mean, listed, quoted
@@ -43,10 +45,10 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
     try:
         with np.errstate(all="ignore"):
             if used_columns(model):
-                parts = zip(model.parts, pieces.inputs, strict=True)
-                written = [scores(part.predictor, inputs, levels, sql) for part, inputs in parts]
+                kept = [*(column.name for column in used_columns(model)), *pieces.new]
+                before, written = _scored(model, pieces.inputs, kept, levels, sql)
                 steps, answers, shares = answer(model, written, sql)
-                steps = reading_steps(model, levels, sql) + pieces.steps(model) + steps
+                steps = reading_steps(model, levels, sql) + pieces.steps(model) + before + steps
             else:
                 steps, answers, shares = constant_answer(model, sql)
     except OverflowError:
@@ -64,6 +66,28 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
     outputs = dict(zip(map(identifier, names), [*answers.values(), *shares], strict=True))
     text = f"{_heading(model, sql, findings)}\n{sql.query(source, steps, outputs)}\n"
     return Query(text, findings)
+
+
+def _scored(
+    model: Model,
+    inputs: Sequence[Sequence[Input]],
+    kept: Sequence[str],
+    levels: Mapping[str, Levels],
+    sql: Dialect,
+) -> tuple[list[Subquery], list[list[str]]]:
+    """The steps that some parts need, and then each part's scores. Every step passes on the `kept`
+    columns, and the scores of the parts before it."""
+    steps, written, carried = list[Subquery](), [], {x: x for x in map(identifier, kept)}
+    for number, (part, own) in enumerate(zip(model.parts, inputs, strict=True), 1):
+        prefix = f"eout{number}_"
+        stages, scores = staged(part.predictor, own, levels, sql, prefix)
+        if stages:
+            named = {f"{prefix}score{k}": item for k, item in enumerate(scores)}
+            for i, (purpose, columns) in enumerate([*stages, ("Its scores.", named)], 1):
+                steps.append(Subquery(f"{prefix}step{i}", purpose, carried | columns))
+            carried, scores = carried | {name: name for name in named}, list(named)
+        written.append(scores)
+    return steps, written
 
 
 def _check_parts(model: Model) -> None:

@@ -29,7 +29,8 @@ def decision(rule: Rule, outputs: Sequence[str], labels: Sequence[str], sql: Dia
 
 @decision.register
 def _clipped(rule: Clipped, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
-    return sql.clipped(outputs[0], *rule.range) if rule.range else outputs[0]
+    amount = sql.greatest([outputs[0], sql.double(0)]) if rule.never_negative else outputs[0]
+    return sql.clipped(amount, *rule.range) if rule.range else amount
 
 
 @decision.register

@@ -13,18 +13,13 @@ from eout.export.sql.layout import case, total
 from eout.features.inputs import Input, blocks
 from eout.learners.registry import named
 from eout.model.model import Part
-from eout.model.predictors import Kernel, Linear, Predictor, Quadratic, Trees
-
-REFUSED = {
-    Kernel: "holds training rows, and is too large for SQL",
-    Quadratic: "weighs every pair of columns, and is too large for SQL",
-}
+from eout.model.predictors import Linear, Predictor, Trees
 
 
 def refusal(part: Part) -> str:
     """Why a part has no SQL, or nothing if it has."""
-    if type(part.predictor) not in scores.registry:
-        return REFUSED.get(type(part.predictor), "has no SQL")
+    if size.dispatch(type(part.predictor)) is size.dispatch(object):
+        return "has no SQL"
     return learner.no_sql if (learner := named(part.learner)) else ""
 
 

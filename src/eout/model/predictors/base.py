@@ -9,7 +9,7 @@ import numpy as np
 from eout.arrays import Bools, Floats, Ints
 from eout.results import Finding
 
-Link = Literal["identity", "logit", "sign"]
+Link = Literal["identity", "logit", "sign", "log"]
 
 
 class Predictor:
@@ -20,7 +20,8 @@ class Predictor:
 
     - `identity`: the predicted number, or each class's probability;
     - `logit`: each class's log-probability up to a constant, or the log-odds of the second of two;
-    - `sign`: as `logit`, but only their order means anything.
+    - `sign`: as `logit`, but only their order means anything;
+    - `log`: the logarithm of the predicted number.
 
     Each stored field is `Annotated` with a letter for each axis: `p` counts columns, `m` outputs,
     and other letters need only agree. "positive" or "positions" after that restricts its values.
@@ -67,6 +68,8 @@ class Predictor:
         one_score = n_classes == 0 or (n_classes == 2 and predictor.link != "identity")
         if sizes["m"] not in ({n_classes, 1} if one_score else {n_classes}) - {0}:
             raise ValueError("a predictor's outputs do not match the labels")
+        if predictor.link == "log" and n_classes:
+            raise ValueError("a predictor's link does not suit classes")
         predictor.check()
         return predictor
 

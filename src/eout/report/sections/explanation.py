@@ -6,8 +6,9 @@ import polars as pl
 
 from eout.diagnose.reliance import reliance
 from eout.model.model import Model
-from eout.model.predictors import Linear, Predictor, Trees
+from eout.model.predictors import Additive, Linear, Predictor, Trees
 from eout.report.blocks import Cell, Panel, Row, Table
+from eout.report.sections.additive import additive_panel
 from eout.report.sections.tree_rules import rules_panel
 from eout.report.sections.weights import weights_panel
 from eout.report.units import cut
@@ -61,6 +62,11 @@ _panel = singledispatch(_reliance)
 @_panel.register
 def _linear(linear: Linear, model: Model, frame: pl.DataFrame, seed: int) -> Panel:
     return weights_panel(linear, model, frame)
+
+
+@_panel.register
+def _additive(additive: Additive, model: Model, frame: pl.DataFrame, seed: int) -> Panel:
+    return additive_panel(additive, model, frame)
 
 
 @_panel.register

@@ -7,7 +7,7 @@ from eout.report.run import FitRun
 from eout.text import capitalised, counted, figure
 
 SCORES = {
-    "brier": "the Brier score (squared error of the probabilities)",
+    "log_loss": "log loss (of the probability given to the true class)",
     "squared_error": "mean squared error",
     "zero_one": "the error rate",
     "cost": "the cost per row",
@@ -36,7 +36,7 @@ def leaderboard_section(run: FitRun, score: str) -> Section:
     elif len(board) == 1:
         sentence = "Only one model was tried."
     elif chosen is not board[0]:
-        sentence = "The chosen model is simpler than the best, and was not measurably worse."
+        sentence = "The chosen model is simpler than the best, and gave up little."
     note = (
         "Estimates from the same folds of the development rows; the winner's are optimistic. The "
         f"choice went by the score, which is {SCORES.get(score, 'lower for a better model')}. "

@@ -11,7 +11,7 @@ from eout.report.blocks import Section
 from eout.report.run import Background, FitRun
 from eout.report.sections.derived import derived_panels
 from eout.report.sections.explanation import explain
-from eout.text import capitalised, counted
+from eout.text import capitalised, counted, listed, percent
 
 
 def model_section(run: FitRun, background: Background) -> Section:
@@ -42,9 +42,11 @@ def _model_lead(run: FitRun) -> str:
         for part in model.parts
         for name, value in part.setting.items()
     )
-    name = title(model.learner)
+    name, total = title(model.learner), sum(part.weight for part in model.parts)
     lead = f"{capitalised(name)} on {counted(len(model.features), 'column')}"
     lead += f" ({settings})." if settings else "."
+    if len(model.parts) > 1:
+        lead += f" Their weights are {listed([percent(p.weight / total) for p in model.parts])}."
     if run.assessment is not None and run.assessment.signal is False:
         lead += " It may have learned nothing, so what follows may be chance."
     return lead

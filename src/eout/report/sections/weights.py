@@ -205,7 +205,7 @@ def weights_panel(linear: Linear, model: Model, frame: pl.DataFrame) -> Panel:
         notes += [" With so many classes only the extremes are shown; model.json has every weight."]
     if len(terms) > LISTED_COLUMNS:
         notes += [f" The other {len(terms) - LISTED_COLUMNS:,} columns are in model.json."]
-    return Panel(sentence=_how_to_read(model), charts=curves, tables=tables, note="".join(notes))
+    return Panel(sentence=how_to_read(model), charts=curves, tables=tables, note="".join(notes))
 
 
 def _curve(term: Term, names: list[str], y: Scale) -> Chart:
@@ -227,12 +227,17 @@ def _curve(term: Term, names: list[str], y: Scale) -> Chart:
     return chart(series, x, y, about, name)
 
 
-def _how_to_read(model: Model) -> str:
+def how_to_read(model: Model) -> str:
     (part,) = model.parts
     adding = "Begin at the starting value, and add each column's part."
     if not model.classes:
         clipped = "" if model.range is None else ", kept within {:g} to {:g}".format(*model.range)
-        return f"{adding} The total is the predicted {quoted(model.target)}{clipped}."
+        total = "the predicted"
+        if part.predictor.link == "log":
+            total = "the natural logarithm of the predicted"
+        elif model.never_negative:
+            clipped = f", or 0 if it is negative{clipped}"
+        return f"{adding} The total is {total} {quoted(model.target)}{clipped}."
     costs = model.class_costs if model.has_probabilities else None
     if len(model.classes) > 2:
         weighed = ", after its probability is multiplied by its cost" if costs else ""
