@@ -7,10 +7,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
+from eout.estimators.lazy import validate_data
 from eout.estimators.probabilities import DecisionMixin
 from eout.text import quoted
 

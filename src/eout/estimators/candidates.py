@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import _safe_indexing, get_tags
-from sklearn.utils.validation import check_array, check_consistent_length, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
+from eout.estimators.lazy import eager, validate_data
 from eout.estimators.mixed_columns import MixedColumns, RawColumns
 from eout.estimators.positions import column_positions
 from eout.features.basis import Layout
@@ -26,6 +27,7 @@ class Candidates:
     @classmethod
     def checked(cls, selector: Any, X: Any, y: Any) -> "Candidates":
         """Records X's width and names on the selector, and leaves a frame as it is."""
+        X = eager(X)
         estimator = selector.estimator
         if y is None and get_tags(selector).target_tags.required:
             validate_data(selector, X, y)  # for its message

@@ -16,6 +16,7 @@ from eout.diagnose.resampling import Draw, Replicate, Resampler
 from eout.diagnose.yardstick import Yardstick
 from eout.errors import InputError
 from eout.estimators.held_out import held_out
+from eout.estimators.lazy import eager
 from eout.estimators.probabilities import best_codes
 from eout.learners.foreign import seeded
 from eout.measures.error_rate import ErrorRate
@@ -53,6 +54,7 @@ def learning_curve(
     >>> curve.forecast(4).error < curve.validation[-1]
     True
     """
+    X = eager(X)
     study = _Study.of(estimator, X, y, groups, rounds, n_jobs, random_state)
     shares = [share for share in SHARES if share * len(study.y) >= FEWEST_ROWS / 2]
     levels = study.trials([study.resampler.draws(share, rounds) for share in shares])
@@ -84,6 +86,7 @@ def bias_variance(
     >>> shallow.bias > deep.bias, shallow.variance < deep.variance
     (True, True)
     """
+    X = eager(X)
     study = _Study.of(estimator, X, y, groups, rounds, n_jobs, random_state)
     (trials,) = study.trials([study.resampler.draws(0.5, rounds)])
     n_classes = 0 if study.classes is None else len(study.classes)

@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from eout.arrays import Floats
 from eout.errors import InputError
 from eout.estimators.base import code_labels, row_weights
+from eout.estimators.lazy import validate_data
 from eout.estimators.probabilities import DecisionMixin, ProbabilityMixin
 from eout.solvers.gaussian import class_discriminants, class_moments, shared_discriminant
 from eout.solvers.spectrum import reciprocal, significant

@@ -8,6 +8,7 @@ import numpy as np
 
 from eout.arrays import Array, Bools, Floats
 from eout.errors import InputError
+from eout.estimators.lazy import eager
 from eout.estimators.positions import column_positions
 from eout.solvers.information import column_information
 from eout.text import did_you_mean, quoted
@@ -87,8 +88,7 @@ def _target(y: Any, task: str | None) -> tuple[Array, bool]:
 
 def _table(X: Any) -> tuple[Any, Bools, list[Any]]:
     """X as a matrix of numbers, which of its columns are codes for text, and their names."""
-    if hasattr(type(X), "collect"):
-        X = X.collect()
+    X = eager(X)
     if hasattr(X, "columns"):
         columns, names = _frame_columns(X), list(X.columns)
     else:

@@ -6,11 +6,11 @@ from operator import add
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from eout.arrays import Floats, Ints
 from eout.estimators.base import LinearRegressor, row_weights
 from eout.estimators.dense import dense
+from eout.estimators.lazy import validate_data
 from eout.estimators.penalty import PenaltyMixin, path_scores
 from eout.estimators.replayed import ReplayedRegressor
 from eout.estimators.splits import (

@@ -5,12 +5,12 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from eout.arrays import Floats, Ints
 from eout.errors import InputError
 from eout.estimators.base import LinearClassifier, class_row_weights, code_labels
 from eout.estimators.dense import dense
+from eout.estimators.lazy import validate_data
 from eout.estimators.penalty import FoldOutputs, PenaltyMixin, mean_losses, path_scores
 from eout.estimators.posterior import Deferred, new_rows, posterior_of
 from eout.estimators.probabilities import ProbabilityMixin

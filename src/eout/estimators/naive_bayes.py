@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from eout.arrays import Floats
 from eout.errors import InputError
 from eout.estimators.base import code_labels, row_weights
+from eout.estimators.lazy import eager, validate_data
 from eout.estimators.mixed_columns import MixedColumns, RawColumns
 from eout.estimators.probabilities import ProbabilityMixin
 from eout.solvers.naive_bayes import Tallies, class_scores
@@ -57,6 +58,7 @@ class NaiveBayes(ProbabilityMixin, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the rows. A weight counts as that many copies of its row."""
+        X = eager(X)
         if not (isinstance(self.smoothing, Real) and 0 < self.smoothing < np.inf):
             raise InputError(f"smoothing={self.smoothing!r} is not a count. Give a number above 0.")
         cells = RawColumns.of(X)
@@ -78,6 +80,7 @@ class NaiveBayes(ProbabilityMixin, ClassifierMixin, BaseEstimator):
         return self
 
     def _class_scores(self, X: Any) -> Floats:
+        X = eager(X)
         check_is_fitted(self)
         cells = RawColumns.of(X)
         validate_data(self, X, skip_check_array=True, reset=False)

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from eout.arrays import Array
 from eout.errors import InputError
 from eout.estimators.base import LinearClassifier, check_limit, class_row_weights, code_labels
+from eout.estimators.lazy import validate_data
 from eout.solvers.perceptron import fit_perceptron
 from eout.text import counted, quoted
 

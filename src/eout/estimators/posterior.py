@@ -4,10 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from eout.arrays import Floats
 from eout.estimators.dense import dense
+from eout.estimators.lazy import validate_data
 from eout.solvers.posterior import Laplace, NoPosterior
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from eout.arrays import Floats, Ints
 from eout.errors import InputError
 from eout.estimators.base import LinearRegressor, row_weights
 from eout.estimators.dense import dense
+from eout.estimators.lazy import validate_data
 from eout.estimators.penalty import FoldOutputs, PenaltyMixin, mean_losses, path_scores
 from eout.estimators.posterior import new_rows, posterior_of
 from eout.estimators.replayed import ReplayedRegressor

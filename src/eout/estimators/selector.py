@@ -8,6 +8,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from eout.arrays import Bools
+from eout.estimators.lazy import eager
 
 
 class Selector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
@@ -15,6 +16,10 @@ class Selector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     estimator: Any
     support_: Bools
+
+    def transform(self, X: Any) -> Any:
+        """The columns of X that were kept."""
+        return super().transform(eager(X))
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

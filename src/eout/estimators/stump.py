@@ -4,10 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from eout.arrays import Array
 from eout.estimators.base import code_labels, row_weights
+from eout.estimators.lazy import validate_data
 from eout.solvers.stump import fit_stump
 
 

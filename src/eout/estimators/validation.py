@@ -15,6 +15,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
 from eout.estimators.held_out import HeldOut, held_out
+from eout.estimators.lazy import eager
 from eout.estimators.probabilities import best_codes, decisions, log_probabilities
 from eout.estimators.replayed import (
     ReplayedClassifier,
@@ -54,6 +55,7 @@ def cross_val_predict(
     >>> cross_val_predict(Ridge(alpha=0), X, y, cv="loo").round(2)
     array([-2.67,  1.57,  4.29,  3.  ])
     """
+    X = eager(X)
     splitter = make_splitter(cv, y, groups, is_classifier(estimator))
     plain = not params and method in _METHODS and hasattr(estimator, method)
     fast = held_out(estimator, X, y) if plain else None
@@ -122,6 +124,7 @@ def cross_val_score(
     >>> cross_val_score(GDA(), X, y, cv="loo")
     array([1., 1., 1., 1., 1., 0.])
     """
+    X = eager(X)
 
     def refitted(splits: Any, groups: Any = None) -> Floats:
         scores: Floats = model_selection.cross_val_score(
