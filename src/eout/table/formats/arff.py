@@ -27,7 +27,6 @@ _WORD = re.compile(rf"{_QUOTED}|[^\s,]++")
 _ENTRY = re.compile(rf"[\s,]*+(\d{{1,9}})\s++({_QUOTED}|[^,]*+)")
 _WEIGHT = re.compile(r"\{\s*(\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+)\s*\}")
 _SPACED_QUOTE = re.compile(r"""[^\s,]\s++['"]""")
-_SPECIAL = re.compile(r"""['"%{]""")
 # A quote opens a value only at its start, so that O'Brien is a word.
 _SKIP_QUOTED = rf"(?<![^\s,{{])(?:{_QUOTED})"
 _COMMENT = re.compile(rf"{_SKIP_QUOTED}|(%)")
@@ -134,28 +133,33 @@ def _rows(
     rows, numbers, weights = [], [], set[float]()
     for number, line in content:
         weight, spaced = 1.0, False
-        if not _SPECIAL.search(line):
+        if not ("'" in line or '"' in line or "%" in line or "{" in line):
             row = line.split("," if "," in line else "\t")
         else:
             line, weight = _split_weight(_uncommented(line, comment))
             is_sparse = line.startswith("{")
             spaced = not is_sparse and bool(_SPACED_QUOTE.search(line))
             row = _sparse_row(line, zeros, f"{name}, line {number}") if is_sparse else _cells(line)
-        # Spaces may separate values as commas do, and a row may end in a comma.
-        misfit = len(row) != width and (len(row) == 1 or not row[-1])
-        if (misfit or spaced) and len(words := _words(line)) == width:
-            row = words
-        if len(row) != width:
-            raise InputError(
-                f"{name}, line {number}: {counted(len(row), 'cell')}, but {width:,} attributes are "
-                "declared. Correct the line, or check whether the file was cut short."
-            )
+        if spaced or len(row) != width:
+            row = _respaced(line, row, width, spaced, f"{name}, line {number}")
         if len(line) > MAX_CELL_LENGTH and max(map(len, row)) > MAX_CELL_LENGTH:
             raise cell_too_long(f"{name}, line {number}")
         rows.append(row)
         numbers.append(number)
         weights.add(weight)
     return rows, numbers, weights
+
+
+def _respaced(line: str, row: list[str], width: int, spaced: bool, place: str) -> list[str]:
+    """Spaces may separate values as commas do, and a row may end in a comma."""
+    if (spaced or len(row) == 1 or not row[-1]) and len(words := _words(line)) == width:
+        return words
+    if len(row) != width:
+        raise InputError(
+            f"{place}: {counted(len(row), 'cell')}, but {width:,} attributes are declared. "
+            "Correct the line, or check whether the file was cut short."
+        )
+    return row
 
 
 def _uncommented(line: str, comment: re.Pattern[str]) -> str:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -48,7 +48,7 @@ def json_cells(text: bytes, name: str, options: ReadOptions, expected: Expected 
     while batch := list(islice(objects, BATCH_ROWS)):
         flat = [_flat(item, f"{name}, {word} {line}") for line, item in batch]
         lines += [line for line, _ in batch]
-        keys = dict.fromkeys(key for row in flat for key in row)
+        keys = dict.fromkeys(chain.from_iterable(flat))
         kinds |= {key: set() for key in keys if key not in kinds}
         check_cells(len(lines), len(kinds), name)
         columns = {}

@@ -17,8 +17,8 @@ from eout.text import quoted
 
 _NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:nan|inf(?:inity)?))"
 _PAIR = rf"[0-9]{{1,18}}:{_NUMBER}"
-_EXTRA = rf"qid:[-\w]+|sid:[0-9]+|cost:{_NUMBER}"
-_LINE = rf"^[^\s:,]+(?:\s+(?:{_PAIR}|{_EXTRA}))*$"
+_EXTRA = rf"qid:[-0-9A-Za-z_]+|sid:[0-9]+|cost:{_NUMBER}"
+_LINE = rf"^[^ \t:,]+(?:[ \t]+(?:{_PAIR}|{_EXTRA}))*$"
 
 
 def is_libsvm(text: bytes) -> bool:
@@ -47,9 +47,9 @@ def libsvm_cells(text: bytes, name: str, options: ReadOptions, expected: Expecte
     numbers = np.flatnonzero((lines != "").to_numpy()) + 1
     lines = lines.gather(numbers - 1)
     _check_lines(lines, numbers, name)
-    pairs = lines.str.extract_all(r"\s[0-9]+:\S+")
+    pairs = lines.str.extract_all(r"[0-9]+:[-+.0-9A-Za-z]+")
     rows = np.repeat(np.arange(len(lines)), pairs.list.len().to_numpy())
-    parts = pairs.explode().drop_nulls().str.strip_chars().str.split_exact(":", 1).struct.unnest()
+    parts = pairs.explode().drop_nulls().str.split_exact(":", 1).struct.unnest()
     indices = parts.to_series(0).cast(pl.Int64).to_numpy()
     # A file leaves out a column that is all zero, which a model may still ask for.
     known = [n[1:] for n in (expected.names if expected else ()) if re.fullmatch(r"x\d{1,6}", n)]

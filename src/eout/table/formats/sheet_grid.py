@@ -47,10 +47,11 @@ class Sheet:
         numbers, clocks = dict[int, pl.Series](), []
         for index, text in enumerate(columns):
             number = text.cast(pl.Float64, strict=False)
+            if number.null_count() == text.null_count():
+                numbers |= {index: number} if number.null_count() < len(number) else {}
+                continue
             words = text.filter(number.is_null()).drop_nulls()
-            if words.is_empty():
-                numbers |= {index: number} if number.count() else {}
-            elif len(times := words.filter(words.str.contains(_TIME))):
+            if len(times := words.filter(words.str.contains(_TIME))):
                 clocks += [index] if times.str.contains(_EARLY).all() else []
             elif number.count() and not words.is_in(["true", "false"]).any():
                 numbers[index] = number

@@ -122,7 +122,7 @@ def _unreadable(name: str, error: BaseException) -> InputError:
 def _without_notes(body: Body, name: str) -> tuple[Body, list[Finding]]:
     """The body without lone cells below empty rows: footnotes, and stray cells further down."""
     frame = body.frame
-    if frame.width < 2 or frame.height < 3:
+    if frame.width < 2 or frame.height < 3 or sum(map(_is_filled, frame.row(-1))) > 1:
         return body, []
     filled = sum((~blank(column) for column in frame.get_columns()), np.zeros(frame.height, int))
     full = np.flatnonzero(filled > 1)
@@ -131,7 +131,7 @@ def _without_notes(body: Body, name: str) -> tuple[Body, list[Finding]]:
         return body, []
     rows = rows[rows >= full[-1]]
     for before, row in pairwise(rows[-MOST_NOTES - 1 :].tolist()):
-        cell = next(str(cell) for cell in frame.row(row) if cell is not None and str(cell).strip())
+        cell = next(str(cell) for cell in frame.row(row) if _is_filled(cell))
         # A lone number close to the table may be a row whose other cells are missing.
         if row - before > (STRAY_GAP if is_value(cell) else 1):
             message = (
@@ -142,6 +142,10 @@ def _without_notes(body: Body, name: str) -> tuple[Body, list[Finding]]:
             kept = replace(body, frame=frame.head(end), lines=body.lines[:end])
             return kept, [Finding("skipped_rows", None, message)]
     return body, []
+
+
+def _is_filled(cell: str | None) -> bool:
+    return bool(cell and cell.strip())
 
 
 def _choose_sheet(
