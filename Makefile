@@ -2,15 +2,24 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
+FLOORS := $(VENV)/floors/bin/python
 BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: demo test lint bench bench-check
+.PHONY: demo test test-floors lint bench bench-check
 
 demo: $(VENV)/.eout
 	$(BIN)/eout demo
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -q -n auto
+
+# The tests again, on the oldest version of each dependency that pyproject.toml allows.
+test-floors:
+	$(PYTHON) -m venv $(VENV)/floors
+	grep -oE '[a-z0-9-]+>=[0-9][0-9.]*' pyproject.toml | sed 's/>=/==/' > $(VENV)/floors/pins.txt
+	$(FLOORS) -m pip install --quiet --upgrade "pip>=25.1"
+	$(FLOORS) -m pip install --quiet --constraint $(VENV)/floors/pins.txt --editable ".[dask]" --group test
+	$(FLOORS) -m pytest -q -n auto
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -98,6 +98,7 @@ def test_the_budgets_cut_the_table_in_different_places(files):
     assert many > few > 1
 
 
+@pytest.mark.skipif(pl.__version__.startswith("1."), reason="Polars 1 does not list row groups")
 def test_parquet_is_cut_between_its_row_groups():
     table().write_parquet("t.parquet", row_group_size=500)
     whole = find_parts("t.parquet", ReadOptions(), 10**9).memory

@@ -176,7 +176,7 @@ def _summarise(cells: pl.DataFrame) -> pl.DataFrame:
     weight = pl.col("count").cast(pl.Int64) * filled
     return (
         cells.with_columns(
-            **{name: test.fill_null(0).cast(pl.Int64) * weight for name, test in tests.items()},
+            **{name: test.cast(pl.Int64).fill_null(0) * weight for name, test in tests.items()},
             identity=pl.coalesce("key", "text"),
             example=pl.when((point != comma) | (dmy != mdy)).then("text"),
         )
