@@ -90,3 +90,12 @@ def test_the_limit_on_a_ratio_is_the_quantile_of_the_weighted_ratio():
     weights = rng.dirichlet(np.ones(51), 100_000)
     ratios = (weights @ np.append(parts, 1)) / (weights @ np.append(wholes, 1))
     assert np.mean(ratios > ratio_upper(parts, wholes, 0.05)) == pytest.approx(0.0495, abs=0.003)
+
+
+def test_the_margin_covers_the_quadrature_far_out_in_the_tail():
+    # With only the pseudo-observation above 0, the tail is a product.
+    counts = np.array([5e5, 5e5, 1])
+    for depth in np.linspace(2, 60, 120):
+        gaps = np.array([-1.1e-6 * depth, -0.9e-6 * depth, 1])
+        exact = np.exp(-counts[:2] @ np.log1p(-gaps[:2]))
+        assert dirichlet_tail(gaps, counts) / exact == pytest.approx(1, abs=0.005)

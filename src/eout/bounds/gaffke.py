@@ -18,10 +18,12 @@ from scipy.special import betaincc, betainccinv, ndtri
 from eout.arrays import Floats
 
 MOST_LEVELS = 1024
-# The quadrature's worst relative error in tests is 0.35%, so tails are solved at 99% of delta.
+# The quadrature's worst relative error in tests is below 0.5%, so tails are solved at 99% of delta.
 MARGIN = 0.99
 _STEP = 0.02
-_NODES = np.arange(_STEP / 2, 16, _STEP).reshape(-1, 160)
+# Far out in a tail that one pseudo-observation rules, the integrand oscillates for longer before it
+# fades. So the step shrinks where the saddle point is more than this many widths from 0.
+_FAR, _MOST_FINER = 10, 8
 
 
 def mean_upper(values: Floats, top: float, delta: float, copies: float = 1.0) -> float:
@@ -99,8 +101,9 @@ def dirichlet_tail(gaps: Floats, counts: Floats) -> float:
     s = _saddle_point(a, counts)
     b = a / (1 - s * a)
     width = float(counts @ np.square(b) + 1 / s**2) ** -0.5
-    integral = 0.0
-    for x in _NODES:
+    finer = min(math.ceil(s / (_FAR * width)), _MOST_FINER)
+    integral, step = 0.0, _STEP / finer
+    for x in np.arange(step / 2, 16, step).reshape(-1, 160):
         y = width * np.sinh(x)
         angles = np.outer(y, b)
         size = np.exp(-0.5 * np.log1p(np.square(angles)) @ counts)
@@ -108,7 +111,7 @@ def dirichlet_tail(gaps: Floats, counts: Floats) -> float:
         if size[-1] < 1e-12:
             break
     scale = math.exp(-float(counts @ np.log1p(-s * a)))
-    return min(max(scale * _STEP * width / math.pi * float(np.real(integral)), 0.0), 1.0)
+    return min(max(scale * step * width / math.pi * float(np.real(integral)), 0.0), 1.0)
 
 
 def _saddle_point(a: Floats, counts: Floats) -> float:

@@ -49,7 +49,8 @@ def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certif
             thresholds[name] = guarantee.threshold
     check_measures(claims, loss, outcomes.values())
     deciding = {name: own for name, own in outcomes.items() if own.decides}
-    models = len(deciding)
+    # The test rows can settle whether scores become decisions, so every model has its share.
+    models = len(outcomes)
     certificates = {
         name: issue_certificate(
             own,
@@ -57,14 +58,14 @@ def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certif
             confidence,
             model_digest=answers.digests[name],
             models=models,
-            subject=_subject(name, len(outcomes), thresholds.get(name), guarantee),
+            subject=_subject(name, own, models, thresholds.get(name), guarantee),
         )
         for name, own in deciding.items()
     }
     best = (
         ranked(certificates)[0] if certificates else max(outcomes, key=lambda n: _auc(outcomes[n]))
     )
-    measuring = Measuring(loss, claims, len(outcomes))
+    measuring = Measuring(loss, claims, models)
     measured = {name: measuring.measures(own) for name, own in outcomes.items()}
     requirements = {name: measuring.requirements(own) for name, own in outcomes.items()}
     refusals = {
@@ -84,7 +85,7 @@ def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certif
         comparisons=compare(deciding, loss, confidence) if deciding else (),
         details={n: details(own, loss, confidence, models=models) for n, own in deciding.items()},
         advice=advise(first, loss, certificates[best], claims.max_error) if deciding else None,
-        findings=(*answers.findings, *_single_answers(passing, len(outcomes))),
+        findings=(*answers.findings, *_single_answers(passing, models)),
         baseline=_best_constant(first, loss),
         positive=None if first.positive is None else first.labels[first.positive],
         measures={name: own[0] for name, own in measured.items()},
@@ -119,7 +120,7 @@ def _thresholds(
         n: own for n, own in scored.items() if not own.decides and own.probabilities is not None
     }
     costs = (1.0, 1.0) if loss.costs is None else loss.costs.values
-    return {n: 1 - costs[own.positive or 0] / sum(costs[:2]) for n, own in undecided.items()}
+    return {n: costs[1 - (own.positive or 0)] / sum(costs[:2]) for n, own in undecided.items()}
 
 
 def _guaranteed(
@@ -141,12 +142,14 @@ def _guaranteed(
     return name, guarantee_of(request, search), search.outcomes
 
 
-def _subject(name: str, models: int, threshold: float | None, guarantee: Guarantee | None) -> str:
+def _subject(
+    name: str, own: Outcomes, models: int, threshold: float | None, guarantee: Guarantee | None
+) -> str:
     subject = "this model" if models == 1 else quoted(name)
     if threshold is None:
         return subject
     sought = guarantee.name if guarantee is not None and guarantee.threshold == threshold else None
-    return f"{subject}, at a threshold of {threshold_text(sought, threshold)},"
+    return f"{subject}, at a threshold of {threshold_text(sought, threshold, own)},"
 
 
 def _auc(outcomes: Outcomes) -> float:

@@ -60,6 +60,11 @@ def delta_of(outcomes: Outcomes, confidence: float, *, decisions: bool = True) -
     return check_confidence(confidence) / (outcomes.candidates if decisions else 1)
 
 
+def paid_p_value(p_value: float, outcomes: Outcomes) -> float:
+    """A p-value about the decisions, raised to pay for how they were chosen."""
+    return min(p_value * outcomes.candidates, 1.0)
+
+
 def certify(
     outcomes: Outcomes, measures: Sequence[Measure], confidence: float, *, one_of: int = 1
 ) -> tuple[Claim, ...]:

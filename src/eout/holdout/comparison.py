@@ -8,7 +8,7 @@ import numpy as np
 from eout.arrays import Floats
 from eout.bounds.gaffke import negative_mean_p_value
 from eout.bounds.paired import holm
-from eout.holdout.claims import delta_of
+from eout.holdout.claims import delta_of, paid_p_value
 from eout.holdout.wording import p_text
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
@@ -23,8 +23,8 @@ def compare(
     for pivot in [one.pivot for one in models.values() if one.pivot is not None]:
         # One model at most has a threshold that was read from these rows.
         models = {name: one.where(~pivot) for name, one in models.items()}
-    first = next(iter(models.values()))
-    delta, draws = min(delta_of(one, confidence) for one in models.values()), first.draws
+    chosen = max(models.values(), key=lambda one: one.candidates)
+    delta, draws = delta_of(chosen, confidence, decisions=False), chosen.draws
     by_size = loss.compared_by == "size"
     losses = {name: loss.per_row(one.truth, one.predicted) for name, one in models.items()}
 
@@ -38,7 +38,7 @@ def compare(
     sides = [
         (p_value_for(losses[a], losses[b]), p_value_for(losses[b], losses[a])) for a, b in pairs
     ]
-    adjusted = holm([min(1.0, 2 * min(both)) for both in sides])
+    adjusted = holm([paid_p_value(2 * min(both), chosen) for both in sides])
     comparisons = []
     for (a, b), (for_a, for_b), p_value in zip(pairs, sides, adjusted, strict=True):
         winner, loser = (a, b) if for_a <= for_b else (b, a)

@@ -1,7 +1,7 @@
 """The measures of one model, on all test rows and within subgroups, and the gates on them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eout.holdout.claims import Claim, certify
 from eout.measures.evidence import finite, largest_gap_upper
@@ -27,8 +27,7 @@ class Measuring:
         """The limits on all rows hold together. Those of each `--by` column, with its gaps, hold
         together as a statement of their own."""
         wanted = measures_for(self.options, self.loss, outcomes)
-        usable = [measure for measure in wanted if measure.lacks(outcomes) is None]
-        claims = iter(certify(outcomes, usable, self.options.confidence, one_of=self.models))
+        claims = iter(self._claims(outcomes, wanted, self.models))
         found = [
             self._record(next(claims), outcomes, None)
             if (reason := measure.lacks(outcomes)) is None
@@ -36,24 +35,40 @@ class Measuring:
             for measure in wanted
         ]
         gaps: list[Gap] = []
+        usable = any(measure.lacks(outcomes) is None for measure in wanted)
         for column in outcomes.columns.columns:
-            records, own_gaps = self._within(outcomes, column, usable or [self.loss])
+            records, own_gaps = self._within(outcomes, column, wanted if usable else [self.loss])
             found, gaps = found + records, gaps + own_gaps
         return tuple(found), tuple(gaps)
 
     def requirements(self, outcomes: Outcomes) -> tuple[Requirement, ...]:
         """A gate needs all its conditions, so it passes wrongly only if one particular limit
-        fails. Each is therefore tested at the full confidence."""
+        fails. Each is therefore tested at the full confidence.
+
+        At a chosen threshold, which condition is false can depend on the choice. Those that pay for
+        it take half of delta in all, so beside them a spared one gets the other half.
+        """
         return tuple(
             self._requirement(outcomes, name, value)
             for name, value in (self.options.require or {}).items()
         )
 
+    def _claims(self, outcomes: Outcomes, measures: Sequence[Measure], one_of: int) -> list[Claim]:
+        """A claim for each measure that applies. The test rows decide whether a threshold is found,
+        so the measures that it would have brought keep their shares of delta."""
+        sought = self.options.seeks_threshold and outcomes.scores is not None
+        at_best = replace(outcomes, decides=True) if sought else outcomes
+        possible = [measure for measure in measures if measure.lacks(at_best) is None]
+        claims = certify(outcomes, possible, self.options.confidence, one_of=one_of)
+        return [claim for claim in claims if claim.measure.lacks(outcomes) is None]
+
     def _requirement(self, outcomes: Outcomes, name: str, value: float) -> Requirement:
         measure = measure_named(name, self.loss)
         if self.uncertified or measure.lacks(outcomes) or not measure.certifiable(outcomes):
             return Requirement(measure.key, value, None, False)
-        (claim,) = certify(outcomes, [measure], self.options.confidence, one_of=self.models)
+        alone = len(self.options.require or ()) == 1 and self.options.max_error is None
+        shares = self.models * (2 if measure.name == outcomes.spared and not alone else 1)
+        (claim,) = certify(outcomes, [measure], self.options.confidence, one_of=shares)
         met = claim.limit >= value if measure.higher_is_better else claim.limit <= value
         return Requirement(measure.key, value, finite(claim.limit), met)
 
@@ -67,12 +82,12 @@ class Measuring:
         records, claims = list[Measured](), {}
         for name in names:
             own = outcomes.where((levels == name).to_numpy())
-            claims[name] = certify(own, measures, self.options.confidence, one_of=shares)
+            claims[name] = self._claims(own, measures, shares)
             records += [self._record(claim, own, Subgroup(column, name)) for claim in claims[name]]
         gaps = [
             gap
-            for i, measure in enumerate(measures)
-            for gap in self._gap(column, {name: claims[name][i] for name in names}, outcomes)
+            for alike in zip(*claims.values(), strict=True)
+            for gap in self._gap(column, dict(zip(names, alike, strict=True)), outcomes)
         ]
         return records, gaps
 

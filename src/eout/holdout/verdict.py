@@ -12,7 +12,7 @@ import numpy as np
 from eout.arrays import Floats
 from eout.bounds.gaffke import negative_mean_p_value
 from eout.bounds.independence import class_p_value, fisher_p_value, rank_p_value
-from eout.holdout.claims import delta_of
+from eout.holdout.claims import delta_of, paid_p_value
 from eout.holdout.details import root_mean_square
 from eout.holdout.wording import draws_counted, p_text
 from eout.measures.loss import Loss
@@ -41,7 +41,8 @@ def judge(outcomes: Outcomes, loss: Loss, constant: float, confidence: float) ->
         reason = f"On {sample} the model's answers are not clearly related to the truth"
         return Judgement(False, False, f"{reason} ({p_text(p_signal)}).")
     hardest, p_value = _hardest_constant(outcomes.without_pivot(), loss)
-    if p_value <= delta_of(outcomes, confidence):
+    p_value = paid_p_value(p_value, outcomes)
+    if p_value <= delta_of(outcomes, confidence, decisions=False):
         reason = f"On {sample} the model beats every constant answer ({p_text(p_value)})."
         return Judgement(True, True, reason)
     rival = "the constant answer that suits those rows best"

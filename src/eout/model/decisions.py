@@ -95,7 +95,7 @@ class Threshold(Stored):
     def note(self, classes: Sequence[str]) -> str:
         return (
             f"The prediction is {quoted(classes[self.positive])} wherever its probability is at "
-            f"least {figure(self.decision.threshold, 6)}. {self.decision.guarantee}"
+            f"least {figure(self.decision.threshold, 15)}. {self.decision.guarantee}"
         ).strip()
 
 
@@ -129,7 +129,7 @@ class LabelSets(Stored):
     def meaning(self) -> str:
         return (
             "labels lists the prediction and every class whose probability is at least "
-            f"{figure(self.decision.threshold, 6)}."
+            f"{figure(self.decision.threshold, 6, down=True)}."
         )
 
 

@@ -37,7 +37,8 @@ class Request:
 
     @property
     def tie(self) -> float:
-        return 0.0 if self.development is None else TIE
+        """Abstention always allows for rounding, since 1 - 0.07 is just below 0.93."""
+        return 0.0 if self.development is None and self.name != "error" else TIE
 
     @property
     def alpha(self) -> float:
@@ -152,8 +153,12 @@ def _abstention(request: Request, outcomes: Outcomes, delta: float) -> Search:
 
 def _label_sets(request: Request, outcomes: Outcomes, delta: float) -> Search:
     # A set always holds the prediction, and never a label that the model has not seen.
+    assert outcomes.probabilities is not None
+    given = np.flatnonzero(outcomes.probabilities.any(axis=0))
     doubt = np.where(outcomes.truth == outcomes.predicted, -1.0, -outcomes.chance_of_truth)
-    doubt[(outcomes.truth >= len(outcomes.labels)) | (outcomes.predicted < 0)] = np.inf
+    doubt[~np.isin(outcomes.truth, given) | (outcomes.predicted < 0)] = np.inf
+    if outcomes.scores is not None:
+        doubt[np.isinf(outcomes.scores)] = np.inf  # A row without a score has no set.
     found = by_quantile(Quantile(doubt, request.value, outcomes.draws), delta)
     if isinstance(found, Shortfall):
         return Search(None, found, outcomes)

@@ -33,24 +33,36 @@ def guarantee_of(request: Request, search: Search, *, timed: bool = False) -> Gu
     return Guarantee(name, value, True, decision.threshold, statement, not timed, price)
 
 
-def threshold_text(name: str | None, threshold: float) -> str:
-    """A threshold that still keeps the guarantee of this name if it is applied as printed. The
-    thresholds of a grid have no more digits than are shown."""
-    if name in ("recall", "specificity", "flagged"):
-        return figure(threshold, 4, up=name != "recall", down=name == "recall")
-    return figure(threshold, GRID_DIGITS)
+def threshold_text(name: str | None, threshold: float, outcomes: Outcomes) -> str:
+    """A threshold that, applied as printed, keeps the guarantee of this name and gives these
+    outcomes. The thresholds of a grid have no more digits than are shown."""
+    if name == "error":
+        return figure(threshold, GRID_DIGITS)
+    assert outcomes.scores is not None
+    up, down = name in ("specificity", "flagged"), name == "recall"
+    flagged = outcomes.predicted == outcomes.positive
+    for digits in range(4 if up or down else GRID_DIGITS, 17):
+        text = figure(threshold, digits, up=up, down=down)
+        if np.array_equal(outcomes.scores >= float(text.replace(",", "")), flagged):
+            return text
+    return repr(threshold)
 
 
 def _promise(request: Request, decision: Decision, outcomes: Outcomes, which: str) -> str:
-    share, cut = exact_percent(request.value), threshold_text(request.name, decision.threshold)
+    share = exact_percent(request.value)
+    if request.name == "coverage":
+        holder = "set of labels" if outcomes.labels else "interval"
+        if outcomes.labels and request.development is None:
+            # No model keeps this rule, so the sentence must give it.
+            least = figure(decision.threshold, 4, down=True)
+            holder += f" (the prediction, and any label at a probability of {least} or more)"
+        return f"at least {share} of {which} rows have the truth in their {holder}"
+    cut = threshold_text(request.name, decision.threshold, outcomes)
     if decision.kind == "abstention":
         return (
             f"answering only at a probability of {cut} or more is wrong on at most {share} of "
             f"{which} rows that are answered"
         )
-    if decision.kind != "threshold":
-        holder = "set of labels" if outcomes.labels else "interval"
-        return f"at least {share} of {which} rows have the truth in their {holder}"
     label = quoted(outcomes.labels[outcomes.positive or 0], 30)
     score = "score" if outcomes.probabilities is None else "probability"
     does = {
@@ -89,7 +101,8 @@ def _price(request: Request, decision: Decision, outcomes: Outcomes) -> str:
     ends = decision.rule(request.base, (), None).columns(outcomes.predicted[:, None])
     narrow, usual, wide = np.nanquantile(ends["upper"] - ends["lower"], [0.1, 0.5, 0.9])
     if figure(narrow) == figure(wide):
-        return f"each interval is {figure(usual)} wide"
+        # Users apply this width, so it rounds up, though not for the noise in its last digits.
+        return f"each interval is {figure(float(f'{usual:.8g}'), up=True)} wide"
     return (
         f"the typical interval is {figure(usual)} wide, and most are from {figure(narrow)} to "
         f"{figure(wide)} wide"

@@ -49,7 +49,8 @@ def guarantee_section(tested: Evaluation) -> Section | None:
         aim = "none" if np.isnan(found.aims[at]) else percent(found.aims[at])
         price = (percent if found.price_is_share else figure)(found.prices[at])
         if guarantee.name != "coverage":
-            facts.append(("Threshold", threshold_text(guarantee.name, guarantee.threshold)))
+            cut = threshold_text(guarantee.name, guarantee.threshold, tested.outcomes)
+            facts.append(("Threshold", cut))
         facts.append(("Observed", f"{found.aim} {aim}; {found.price} {price}"))
     note = f"{tested.where} The curve shows what each rule did on them, and is an estimate."
     if not tested.outcomes.labels and tested.decision is None:
