@@ -82,7 +82,8 @@ def test_fresh_rows_may_rename_the_target_and_bring_new_labels_and_costs(run, fi
         3,
         2,
     )
-    assert {finding["code"] for finding in found["findings"]} == {"unknown_label", "missing_target"}
+    codes = {finding["code"] for finding in found["findings"]}
+    assert codes == {"unknown_label", "missing_target", "out_of_range"}
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def gate_lines(requirements: Sequence[Requirement]) -> list[str]:
         for one in requirements
     ]
     outcome = "met" if all(one.met for one in requirements) else "not met"
-    return [f"{outcome}: {', '.join(limits)}, each tested at the full confidence"]
+    return [f"{outcome}: {', '.join(limits)}, each tested on its own"]
 
 
 def guarantee_headline(guarantee: Guarantee) -> str:
