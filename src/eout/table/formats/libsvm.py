@@ -47,17 +47,20 @@ def libsvm_cells(text: bytes, name: str, options: ReadOptions, expected: Expecte
     numbers = np.flatnonzero((lines != "").to_numpy()) + 1
     lines = lines.gather(numbers - 1)
     _check_lines(lines, numbers, name)
-    pairs = lines.str.extract_all(r"[0-9]+:[-+.0-9A-Za-z]+")
-    rows = np.repeat(np.arange(len(lines)), pairs.list.len().to_numpy())
-    parts = pairs.explode().drop_nulls().str.split_exact(":", 1).struct.unnest()
-    indices = parts.to_series(0).cast(pl.Int64).to_numpy()
+    words = lines.str.replace_all("\t", " ", literal=True).str.split(" ")
+    parts = words.explode().str.split_exact(":", 1).struct.unnest()
+    # Labels have no value, and the keys of extras such as qid are no numbers.
+    keys = parts.to_series(0).cast(pl.Int64, strict=False)
+    is_pair = keys.is_not_null() & parts.to_series(1).is_not_null()
+    rows = np.repeat(np.arange(len(lines)), words.list.len().to_numpy())[is_pair.to_numpy()]
+    indices = keys.filter(is_pair).to_numpy()
     # A file leaves out a column that is all zero, which a model may still ask for.
     known = [n[1:] for n in (expected.names if expected else ()) if re.fullmatch(r"x\d{1,6}", n)]
     highest = max([int(indices.max(initial=0)), *map(int, known)])
     check_cells(len(lines), highest, name)
     _check_repeats(rows * (highest + 1) + indices, highest + 1, numbers, name)
     values = np.zeros((highest + 1, len(lines)))
-    values[indices, rows] = parts.to_series(1).cast(pl.Float64).to_numpy()
+    values[indices, rows] = parts.to_series(1).filter(is_pair).cast(pl.Float64).to_numpy()
     start = 0 if "0" in known or (indices == 0).any() else 1
     columns = dict(zip(["x0", *numbered_names(highest)][start:], values[start:], strict=True))
     queries = _extra(lines, "qid") if b"qid:" in text else pl.Series(dtype=pl.String)

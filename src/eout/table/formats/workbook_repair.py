@@ -22,7 +22,7 @@ from eout.text import counted, listed
 FAR_ROWS, FAR_COLUMNS = 1000, 100
 """Cells beyond this many empty rows or columns are no part of the table, if they are few."""
 MOST_STRAYS = 100
-SMALL_SHEET_BYTES = 2**20
+SMALL_SHEET_BYTES = 2**18
 
 _CELL = rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']%b["'][^>]*(?<!/)>"""
 _FILLED_CELL = re.compile(_CELL % rb"([A-Z]{1,3})(\d{1,7})" + rb"(?!\s*</)")
@@ -86,7 +86,7 @@ def _may_be_sparse(archive: zipfile.ZipFile, member: str) -> bool:
     """Whether a sheet's corners enclose far more cells than its XML could list."""
     size = archive.getinfo(member).file_size
     with archive.open(member) as sheet:
-        xml = sheet.read(SMALL_SHEET_BYTES)
+        xml = sheet.read(size if size <= SMALL_SHEET_BYTES else 4096)
         corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', xml[:4096])
         # The declared corner may be absent or out of date; the last cell shows the last row.
         while not corner and (more := sheet.read(SMALL_SHEET_BYTES)):
