@@ -7,6 +7,7 @@ import pytest
 import eout
 from eout import InputError
 from eout.cli.app import main
+from eout.table.options import ReadOptions
 from eout.table.reading import read_cells
 from eout.table.schema import Schema, read_with_schema
 from eout.table.typed.types import ColumnType, infer_types
@@ -183,3 +184,11 @@ def test_a_type_of_format_1_compares_numbers_by_value():
 def test_long_timestamps_still_serve_as_the_time():
     table = coded_table(["x", "y"]).with_columns(t=pl.int_range(300) * 10**9 + 17 * 10**17)
     assert min(eout.fit(table, "y", models="ridge", time="t").holdout_rows) == 180
+
+
+@pytest.mark.parametrize(("declared", "level"), [((), "007"), ("a", "7")])
+def test_a_declared_column_never_gets_zeros_back(save, declared, level):
+    cells = read_cells(
+        save(one_column(["007", "120", "033"] * 20)), ReadOptions(categorical=declared)
+    )
+    assert infer_types(cells)["a"].keys(pl.Series(["7"])).to_list() == [level]

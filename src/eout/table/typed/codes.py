@@ -125,7 +125,7 @@ def code_style(cells: Collection[str], *, declared: bool) -> CodeStyle:
     numbers = [cell for cell in cells if _DIGITS.fullmatch(cell)]
     lettered = bool(numbers) and any(map(_LETTERED.match, cells))
     if any(map(_PADDED.match, numbers)):
-        fixed = not lettered and all(map(str.isdigit, numbers))
+        fixed = not lettered and not declared and all(map(str.isdigit, numbers))
         return CodeStyle("padded", _usual_width(numbers) if fixed else 0)
     return CodeStyle("padded" if lettered or (declared and numbers) else "")
 
@@ -141,7 +141,7 @@ def shared_style(truth: pl.Series, others: Iterable[pl.Series], *, declared: boo
     widths = {style.digits for style in styles if style.codes}
     if not widths:
         return CodeStyle()
-    return CodeStyle("padded", widths.pop() if len(widths) == 1 and not declared else 0)
+    return CodeStyle("padded", widths.pop() if len(widths) == 1 else 0)
 
 
 def ticked_boxes(cells: Counter[str]) -> Literal["surely", "perhaps", "no"]:
