@@ -131,7 +131,8 @@ def headline(status: Monitoring) -> tuple[str, str]:
     drifted = [_name(one.column) for one in status.alarms if one.kind == "drift"]
     parts = ["the error has passed its limit"] if len(drifted) < len(status.alarms) else []
     if drifted:
-        parts.append(f"there is drift in {listed(drifted, most=3)}")
+        names = " and ".join(drifted) if len(drifted) == 2 else listed(drifted, most=3)
+        parts.append(f"there is drift in {names}")
     return "Alarm", f"{', and '.join(parts)}, after {seen}."
 
 
@@ -157,4 +158,4 @@ def _summary(status: Monitoring) -> Iterator[str]:
             "PSI",
             f"{largest} (the largest population stability indices of the latest batch; estimates)",
         )
-    yield line("Guarantee", status.statement)
+    yield line("Assurance", status.statement)

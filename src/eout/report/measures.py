@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from eout.measures.registry import MEASURES
 from eout.results import Details, Gap, Guarantee, Measured, Requirement
-from eout.text import capitalised, counted, figure, listed, quoted
+from eout.text import capitalised, counted, exact_percent, figure, listed, quoted
 
 MOST_LEVELS = 12
 # A subgroup is called small if a measure rests on fewer draws than this.
@@ -24,8 +24,9 @@ def measure_lines(
         _line(one, one.name == guaranteed) + (f"; {one.reason}" if one.reason != shared else "")
         for one in valued
     ]
-    if lines and positive is not None:
-        lines[0] = f"for {quoted(positive, 30)}: {lines[0]}"
+    sided = [i for i, one in enumerate(valued) if one.name not in ("coverage", "answered_error")]
+    if sided and positive is not None:
+        lines[sided[0]] = f"for {quoted(positive, 30)}: {lines[sided[0]]}"
     lines += [f"each is {shared}"] if shared else []
     absent = [one for one in whole if one.observed is None]
     for reason in dict.fromkeys(one.reason for one in absent):
@@ -97,7 +98,8 @@ def gap_amounts(gap: Gap) -> tuple[str, str | None]:
     """The observed gap with its unit, and its limit."""
     scale, unit = (100, " points") if MEASURES[gap.name].is_share else (1, "")
     limit = None if gap.limit is None else figure(scale * gap.limit, up=True)
-    return figure(scale * gap.observed, 2) + unit, limit
+    observed = figure(scale * gap.observed, 2)
+    return observed + (unit.removesuffix("s") if observed == "1" else unit), limit
 
 
 def gap_text(gap: Gap) -> str:
@@ -109,13 +111,16 @@ def gate_lines(requirements: Sequence[Requirement]) -> list[str]:
     """Whether a gate is met. Its limits are tested one by one, and so are a little tighter."""
     if not requirements:
         return []
-    limits = [
-        f"{MEASURES[one.name].title} "
-        + ("has no limit" if one.limit is None else MEASURES[one.name].bound(one.limit))
-        for one in requirements
-    ]
     outcome = "met" if all(one.met for one in requirements) else "not met"
-    return [f"{outcome}: {', '.join(limits)}, each tested on its own"]
+    return [f"{outcome}: {'; '.join(map(_condition, requirements))}"]
+
+
+def _condition(one: Requirement) -> str:
+    measure = MEASURES[one.name]
+    needed = exact_percent(one.value) if measure.is_share else f"{one.value:.15g}"
+    if one.limit is None:
+        return f"{measure.title} has no certified limit ({needed} required)"
+    return f"{measure.title}, tested on its own, is {measure.bound(one.limit)} ({needed} required)"
 
 
 def guarantee_headline(guarantee: Guarantee) -> str:
@@ -128,6 +133,6 @@ def guarantee_headline(guarantee: Guarantee) -> str:
 
 def ranking_statement(model: str) -> str:
     return (
-        f"{quoted(model)} holds scores that are not probabilities, so only its ranking is "
-        "measured. Give --threshold or --guarantee to certify decisions."
+        f"{quoted(model)} holds scores and no decisions, so only its ranking is measured. To "
+        "certify decisions, give --pred or, for two classes, --threshold or --guarantee."
     )
