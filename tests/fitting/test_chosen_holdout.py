@@ -118,3 +118,25 @@ def test_the_rows_from_a_time_on_are_held_out(time, start):
 def test_three_vintages_are_enough():
     result = fit(time="year", out="out")
     assert set(table()["year"].gather(result.holdout_rows)) == {2023}
+
+
+def test_a_guarantee_is_found_on_the_test_table_which_then_certifies_no_more():
+    test = table(300, 1)
+    result = fit(test=test, guarantee={"recall": 0.8}, out="out", report=False)
+    assert result.guarantee.met
+    flagged = result.model.predict_table(test.filter(y="yes"))["prediction"] == "yes"
+    assert 0.8 < flagged.mean() < 0.9
+    for model in ("out", result):
+        with pytest.raises(eout.InputError, match="on which this model's rule was chosen"):
+            eout.certify_table(test, model=model)
+    assert eout.certify_table(table(300, 2), model="out").certificates["model"].n == 300
+
+
+@pytest.mark.parametrize("closed", [{"holdout": 0}, {"certify": False}])
+def test_measures_without_a_holdout_are_not_dropped_in_silence(closed):
+    assert "not_measured" in codes(fit(measure="auc", by="year", **closed))
+    assert "not_measured" not in codes(fit(**closed))
+
+
+def test_a_threshold_that_costs_errors_is_not_called_drift():
+    assert "drift" not in str(fit(table(900), time="day", threshold=0.001))

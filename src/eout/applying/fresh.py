@@ -1,8 +1,10 @@
 """A saved model's outputs for rows that must be new to it, as `certify` and `label` need them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from eout.errors import InputError
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.looks import Origin, origin_of
 from eout.model.model import Model
+from eout.model.storage import load
 from eout.results import Finding
 from eout.source.source import Source, kept
 from eout.table.cells import Cells
@@ -27,9 +30,53 @@ class Fresh:
     findings: list[Finding]
 
 
-def predict_fresh(path: str | None, model: Model, source: Source, columns: Sequence[str]) -> Fresh:
-    """Rows that the model was trained on are refused, if a result beside its `path` knows them."""
-    origin = None if path is None else origin_of(path, model.digest)
+class Fitted(Protocol):
+    """The result of `eout.fit`."""
+
+    @property
+    def model(self) -> Model: ...
+
+    def _origin(self) -> Origin: ...
+
+
+ModelSource = str | os.PathLike[str] | Model | Fitted
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model, what is known of the rows that made it, and its name in messages."""
+
+    model: Model
+    origin: Origin | None
+    name: str = "this"
+
+    @classmethod
+    def of(cls, given: ModelSource) -> "Trained":
+        if isinstance(given, str | os.PathLike):
+            model = load(given)
+            return cls(model, origin_of(str(given), model.digest), str(given))
+        if isinstance(given, Model):
+            trained = cls(given, None)
+        elif isinstance(getattr(given, "model", None), Model):
+            trained = cls(given.model, given._origin())
+        else:
+            raise InputError(
+                f"model cannot be a {type(given).__name__}. Give the output folder of eout fit or "
+                "its result, or put your own model's predictions into a column and name it as pred."
+            )
+        if trained.model.digest is None:
+            raise InputError(
+                f"no model file can hold {trained.model.learner}, so it has no digest to certify. "
+                "Put its predictions into a column, and name that as pred."
+            )
+        return trained
+
+
+def predict_fresh(trained: Trained, source: Source, columns: Sequence[str]) -> Fresh:
+    """Rows that made the model are refused, if its origin is known."""
+    model, origin = trained.model, trained.origin
+    if origin and model.decision and model.decision.guarantee:
+        _check_unspent(origin, source)
     application = Application(source, model)
     finish = partial(_kept, columns, origin.fingerprints if origin else None, model.features)
     values, chances, chunks, counts = zip(*application.chunks(finish, columns), strict=True)
@@ -46,6 +93,14 @@ def _kept(
     matches = prints.matches(chunk.parsed.frame, features) if prints else 0
     given = chunk.predictions
     return given.values, given.probabilities, kept(chunk.cells.select(columns)), matches
+
+
+def _check_unspent(origin: Origin, source: Source) -> None:
+    if origin.was_tested_on(source.digest):
+        raise InputError(
+            f"{source.head.name} is the test table on which this model's rule was chosen, so it "
+            "cannot certify it again. Give fresh rows, or use the limits of eout fit."
+        )
 
 
 def _check_fresh(origin: Origin, source: Source, rows: int, matches: int) -> None:

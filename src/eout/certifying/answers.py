@@ -18,6 +18,7 @@ from eout.measures.outcomes import Outcomes
 from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
 from eout.measures.subgroups import subgroups
+from eout.model.decisions import Abstention, Intervals, LabelSets
 from eout.model.rules import Clipped, LeastCost, Rule
 from eout.results import Finding
 from eout.table.cells import Cells
@@ -54,12 +55,14 @@ class Answers:
     probabilities: dict[str, Array] = field(default_factory=dict)
     subgroups: pl.DataFrame = field(default_factory=pl.DataFrame)
     target: str = ""
+    # The model's own rule, if that is to be checked.
+    stored: Rule | None = None
 
     def outcomes(self, seed: int = 0) -> dict[str, Outcomes]:
         """Each model's outcomes."""
         rows, ends = len(self.truth), self.loss.settings.get("range")
         draws = Draws.of(rows, self.groups, seed)
-        return {
+        outcomes = {
             name: Outcomes(
                 self.truth,
                 self.predicted.get(name, np.full(rows, -1)),
@@ -75,6 +78,7 @@ class Answers:
             )
             for name in self.digests
         }
+        return {name: _under(self.stored, own) for name, own in outcomes.items()}
 
     @property
     def rule(self) -> Rule:
@@ -82,6 +86,21 @@ class Answers:
         return (
             LeastCost(self.loss.costs) if self.classes else Clipped(self.loss.settings.get("range"))
         )
+
+
+def _under(rule: Rule | None, own: Outcomes) -> Outcomes:
+    """The outcomes, with the rows that a stored rule answers or covers."""
+    outputs = own.predicted[:, None] if own.probabilities is None else own.probabilities
+    if isinstance(rule, Abstention):
+        return replace(own, answered=~rule.columns(outputs)["abstain"])
+    if isinstance(rule, Intervals):
+        ends = rule.columns(outputs)
+        return replace(own, covered=(ends["lower"] <= own.truth) & (own.truth <= ends["upper"]))
+    if isinstance(rule, LabelSets):
+        codes = np.arange(len(rule.classes))
+        held = rule.members(outputs[:, codes]) & (own.truth[:, None] == codes)
+        return replace(own, covered=held.any(axis=1))
+    return own
 
 
 def answers_in_columns(

@@ -1,15 +1,14 @@
 """From the table that `certify` is given to the answers of each model in it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from eout.applying.fresh import ModelSource, Trained
 from eout.certifying.answers import Answers, answers_in_columns, completed
 from eout.certifying.saved_model import answers_of_saved
 from eout.certifying.scores import marked_answers, with_scores
 from eout.errors import InputError
 from eout.measures.options import ClaimOptions
-from eout.model.storage import load
 from eout.source.opening import opened
 from eout.source.resources import Resources
 from eout.source.source import whole_columns
@@ -26,7 +25,7 @@ class Subjects:
     pred: tuple[str, ...]
     score: tuple[str, ...]
     correct: tuple[str, ...]
-    model: str | os.PathLike[str] | None
+    model: ModelSource | None
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.pred or self.score, self.correct, self.model))) != 1:
@@ -46,9 +45,9 @@ def read_answers(
     reading: ReadOptions,
 ) -> Answers:
     if subjects.model is not None:
-        saved = load(subjects.model)
-        with opened(table, reading, resources, saved.schema) as (source, _):
-            return answers_of_saved(str(subjects.model), saved, source, subjects.target, claims)
+        saved = Trained.of(subjects.model)
+        with opened(table, reading, resources, saved.model.schema) as (source, _):
+            return answers_of_saved(saved, source, subjects.target, claims)
     named = [subjects.target, *subjects.pred, *subjects.score, *subjects.correct, claims.groups]
     with opened(table, reading, resources) as (source, _):
         cells = whole_columns(source, [name for name in (*named, *claims.by) if name is not None])

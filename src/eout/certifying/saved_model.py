@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.applying.fresh import predict_fresh
+from eout.applying.fresh import Trained, predict_fresh
 from eout.certifying.answers import Answers, completed
 from eout.errors import InputError
 from eout.measures.options import ClaimOptions
 from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
-from eout.model.model import Model
+from eout.model.model import Model, rule_of
 from eout.results import Finding
 from eout.source.source import Source
 from eout.table.cells import Cells
@@ -25,15 +25,15 @@ NAME = "model"
 
 
 def answers_of_saved(
-    path: str,
-    model: Model,
+    trained: Trained,
     source: Source,
     target: str | None,
     options: ClaimOptions,
 ) -> Answers:
     """Apply the model to a table. Its own target, groups and loss stand unless others are named."""
+    model = trained.model
     if options.task not in (None, model.task):
-        raise InputError(f"{path} is a {model.task} model. Leave --task out.")
+        raise InputError(f"{trained.name} is a {model.task} model. Leave --task out.")
     if not (options.cost or options.names_regression):
         costs = None if options.guarantee else model.costs
         options = replace(options, cost=costs, tolerance=model.tolerance, range=model.range)
@@ -52,7 +52,7 @@ def answers_of_saved(
             )
     target, groups = head.column(target), groups and head.column(groups)
     columns = [target, groups or target, *map(head.column, options.by)]
-    fresh = predict_fresh(path, model, source, columns)
+    fresh = predict_fresh(trained, source, columns)
     cells, chances = fresh.cells, fresh.probabilities
     truth, notes = _read_target(cells, target, model)
     if model.task == "regression":
@@ -64,6 +64,7 @@ def answers_of_saved(
         predicted={NAME: fresh.values},
         digests={NAME: str(model.digest)},
         findings=(*fresh.findings, *notes, *answers.findings),
+        stored=None if options.guarantee or options.threshold is not None else rule_of(model),
     )
     if chances is not None:
         # Labels that the model never saw have no probability.

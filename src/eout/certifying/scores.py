@@ -16,6 +16,9 @@ from eout.table.cells import Cells
 from eout.table.labels import FALSE_KEYS, TRUE_KEYS, as_text, canonical_series
 from eout.text import counted, listed, quoted
 
+# A target of more values than this is more likely an amount than classes.
+MOST_CLASSES = 20
+
 _PASSES = (*TRUE_KEYS, "pass", "passed", "correct", "right", "ok", "success", "✓", "✔")
 _FAILS = (*FALSE_KEYS, "fail", "failed", "incorrect", "wrong", "failure", "✗", "✘")
 _MARKS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0)
@@ -26,6 +29,11 @@ def with_scores(answers: Answers, cells: Cells, names: Sequence[str]) -> Answers
     if len(answers.classes) < 2:
         raise InputError(f"{cells.name} has only one class, so scores can tell nothing apart.")
     if (positive := answers.positive) is None:
+        if len(answers.classes) > MOST_CLASSES:
+            raise InputError(
+                f"--score is for a target of classes, and this one has {len(answers.classes):,} "
+                "values. Give predicted numbers with --pred, or name a class with --positive."
+            )
         labels = listed([quoted(label, 30) for label in answers.classes], most=3)
         raise InputError(f"--score needs the class that it scores. Give --positive: {labels}.")
     columns, findings = read_numbers(cells, names)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from eout.applying.fresh import ModelSource
 from eout.certifying.certification import certify_all
 from eout.certifying.folder import check_folder, save
 from eout.certifying.reading import Subjects, read_answers
@@ -25,7 +26,7 @@ def certify_table(
     pred: str | Sequence[str] = (),
     score: str | Sequence[str] = (),
     correct: str | Sequence[str] = (),
-    model: str | os.PathLike[str] | None = None,
+    model: ModelSource | None = None,
     task: Task | None = None,
     confidence: float = 0.95,
     cost: Mapping[Any, float] | None = None,
@@ -48,7 +49,8 @@ def certify_table(
 ) -> Certification:
     """Certify and compare the models whose outputs stand in a table, or a saved model on its rows.
 
-    `table` may also be a folder of `eout.label` whose sheet has been filled.
+    `table` may also be a folder of `eout.label` whose sheet has been filled. `model` is an
+    output folder of `fit`, its result or a `Model`.
     The rows must have played no part in training or choosing the models. The keywords are the
     options of `eout certify`, and the result's `to_dict()` is that command's JSON. A gate or a
     guarantee that is not met raises nothing, and is listed in the result's `unmet`. With `out`,

@@ -24,7 +24,7 @@ from eout.fitting.provenance import provenance
 from eout.fitting.recording import visit
 from eout.fitting.result import Result, Workings
 from eout.fitting.target import loss_of
-from eout.fitting.testing import check_claims, subgroup_reference, tested_model
+from eout.fitting.testing import check_claims, subgroup_reference, tested_model, unmeasured
 from eout.fitting.unlabeled import opened_unlabeled, refit_and_certify
 from eout.holdout.gate import check_max_error
 from eout.learners.trees import few_rows_a_class_allowed
@@ -137,7 +137,7 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
 
     model, assessment, certificate, examined = development.model, None, None, None
     findings = [*source.head.findings, *division.findings, *development.findings]
-    findings = with_unnamed_groups(findings, job, rows, seen)
+    findings = [*with_unnamed_groups(findings, job, rows, seen), *unmeasured(options)]
     if options.split.certify and len(sealed):
         progress("Testing on the hold-out", 0)
         if test is None:

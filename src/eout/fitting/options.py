@@ -32,11 +32,13 @@ class Options:
                 'into the table, as in eout.fit(X.assign(y=y), "y"), or use a scikit-learn '
                 "estimator such as eout.Logistic."
             )
+
+    def _check_pairs(self) -> None:
+        """These are about what the user asked for, and not about copies made along the way."""
         split, claims = self.split, self.claims
-        closed = "--holdout 0" if split.holdout == 0 else None if split.certify else "--no-certify"
-        if claims.guarantee and closed:
+        if claims.guarantee and split.closed_by:
             raise InputError(
-                f"--guarantee is found on the hold-out, which {closed} leaves unused. "
+                f"--guarantee is found on the hold-out, which {split.closed_by} leaves unused. "
                 "Give only one of the two."
             )
         if split.unlabeled is not None and (claims.guarantee or claims.require):
@@ -48,7 +50,7 @@ class Options:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Options":
         """The options among the arguments of `fit`, checked."""
-        return cls(
+        options = cls(
             given["target"],
             grouped(SearchOptions, given),
             grouped(SplitOptions, given),
@@ -56,6 +58,8 @@ class Options:
             grouped(Resources, given),
             grouped(ReadOptions, given),
         )
+        options._check_pairs()
+        return options
 
     def resolved(self, head: Cells) -> "Options":
         """The options with every column under its name in the table, each in one role only."""

@@ -17,7 +17,7 @@ from eout.fitting.folder import RUN_FOLDER
 from eout.fitting.recording import Visit
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.gate import unmet
-from eout.holdout.looks import Look
+from eout.holdout.looks import Look, Origin
 from eout.learners.trees import few_rows_a_class_allowed
 from eout.measures.auc import Auc
 from eout.measures.loss import Loss
@@ -207,7 +207,7 @@ class Result:
             "provenance": self.provenance,
             "reference": self._reference(),
             "looks": self._looks,
-            "fingerprints": Fingerprints.of(seen.frame, model.features),
+            "fingerprints": self._origin().fingerprints,
         }
         return dict(msgspec.json.decode(msgspec.json.encode(document)))
 
@@ -239,6 +239,11 @@ class Result:
                 "result.json": msgspec.json.format(result) + b"\n",
             }
             RUN_FOLDER.write(out, files)
+
+    def _origin(self) -> Origin:
+        prints = Fingerprints.of(self._workings.development.profile.frame, self.model.features)
+        splits = (self._workings.visit.look.split,)
+        return Origin(self.rows.read, self.provenance.data_digest, prints, splits)
 
     def _reference(self) -> Reference | None:
         examined = self._workings.examined

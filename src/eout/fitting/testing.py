@@ -7,6 +7,7 @@ import numpy as np
 from eout.errors import InputError
 from eout.fitting.development import Development, Job
 from eout.fitting.division import Side
+from eout.fitting.options import Options
 from eout.fitting.profile import Profile
 from eout.fitting.target import positive_of
 from eout.holdout.assessment import assess
@@ -60,6 +61,18 @@ def check_claims(claims: ClaimOptions, seen: Profile, loss: Loss, *, probabiliti
                 "--threshold needs probabilities for a target of two classes."
                 + (remedy or " Leave it out.")
             )
+
+
+def unmeasured(options: Options) -> list[Finding]:
+    """A finding if measures or subgroups are asked of a run that tests no hold-out."""
+    asked = [f"--{name}" for name in ("measure", "by") if getattr(options.claims, name)]
+    if not asked or (closed := options.split.closed_by) is None:
+        return []
+    message = (
+        f"Nothing was measured for {' and '.join(asked)}. Measures come from the hold-out, which "
+        f"{closed} leaves unused."
+    )
+    return [Finding("not_measured", None, message)]
 
 
 def subgroup_reference(job: Job, rows: Side) -> Cells | None:

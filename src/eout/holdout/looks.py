@@ -1,7 +1,7 @@
 """The record, kept in an output folder, of which models a table's hold-out has been spent on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_DOWN, Context, Decimal
@@ -119,11 +119,18 @@ def extended(earlier: Sequence[Look], look: Look) -> list[Look]:
 
 @dataclass(frozen=True)
 class Origin:
-    """What a result records of the table that its model was fitted on."""
+    """What a result records of the table that its model was fitted on. `splits` names the
+    hold-outs on which the model was tested."""
 
     rows: int
     data_digest: str
     fingerprints: Fingerprints
+    splits: tuple[str, ...]
+
+    def was_tested_on(self, digest: Callable[[], str]) -> bool:
+        """Whether the table with this digest served as `--test`."""
+        tables = [name for name in self.splits if name.startswith("test=")]
+        return bool(tables) and split_name(SplitOptions(), None, digest()) in tables
 
 
 def origin_of(model_path: str, model_digest: str | None) -> Origin | None:
@@ -134,7 +141,9 @@ def origin_of(model_path: str, model_digest: str | None) -> Origin | None:
         if result["model"]["digest"] != model_digest:
             return None
         prints = msgspec.convert(result["fingerprints"], Fingerprints)
-        return Origin(result["rows"]["read"], result["provenance"]["data_digest"], prints)
+        looks = msgspec.convert(result.get("looks", []), list[Look])
+        splits = tuple(one.split for one in looks if one.model_digest == model_digest)
+        return Origin(result["rows"]["read"], result["provenance"]["data_digest"], prints, splits)
     except _UNREADABLE:
         return None
 

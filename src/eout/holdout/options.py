@@ -63,6 +63,11 @@ class SplitOptions:
                     "Give only one of the two."
                 )
 
+    @property
+    def closed_by(self) -> str | None:
+        """The option under which no hold-out is tested, if one is given."""
+        return "--holdout 0" if self.holdout == 0 else None if self.certify else "--no-certify"
+
     def _check_one_holdout(self) -> None:
         choices = {"--test": self.test, "--test-from": self.test_from, "--holdout": self.holdout}
         given = [flag for flag, value in choices.items() if value is not None]

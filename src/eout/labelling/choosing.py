@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from eout.applying.fresh import ModelSource, Trained
 from eout.arrays import Ints
 from eout.checks import as_number, check_confidence, check_whole
 from eout.errors import InputError
@@ -14,7 +15,6 @@ from eout.labelling import teaching
 from eout.labelling.design import level_of, select
 from eout.labelling.folder import FORMAT, SHEET, VERSION, Drawing, check_folder, write_folder
 from eout.labelling.pool import Advisers, Pool, read_pool
-from eout.model.storage import load
 from eout.results import Sheet
 from eout.source.opening import opened
 from eout.source.resources import Resources
@@ -33,7 +33,7 @@ def label(
     budget: int,
     out: str | os.PathLike[str],
     *,
-    model: str | os.PathLike[str] | None = None,
+    model: ModelSource | None = None,
     pred: str | list[str] | tuple[str, ...] = (),
     score: str | None = None,
     judge: str | None = None,
@@ -55,9 +55,10 @@ def label(
     for_, delta = reading.pop("for", for_), check_confidence(confidence)
     check_whole(budget, "--budget", 1)
     check_whole(seed, "--seed", 0, 2**63)
-    saved = None if model is None else load(model)
-    path = str(model) if model is not None and for_ == "testing" else None
-    advisers = Advisers(path, saved, as_strings(pred), score, judge, as_number(judge_error))
+    trained = None if model is None else Trained.of(model)
+    saved = None if trained is None else trained.model
+    origin = trained.origin if trained is not None and for_ == "testing" else None
+    advisers = Advisers(origin, saved, as_strings(pred), score, judge, as_number(judge_error))
     purpose = _purpose(advisers, for_, stop_early)
     check_folder(out, [pool, model])
     options, resources = ReadOptions(**reading), Resources(jobs, memory, scheduler)

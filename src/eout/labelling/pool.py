@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from eout.applying.fresh import predict_fresh
+from eout.applying.fresh import Trained, predict_fresh
 from eout.arrays import Floats, Ints
 from eout.errors import InputError
+from eout.holdout.looks import Origin
 from eout.labelling.labels import BLANK, UNKNOWN, coded
 from eout.model.model import Model
 from eout.results import Finding
@@ -27,10 +28,10 @@ USUAL_ERROR = 0.1
 class Advisers:
     """The user's names for the columns, and any saved model, that know something of each row.
 
-    `path` is where the model lies, if the rows must be new to it.
+    `origin` knows the model's training rows, if the pool's rows must be new to it.
     """
 
-    path: str | None
+    origin: Origin | None
     model: Model | None
     pred: tuple[str, ...]
     score: str | None
@@ -73,7 +74,7 @@ def read_pool(source: Source, advisers: Advisers) -> Pool:
     answers, digests, doubt, findings = dict[str, Ints](), {}, None, list(source.head.findings)
     score = None if advisers.score is None else _probabilities(cells, cells.column(advisers.score))
     if (model := advisers.model) is not None:
-        fresh = predict_fresh(advisers.path, model, source, ())
+        fresh = predict_fresh(Trained(model, advisers.origin), source, ())
         labels, findings = model.classes, fresh.findings
         answers["model"], digests["model"] = fresh.values, str(model.digest)
         if fresh.probabilities is not None:

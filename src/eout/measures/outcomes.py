@@ -30,6 +30,10 @@ class Outcomes:
     decides: bool = True
     # Each row's subgroup, in one column for each --by.
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # Under a rule that was fixed without these rows: those that it answers, and those whose truth
+    # lies in its interval or set.
+    answered: Bools | None = None
+    covered: Bools | None = None
 
     # These two were fixed without the test rows.
     positive: int | None = None
@@ -91,6 +95,8 @@ class Outcomes:
             probabilities=None if self.probabilities is None else self.probabilities[rows],
             scores=None if self.scores is None else self.scores[rows],
             columns=self.columns.filter(rows) if self.columns.width else self.columns,
+            answered=None if self.answered is None else self.answered[rows],
+            covered=None if self.covered is None else self.covered[rows],
             pivot=None if self.pivot is None else self.pivot[rows],
         )
 

@@ -5,11 +5,13 @@ from typing import Any
 
 from eout.checks import non_negative
 from eout.errors import InputError
+from eout.measures.answered_error import AnsweredError
 from eout.measures.auc import Auc
 from eout.measures.balanced_accuracy import BalancedAccuracy
 from eout.measures.brier import Brier
 from eout.measures.class_error import ClassError
 from eout.measures.cost import Cost
+from eout.measures.coverage import Coverage
 from eout.measures.error_quantile import ErrorQuantile
 from eout.measures.error_rate import ErrorRate
 from eout.measures.f1 import F1
@@ -52,7 +54,9 @@ _OTHERS: tuple[type[Measure], ...] = (
     ClassError,
     AboveCap,
 )
-MEASURES = {one.name: one for one in (*OFFERED, *_OTHERS)}
+# These check the rule of a saved model, wherever it has one.
+_OF_RULES: tuple[type[Measure], ...] = (AnsweredError, Coverage)
+MEASURES = {one.name: one for one in (*OFFERED, *_OTHERS, *_OF_RULES)}
 MEASURES["error"] = ErrorRate
 TWO_CLASS_DEFAULTS = ("auc", "recall", "specificity", "precision")
 
@@ -74,13 +78,15 @@ def measure_named(name: str, loss: Loss) -> Measure:
 
 def measures_for(options: ClaimOptions, loss: Loss, outcomes: Outcomes) -> list[Measure]:
     """The measures to report: those named, or else the defaults, and any that a gate needs."""
-    defaults = TWO_CLASS_DEFAULTS if len(outcomes.labels) == 2 else ()
+    two_sided = len(outcomes.labels) == 2 or options.positive is not None
+    defaults = TWO_CLASS_DEFAULTS if two_sided else ()
     gated = (name for name in options.require or () if name not in ("error", "cost"))
     named = (
         measure_named(name, loss)
         for name in dict.fromkeys([*(options.measure or defaults), *gated])
     )
-    return [one for measure in named for one in (measure, *measure.companions(outcomes))]
+    of_rule = [kind() for kind in _OF_RULES if kind().lacks(outcomes) is None]
+    return [one for first in (*of_rule, *named) for one in (first, *first.companions(outcomes))]
 
 
 def check_measures(options: ClaimOptions, loss: Loss, models: Iterable[Outcomes]) -> None:

@@ -178,6 +178,8 @@ def _drifted(run: FitRun, diagnosis: "Diagnosis") -> bool:
     held, curve = run.assessment, diagnosis.learning_curve
     if held is None or held.estimate is None or not curve.validation:
         return False
+    if run.model.decision is not None and run.model.decision.kind == "threshold":
+        return False  # The curve is of the model without its threshold.
     latest = held.estimate.lower if run.loss.is_mean else held.rmse
     return latest is not None and latest > 2 * curve.validation[-1]
 

@@ -21,7 +21,7 @@ _RANKS = (
         *("matched_by_position", "ambiguous_number", "ambiguous_date", "missing_code"),
         *("missing_target", "missing_prediction", "unknown_label", "missing_group", "rare_class"),
         *("mixed_column", "stray_cells", "skipped_files", "weights_ignored", "blank_column"),
-        *("wild_cell", "out_of_range", "missing_label"),
+        *("wild_cell", "out_of_range", "missing_label", "not_measured"),
     ),
     # Any code that is not listed ranks here.
     (),
