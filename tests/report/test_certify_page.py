@@ -119,3 +119,4 @@ def test_the_terminals_gate_is_not_met_if_only_max_error_fails(cli, table):
     options = "--target ill --score risk --require auc=0.5 --max-error 0.01"
     done = cli("certify", "test.csv", *options.split())
     assert done.status == 3 and re.search(r"Gate +not met: error rate at most", done.out)
+    assert "(1% required)" in done.out

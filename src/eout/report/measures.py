@@ -112,15 +112,16 @@ def gate_lines(requirements: Sequence[Requirement]) -> list[str]:
     if not requirements:
         return []
     outcome = "met" if all(one.met for one in requirements) else "not met"
-    return [f"{outcome}: {'; '.join(map(_condition, requirements))}"]
+    tested = sum(one.limit is not None for one in requirements)
+    how = ("", ", tested on its own", ", each tested on its own")[min(tested, 2)]
+    return [f"{outcome}: {', '.join(map(_condition, requirements))}{how}"]
 
 
 def _condition(one: Requirement) -> str:
     measure = MEASURES[one.name]
     needed = exact_percent(one.value) if measure.is_share else f"{one.value:.15g}"
-    if one.limit is None:
-        return f"{measure.title} has no certified limit ({needed} required)"
-    return f"{measure.title}, tested on its own, is {measure.bound(one.limit)} ({needed} required)"
+    limit = "has no certified limit" if one.limit is None else measure.bound(one.limit)
+    return f"{measure.title} {limit} ({needed} required)"
 
 
 def guarantee_headline(guarantee: Guarantee) -> str:
