@@ -4,11 +4,13 @@ import msgspec
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 
 from eout import InputError
 from eout.table.options import ReadOptions
 from eout.table.reading import read_cells
 from eout.table.schema import Schema, make_schema, read_with_schema
+from eout.table.typed.column_type import ColumnType
 from eout.table.typed.types import infer_types
 
 TRAINING = "y,Pay,town,ok,day\na,1234.5,York,true,2024-02-01\nb,0.5,NA,false,2024-03-20\n"
@@ -99,3 +101,14 @@ def test_doubts_at_prediction_are_said(trained, save):
         read_with_schema(save("Pay,day\n1,01/02/2024\n"), schema)
     findings = read_with_schema(save("Pay,day\n5%,2024-01-01\nlots,2024-01-01\n"), schema).findings
     assert [finding.code for finding in findings] == ["unit_changed", "stray_cells"]
+
+
+def test_a_column_stored_as_dates_still_reads_a_sheets_times_as_release_1_did():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet, hours = book.add_worksheet(), book.add_format({"num_format": "[h]:mm"})
+        sheet.write_row(0, 0, ["took", "y"])
+        for row, days in enumerate([0.6, 1.2], 1):
+            sheet.write(row, 0, days, hours), sheet.write(row, 1, row)
+    schema = Schema((ColumnType("took", "date"),), ColumnType("y", "number"))
+    found = read_with_schema("t.xlsx", schema).frame["took"]
+    assert found.to_list() == [datetime(1899, 12, 31, 14, 24), datetime(1900, 1, 1, 4, 48)]

@@ -32,6 +32,9 @@ from eout.table.typed.notices import StrayCells, stray_cells
 from eout.table.typed.numbers import parse_numbers, parse_sizes
 from eout.tallies import worded
 
+# 31 December 1899, in microseconds since 1970.
+SHEET_DAY_0 = -25_568 * 86_400 * 10**6
+
 
 @dataclass(frozen=True)
 class Typed:
@@ -117,6 +120,8 @@ def parse_cells(cells: Cells, types: Mapping[str, ColumnType]) -> Parsed:
     alike: dict[tuple[ColumnType, pl.DataType], list[pl.Series]] = {}
     for name, type_ in types.items():
         column = cells.frame.get_column(name)
+        if type_.kind == "date" and "sheet" in cells.form:
+            column = _as_early_dates(column)
         unnamed = msgspec.structs.replace(type_, name="", guessed=False)
         alike.setdefault((unnamed, column.dtype), []).append(column)
     parsed, strays = {}, {}
@@ -127,6 +132,16 @@ def parse_cells(cells: Cells, types: Mapping[str, ColumnType]) -> Parsed:
                 strays[column.name] = np.flatnonzero(stray)
     frame = pl.DataFrame([parsed[name] for name in types] or None, height=cells.n_rows)
     return Parsed(cells, types, frame, strays)
+
+
+def _as_early_dates(column: pl.Series) -> pl.Series:
+    """A spreadsheet's times as moments from its day 0. A model of format 1 was trained on them in
+    that form, so it must still read them so. Any other column is left as it is."""
+    if column.dtype != pl.String or not column.str.contains(r"^\d+:\d\d:\d\d").all():
+        return column
+    seconds = pl.Series(parse_seconds(column, "duration"), nan_to_null=True)
+    microseconds = (seconds * 1e6).round().cast(pl.Int64) + SHEET_DAY_0
+    return microseconds.cast(DATETIME).alias(column.name)
 
 
 def _parse(
