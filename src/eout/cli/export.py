@@ -9,7 +9,7 @@ def command(
     model: str,
     /,
     *,
-    to: Literal["sql"] = "sql",
+    to: Literal["sql", "scorecard"] = "sql",
     dialect: Literal["sqlite", "postgres", "duckdb"] = "sqlite",
     table: str = "data",
     out: str | None = None,
@@ -20,6 +20,9 @@ def command(
     probability_<label> for each class if the model has probabilities. Every
     readable model has SQL, and so do boosted trees; kernel, qda and forest
     models have none.
+
+    A scorecard is CSV with column, case and points, for a model that was fitted
+    with --models scorecard.
 
     Example: eout export eout-out --to sql --dialect postgres --table applicants
 
@@ -36,6 +39,9 @@ def command(
     out
         A file to write. By default the query goes to standard output.
     """
+    if to == "scorecard":
+        _write_scorecard(model, out)
+        return 0
     from eout.cli.destination import check_destination, text_destination
     from eout.export.sql.query import to_sql
     from eout.model.storage import load
@@ -48,3 +54,18 @@ def command(
     with text_destination(out) as write:
         write(query.text.encode())
     return 0
+
+
+def _write_scorecard(model: str, out: str | None) -> None:
+    from eout.cli.destination import check_destination, text_destination
+    from eout.export.scorecard import to_scorecard
+    from eout.model.card import card_of
+    from eout.model.storage import load
+
+    text, findings = to_scorecard(card_of(load(model)))
+    if out is not None:
+        check_destination(out, "card.csv", model)
+    for finding in findings:
+        notify(finding.message)
+    with text_destination(out) as write:
+        write(text)

@@ -1,6 +1,6 @@
 """A user's X as whole columns to choose among."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -134,7 +134,7 @@ def _coded(numbers: Floats, codes: Ints, mixed: MixedColumns, n: int) -> tuple[F
             flag.append(-1)
         blocks.append(np.arange(start, len(columns)))
     width = len(columns)
-    layout = Layout(
-        tuple(blocks), np.array(levels), np.zeros(width, bool), np.array(flag), np.zeros(width)
+    layout = replace(
+        Layout.raw(width), blocks=tuple(blocks), levels=np.array(levels), flag=np.array(flag)
     )
     return np.column_stack(columns).astype(np.float64), layout

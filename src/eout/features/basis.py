@@ -19,7 +19,9 @@ class Layout:
 
     `blocks[j]` holds the columns of feature j. `levels` is the width of a category's block, and 0
     outside categories. A column that is `scaled` is standardised in each fold. Where a number
-    is missing it holds `fill`, and column `flag` (-1 if there is none) holds 1.
+    is missing it holds `fill`, and column `flag` (-1 if there is none) holds 1. `gaps` marks every
+    flag for a missing cell, and `known` counts a category's levels. As a column of `direction` 1
+    or -1 rises, the score may only rise or only fall.
     """
 
     blocks: tuple[Ints, ...]
@@ -27,12 +29,16 @@ class Layout:
     scaled: Bools
     flag: Ints
     fill: Floats
+    gaps: Bools
+    known: Ints
+    direction: Ints
 
     @classmethod
     def raw(cls, width: int) -> Self:
         """One feature a column, taken as it is."""
         own, none = tuple(np.arange(width)[:, None]), np.full(width, -1)
-        return cls(own, np.zeros(width, int), np.zeros(width, bool), none, np.zeros(width))
+        zeros, no = np.zeros(width, int), np.zeros(width, bool)
+        return cls(own, zeros, no, none, np.zeros(width), no, zeros, zeros)
 
     def columns(self, features: Sequence[int]) -> Ints:
         """The columns of these features, in their order."""
@@ -55,6 +61,9 @@ class Layout:
             self.scaled[columns],
             moved[self.flag[columns]],
             self.fill[columns],
+            self.gaps[columns],
+            self.known[columns],
+            self.direction[columns],
         )
 
 
@@ -83,7 +92,9 @@ class Basis:
     ) -> Self:
         own, width = blocks(inputs), sum(entry.width for entry in inputs)
         levels, scaled, flag = np.zeros(width, int), np.zeros(width, bool), np.full(width, -1)
+        gaps, known = np.zeros(width, bool), np.zeros(width, int)
         for entry, block in zip(inputs, own, strict=True):
+            gaps[block[-1]], known[block] = entry.missing, len(entry.known or ())
             if entry.indicators:
                 levels[block] = len(block)
                 continue
@@ -96,7 +107,8 @@ class Basis:
         fill = np.zeros(width)
         fill[~scored.astype(bool)] = _middles(encode(plain, frame[:1000]))
         fill[~scaled] = 0
-        return cls(tuple(inputs), Layout(own, levels, scaled, flag, fill), crossed or {})
+        layout = Layout(own, levels, scaled, flag, fill, gaps, known, np.zeros(width, int))
+        return cls(tuple(inputs), layout, crossed or {})
 
     def take(self, features: Sequence[int]) -> "Basis":
         inputs = tuple(self.inputs[j] for j in features)

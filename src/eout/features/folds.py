@@ -48,6 +48,7 @@ class Folds:
     # Where these rows are a sample: each class's column sums and size over all rows, if counted.
     class_totals: Sides[Floats] | None = None
     jobs: int = 1
+    positive: int = 1  # of two classes, the one of interest
 
     def __len__(self) -> int:
         return len(self.scheme)

@@ -1,7 +1,7 @@
 """What a learner is fitted on: some features of one fold's training rows, or of all rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -18,11 +18,13 @@ from eout.stats.moments import Moments, Summary
 @dataclass(frozen=True)
 class Training:
     """`fold` is None for all rows. Moments and `map_merge` cover every row; `X`, `Z` and `y` are
-    those of the sample, which is every row unless the folds are streamed."""
+    those of the sample, which is every row unless the folds are streamed. `held` columns are
+    standardised to 0, so that a linear learner gives them no weight."""
 
     folds: Folds
     fold: int | None
     features: tuple[int, ...]
+    held: tuple[int, ...] = ()
 
     @property
     def n_classes(self) -> int:
@@ -47,8 +49,12 @@ class Training:
     @cached_property
     def scaling(self) -> Scaling:
         if self.folds.dense:
-            return Scaling.of_moments(self._raw_moments(by_class=False), self.layout)
-        return Scaling.of_rows(self._sample[0], self.layout)
+            scaling = Scaling.of_moments(self._raw_moments(by_class=False), self.layout)
+        else:
+            scaling = Scaling.of_rows(self._sample[0], self.layout)
+        scale = scaling.scale.copy()
+        scale[list(self.held)] = np.inf
+        return replace(scaling, scale=scale)
 
     @cached_property
     def X(self) -> Floats:

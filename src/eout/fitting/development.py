@@ -12,11 +12,13 @@ from eout.fitting.division import Side
 from eout.fitting.encoding import Encoding
 from eout.fitting.matrices import affordable, problem_of
 from eout.fitting.model_findings import model_findings, with_date_warning
+from eout.fitting.monotone import check_monotone, cost_of_monotone, oriented
 from eout.fitting.options import Options
 from eout.fitting.profile import Profile, moved
 from eout.fitting.target import positive_of
 from eout.learners.learner import Learner
 from eout.measures.loss import Loss
+from eout.model.card import is_card
 from eout.model.decisions import Decision
 from eout.model.model import Model, Part
 from eout.model.reference import usual_of
@@ -54,6 +56,7 @@ class Development:
     choice: Choice
     baseline: float
     findings: tuple[Finding, ...]
+    learners: tuple[Learner, ...]
 
 
 def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress) -> Development:
@@ -61,6 +64,7 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     for name in options.search.keep:
         if name not in seen.usable:
             raise InputError(f"--keep cannot keep {quoted(name)}: it has nothing to learn from.")
+    check_monotone(options, seen)
     encoding = Encoding.of(seen, rows, options).screened(options.search)
     seen = encoding.profile
     if options.search.max_features is not None:
@@ -82,7 +86,23 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     at_random = options.split.time is None and options.split.test is None
     noticed = with_date_warning(seen.findings, model) if at_random else seen.findings
     findings = (*noticed, *target.findings(), *faults, *spared, *notices)
-    return Development(model, seen, problem, choice, baseline, findings)
+    return Development(model, seen, problem, choice, baseline, findings, tuple(learners))
+
+
+def constraint_findings(job: Job, development: Development, progress: Progress) -> list[Finding]:
+    """What became of `--monotone` and `--penalty`."""
+    search, model = job.options.search, development.model
+    if search.monotone:
+        progress("Comparing with no --monotone", 0)
+    problem, choice, seen = development.problem, development.choice, development.profile
+    found = cost_of_monotone(problem, choice, development.learners, job.options, seen, job.runner)
+    if search.penalty is not None and not choice.members[0].entry.learner.penalised:
+        message = (
+            f"--penalty binds only the linear learners, and {model.learner} was chosen. For "
+            f"coefficients, give --models {'logistic' if model.classes else 'ridge'}."
+        )
+        found.append(Finding("penalty_unused", None, message))
+    return found
 
 
 def retrain(job: Job, first: Development, rows: Side, loss: Loss) -> Model:
@@ -115,7 +135,10 @@ def _problem(
     if costs is not None and not any(costs.values):
         raise InputError("--cost makes every mistake free. Give some label a cost above 0.")
     splines = any(learner.splines for learner in learners)
-    return problem_of(job.source, rows, encoding, job.options, costs, splines=splines)
+    problem = problem_of(job.source, rows, encoding, job.options, costs, splines=splines)
+    seen, options = encoding.profile, job.options
+    positive = positive_of(seen.target, options.claims, loss)
+    return oriented(problem, seen, options.search.monotone or {}, positive)
 
 
 def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Model:
@@ -134,6 +157,10 @@ def _model(job: Job, seen: Profile, loss: Loss, parts: tuple[Part, ...]) -> Mode
         job.options.claims.groups,
         never_negative=not target.keys and bool(target.training_values(seen.frame).min() >= 0),
     )
+    model = replace(model, monotone=job.options.search.monotone)
+    if is_card(model):
+        spelled = {name: seen.spelled[name] for name in features if name in seen.spelled}
+        model = replace(model, spellings=spelled or None)
     positive, threshold = (
         positive_of(target, job.options.claims, loss),
         job.options.claims.threshold,

@@ -11,8 +11,9 @@ from eout.arrays import Floats, Ints
 from eout.features.basis import Basis
 from eout.features.controls import Controls
 from eout.features.crossfit import Scoring, Targets, deal_parts
-from eout.features.inputs import EffectInput, Input, TextInput, input_for
+from eout.features.inputs import EffectInput, Input, LevelInput, NumberInput, TextInput, input_for
 from eout.features.inputs.effect import has_many_levels
+from eout.features.inputs.level import commonest_first
 from eout.features.schemes import deal
 from eout.findings.words import idle_message, says_something, telltale_words
 from eout.fitting.division import Side
@@ -21,17 +22,18 @@ from eout.fitting.profile import Profile
 from eout.search.options import SearchOptions
 from eout.table.typed.notices import per_column
 
+MOST_UNPOOLED = 200
+
 
 @dataclass(frozen=True)
 class Encoding:
     """The `scorings` of the sample, and their `crossed` weights for each part.
 
-    `parts` has the part of every development row, unless no column needs any. `time` names the
-    column that orders the rows.
+    `parts` has the part of every development row, unless no column needs any.
     """
 
     profile: Profile
-    time: str | None
+    options: Options
     parts: Ints | None
     scorings: Mapping[str, Scoring]
     crossed: Mapping[str, Floats]
@@ -39,19 +41,19 @@ class Encoding:
     @classmethod
     def of(cls, profile: Profile, rows: Side, options: Options) -> Self:
         frame, target, time = profile.frame, profile.target, options.split.time
-        kinds = {name: kind for name in profile.usable if (kind := _scored_kind(profile, name))}
+        kinds = {x: kind for x in profile.usable if (kind := _scored_kind(profile, x, options))}
         if not kinds:
-            return cls(profile, time, None, {}, {})
+            return cls(profile, options, None, {}, {})
         marks = deal(rows.units, options.search.cv, forward=time is not None)[1]
         parts, sees = deal_parts(rows.units, marks, forward=time is not None)
-        plain = [_plain(profile, name, time) for name in profile.usable if name not in kinds]
+        plain = [_plain(profile, name, options) for name in profile.usable if name not in kinds]
         controls, y, scorings = Controls.of(frame, plain), target.training_values(frame), {}
         for name, kind in kinds.items():
             targets = Targets.of(y, target.type.name, target.classes, kind.most_outputs)
             targets = replace(targets, controls=controls)
             scorings[name] = Scoring.of(kind, frame[name], targets, parts[profile.sample])
         crossed = {name: scoring.by_part(sees) for name, scoring in scorings.items()}
-        return cls(profile, time, parts.astype(np.int8), scorings, crossed)
+        return cls(profile, options, parts.astype(np.int8), scorings, crossed)
 
     def screened(self, search: SearchOptions) -> Self:
         """Without any text that says nothing about the target, unless the user asks for it. Such
@@ -77,19 +79,36 @@ class Encoding:
         inputs = [
             self.scorings[name].entry
             if name in self.scorings
-            else _plain(self.profile, name, self.time, splines=splines)
+            else _plain(self.profile, name, self.options, splines=splines)
             for name in self.profile.usable
         ]
         return Basis.of_inputs(self.profile.frame, inputs, self.crossed)
 
 
-def _plain(profile: Profile, name: str, time: str | None, *, splines: bool = False) -> Input:
+def _plain(profile: Profile, name: str, options: Options, *, splines: bool = False) -> Input:
+    cells = profile.frame.get_column(name)
+    if _unpooled(cells, options):
+        levels = tuple(level for level, _ in commonest_first(cells))
+        return LevelInput(name, levels, (), cells.has_nulls())
+    if name in (options.search.monotone or ()) and cells.dtype != pl.String:
+        # A date's seasons and weekdays would go up and down.
+        return NumberInput.of(cells, splines=splines)
     # In time, every row to be predicted is later than all of training: only cycles carry over.
-    return input_for(profile.frame.get_column(name), splines=splines, trend=name != time)
+    return input_for(cells, splines=splines, trend=name != options.split.time)
 
 
-def _scored_kind(profile: Profile, name: str) -> type[EffectInput | TextInput] | None:
+def _unpooled(cells: pl.Series, options: Options) -> bool:
+    """Maximum likelihood neither pools nor shrinks levels, so each gets a weight of its own."""
+    exact = options.search.penalty == 0 and cells.dtype == pl.String
+    return exact and cells.drop_nulls().n_unique() <= MOST_UNPOOLED
+
+
+def _scored_kind(
+    profile: Profile, name: str, options: Options
+) -> type[EffectInput | TextInput] | None:
     if name in profile.prose:
         return TextInput
     cells = profile.frame.get_column(name)
+    if _unpooled(cells, options):
+        return None
     return EffectInput if cells.dtype == pl.String and has_many_levels(cells) else None

@@ -1,5 +1,7 @@
 """Estimates from development rows alone, for runs that have no certificate."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eout.features.schemes import deal
@@ -12,6 +14,7 @@ from eout.fitting.testing import out_of_fold
 from eout.holdout.estimates import estimate
 from eout.measures.loss import Loss
 from eout.measures.outcomes import Outcomes
+from eout.model.model import positive_code
 from eout.results import Estimate
 from eout.search.problem import Progress, silent
 
@@ -34,7 +37,11 @@ def nested_estimate(
     scheme, marks = deal(rows.units, OUTER_FOLDS, forward=job.options.split.time is not None)
     target = development.profile.target
     code = {key: i for i, key in enumerate(target.keys)}
-    tested = []
+    tested, positive = [], positive_code(development.model)
+    if job.options.search.monotone and positive is not None:
+        # Of two classes of about one size, a fold could find the other to be the rarer.
+        claims = replace(job.options.claims, positive=target.classes[positive])
+        job = replace(job, options=replace(job.options, claims=claims))
     for fold in range(len(scheme)):
         progress("Cross-validating the whole search", fold / len(scheme))
         training = rows.take(scheme.training(fold, marks))

@@ -10,7 +10,8 @@ from typing import Any
 import polars as pl
 
 from eout.findings.duplicates import duplicate_rows
-from eout.fitting.development import Job, develop
+from eout.fitting.coefficients import coefficients_of, separation_findings
+from eout.fitting.development import Job, constraint_findings, develop
 from eout.fitting.division import divide
 from eout.fitting.estimating import nested_estimate, search_estimate
 from eout.fitting.examination import examine
@@ -50,6 +51,8 @@ def fit(
     keep: str | Sequence[str] = (),
     drop: str | Sequence[str] = (),
     cv: int | float | str = 10,
+    monotone: Mapping[str, str] | None = None,
+    penalty: float | None = None,
     holdout: float | None = None,
     certify: bool = True,
     confidence: float = 0.95,
@@ -137,6 +140,7 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
 
     model, assessment, certificate, examined = development.model, None, None, None
     findings = [*source.head.findings, *division.findings, *development.findings]
+    findings += constraint_findings(job, development, progress)
     findings = [*with_unnamed_groups(findings, job, rows, seen), *unmeasured(options)]
     if options.split.certify and len(sealed):
         progress("Testing on the hold-out", 0)
@@ -164,6 +168,10 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
                 job, development, division, examined, fresh, loss
             )
             findings += notes
+    refitted = certificate is not None and certificate.unlabeled is not None
+    trained = rows + division.holdout if refitted else rows
+    coefficients = coefficients_of(job, development, model, trained, refitted=refitted)
+    findings += separation_findings(coefficients)
     own_score = search_estimate(job, development, rows, loss)
 
     def estimator(progress: Progress) -> Estimate | None:
@@ -187,6 +195,7 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
         list(dict.fromkeys(findings)),
         Workings(job, development, loss, sealed.positions, examined, estimator, seen_as, ids),
         progress,
+        coefficients=coefficients,
     )
 
 

@@ -9,7 +9,7 @@ from eout.errors import InputError
 from eout.holdout.options import SplitOptions
 from eout.measures.options import ClaimOptions
 from eout.options import grouped
-from eout.search.options import SearchOptions
+from eout.search.options import SearchOptions, directions
 from eout.source.resources import Resources
 from eout.table.cells import Cells
 from eout.table.options import ReadOptions
@@ -74,6 +74,12 @@ class Options:
         )
         others = {"--keep": keep, "--drop": drop, "--groups": (groups,), "--time": (time,)}
         others["--id"] = (id_,)
+        monotone = directions((head.column(x), y) for x, y in (self.search.monotone or {}).items())
+        for name in monotone or ():
+            if role := {target: "--target", groups: "--groups", id_: "--id"}.get(name):
+                raise InputError(
+                    f"{quoted(name)} is named by both {role} and --monotone. Give it one role."
+                )
         for role, columns in {"--target": (target,), "--keep": keep}.items():
             for other, named in others.items():
                 if other != role and (both := set(columns).intersection(named)):
@@ -84,7 +90,7 @@ class Options:
         return replace(
             self,
             target=target,
-            search=replace(self.search, keep=keep, drop=drop),
+            search=replace(self.search, keep=keep, drop=drop, monotone=monotone),
             split=replace(self.split, time=time, id=id_),
             claims=replace(self.claims, groups=groups, by=by),
         )

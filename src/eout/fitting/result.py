@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Ints
+from eout.diagnose.coefficients import Coefficients
 from eout.fitting.development import Development, Job
 from eout.fitting.examination import Examined
 from eout.fitting.folder import RUN_FOLDER
@@ -70,7 +71,8 @@ class Result:
     """A model with its certificate, or with an estimate where no certificate is valid.
 
     `assessment` is all else that the hold-out showed, and None if it was not opened.
-    `search_estimate` is the optimistic score that the search itself saw.
+    `search_estimate` is the optimistic score that the search itself saw. A linear or logistic
+    model has `coefficients`.
     """
 
     model: Model
@@ -84,6 +86,7 @@ class Result:
     _workings: Workings = field(repr=False)
     _progress: Progress = field(default=silent, repr=False)
     _looks: list[Look] = field(default_factory=list, repr=False)
+    coefficients: Coefficients | None = field(default=None, kw_only=True)
 
     @property
     def task(self) -> Task:
@@ -174,7 +177,9 @@ class Result:
                 "classes": model.classes,
                 "settings": [part.setting for part in model.parts],
                 "digest": model.digest,
+                "monotone": model.monotone or {},
             },
+            "coefficients": self.coefficients,
             "certificate": self.certificate,
             "estimate": self.estimate,
             "verdict": self.verdict,
@@ -283,6 +288,7 @@ class Result:
             None if held is None or held.scores is None else Auc().evidence(held).observed(),
             self._workings.job.options.claims,
             self._requirements(),
+            coefficients=self.coefficients,
         )
 
     def _note(self, *findings: Finding) -> None:

@@ -58,6 +58,7 @@ class _Terms:
     def weigh(self, weights: Floats) -> None:
         """Make each term's smoother, for rows of these weights, whose mean is 1."""
         totals = (self._sums @ weights).reshape(len(self.terms), self.size)
+        self._totals = totals + 1e-9
         self._smoothers = np.zeros((len(self.terms), self.size, self.size), np.float32)
         for smoother, total, term in zip(self._smoothers, totals, self.terms, strict=True):
             penalty = len(weights) * _penalty(term)
@@ -69,7 +70,20 @@ class _Terms:
         """Each term's smoothed residuals, and what they explain beyond half their due of noise."""
         sums = (self._sums @ residuals).reshape(self.tables.shape)
         steps = (self._smoothers @ sums.astype(np.float32)).astype(float)
+        for t, term in enumerate(self.terms):
+            if term[0].direction:
+                steps[t] = self.monotone(t, self.tables[t] + steps[t]) - self.tables[t]
         return steps, np.einsum("tbk,tbk->t", steps, sums) - noise * self._freedom / 2
+
+    def monotone(self, t: int, table: Floats) -> Floats:
+        """The nearest table that obeys the direction of term `t`."""
+        from scipy.optimize import isotonic_regression
+
+        (axis,), table = self.terms[t], table.copy()
+        own, rising = slice(len(axis.flags), axis.size), axis.direction > 0
+        fitted = isotonic_regression(table[own, 0], weights=self._totals[t, own], increasing=rising)
+        table[own, 0] = fitted.x
+        return table
 
 
 class Boosting:
@@ -125,6 +139,10 @@ class Boosting:
         self._fitted += length * direction
         for group, t, step in moves:
             group.tables[t] += length * step
+            if group.terms[t][0].direction:
+                table = group.monotone(t, group.tables[t])
+                self._fitted += (table - group.tables[t]).take(group.bins[t], axis=0)
+                group.tables[t] = table
         return True
 
     def _review(self, most_pairs: int) -> None:
@@ -147,7 +165,9 @@ class Boosting:
         if count < 1 or len(self._axes) < 2 or noise < 1e-12:
             return []
         spread = np.abs(self._groups[0].tables).max(axis=(1, 2))
-        chosen = sorted(np.argsort(-spread, kind="stable")[:PAIRED_AXES].tolist())
+        # A pair could undo a column's direction, so directed columns stay out of pairs.
+        order = np.argsort(-spread, kind="stable").tolist()
+        chosen = sorted([i for i in order if not self._axes[i].direction][:PAIRED_AXES])
         bins = {i: self._axes[i].coarse(SCREEN_BINS).bins(self._X) for i in chosen}
         by_output, found = np.ascontiguousarray(residuals.T), []
 
@@ -218,5 +238,6 @@ ADDITIVE = Learner(
     most_columns=600,
     title="additive model",
     sparse=True,
+    monotone=True,
     work=_work,
 )

@@ -1,11 +1,13 @@
 """Columns cut into bins, and lookup tables over those bins written as trees."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eout.arrays import Array, Bools, Floats, Ints
+from eout.features.basis import Layout
 from eout.features.training import Training
 
 
@@ -13,11 +15,13 @@ from eout.features.training import Training
 class Axis:
     """A row's bin is that of the first of the 0/1 columns `flags` that is set. If none is, it is
     one of the later bins, into which `cuts` divide the sum of `columns`. Those are one number, or
-    a run of ramps from 0 to 1. A category has flags alone."""
+    a run of ramps from 0 to 1. A category has flags alone. With a `direction` of 1 or -1, the
+    score may only rise, or only fall, along the later bins."""
 
     flags: tuple[int, ...]
     columns: tuple[int, ...] = ()
     cuts: tuple[float, ...] = ()
+    direction: int = 0
 
     @property
     def size(self) -> int:
@@ -50,15 +54,25 @@ def axes_of(training: Training, most: int) -> list[Axis]:
     layout, X, axes = training.layout, training.X, []
     for block in layout.blocks:
         if layout.levels[block[0]]:
-            axes.append(Axis(tuple(block.tolist())))
+            axes.append(level_axis(layout, block))
             continue
         flag = int(layout.flag[block[0]])
         own = block[block != flag]
         present = X[:, own] if flag < 0 else X[np.ix_(X[:, flag] == 0, own)]
         for run in _runs(present, ~layout.scaled[own]):
             cuts = _cuts(present[:, run].sum(axis=1), most)
-            axes.append(Axis((flag,) if flag >= 0 else (), tuple(own[run].tolist()), cuts))
+            flags, direction = (flag,) if flag >= 0 else (), int(layout.direction[own[0]])
+            axes.append(Axis(flags, tuple(own[run].tolist()), cuts, direction))
     return [axis for axis in axes if axis.size > 1]
+
+
+def level_axis(layout: Layout, block: Ints) -> Axis:
+    """A category's axis. Yes and no, if they have a direction, are two ordered bins."""
+    directed = layout.direction[block] != 0
+    flags, first = tuple(block[~directed].tolist()), int(block[directed.argmax()])
+    if not directed.any():
+        return Axis(flags)
+    return Axis(flags, (first,), (0.5,), int(layout.direction[first]))
 
 
 def _runs(X: Floats, ramps: Bools) -> list[Ints]:
@@ -86,6 +100,38 @@ def _cuts(values: Floats, most: int) -> tuple[float, ...]:
         shares = (even + (1 - np.cos(np.pi * even)) / 2) / 2
         below = np.unique(np.searchsorted(ranks, shares * ranks[-1]).clip(max=len(below) - 1))
     return tuple((distinct[below] / 2 + distinct[below + 1] / 2).tolist())
+
+
+def round_cuts(values: Floats, most: int) -> tuple[float, ...]:
+    """About the same cuts, each moved to a round number nearby. No bin is empty.
+
+    >>> round_cuts(np.array([0.0, 1, 2, 37, 160]), 8)
+    (0.0, 1.0, 10.0, 100.0)
+    """
+    distinct, cuts = np.unique(values), np.array(_cuts(values, most))
+    if not len(cuts):
+        return ()
+    above = np.searchsorted(distinct, cuts, "right").clip(1, len(distinct) - 1)
+    # A cut may pass some values, unless each has a bin of its own.
+    gaps = np.diff([distinct[0], *cuts, distinct[-1]]) * (len(distinct) > most)
+    reach = np.minimum(gaps[:-1], gaps[1:]) / 2
+    lows = np.minimum(distinct[above - 1], cuts - reach)
+    highs = np.maximum(distinct[above], cuts + reach)
+    rounded = np.sort([_roundest(*ends) for ends in zip(lows, highs, strict=True)])
+    below, first = np.unique(np.searchsorted(distinct, rounded, "right"), return_index=True)
+    return tuple(rounded[first[(below > 0) & (below < len(distinct))]].tolist())
+
+
+def _roundest(low: float, high: float) -> float:
+    """From `low` up to, but not at, `high`."""
+    top = math.floor(math.log10(high - low)) + 2
+    for step in (10.0**power * share for power in range(top, top - 4, -1) for share in (1, 0.5)):
+        if step > 0:
+            nearest = (math.floor((low + high) / 2 / step) + up for up in (0, 1))
+            for cut in (float(f"{count * step:.15g}") for count in nearest):
+                if low <= cut < high:
+                    return cut
+    return float(low)
 
 
 def table_tree(axes: Sequence[Axis], table: Floats) -> tuple[Array, ...]:

@@ -44,7 +44,8 @@ def parameters(training: Training) -> dict[str, Any]:
     """LightGBM's parameters. They depend on the size of the table, and none is tuned."""
     n, n_classes = len(training.y), training.n_classes
     outputs = n_classes if n_classes > 2 else 1
-    return {
+    direction = training.layout.direction
+    return ({"monotone_constraints": direction.tolist()} if direction.any() else {}) | {
         "objective": {0: "l2", 2: "binary"}.get(n_classes, "multiclass"),
         "num_class": outputs,
         "learning_rate": min(RATE * max(n * outputs / CHEAP_ROWS, 1) ** 0.5, MOST_RATE),
@@ -156,6 +157,7 @@ BOOSTED = Learner(
     most_columns=600,
     title="boosted trees",
     flexible=True,
+    monotone=True,
     work=_work,
     fault=lightgbm_fault,
 )

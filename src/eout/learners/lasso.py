@@ -9,6 +9,7 @@ import numpy as np
 from eout.features.folds import Folds
 from eout.features.training import Training
 from eout.learners.learner import Learner, Setting, linear
+from eout.learners.signed import signed
 from eout.model.predictors import Predictor
 
 
@@ -47,6 +48,8 @@ def _rescaled(power: float, setting: Setting, share: float) -> Setting:
     return {"alpha": setting["alpha"] * share**power}
 
 
-_L1 = Learner("lasso", fit, settings, linear=True, sparse=True)
+_L1 = Learner(
+    "lasso", partial(signed, fit), settings, linear=True, sparse=True, monotone=True, penalised=True
+)
 LASSO = replace(_L1, classifies=False, streams=True, rescaled=partial(_rescaled, -0.5))
 SPARSE_LOGISTIC = replace(_L1, regresses=False, rescaled=partial(_rescaled, 0.5))

@@ -45,6 +45,10 @@ class Learner:
     linear: bool = False  # its classifiers separate the classes by hyperplanes
     flexible: bool = False  # it can approach any function, given enough rows
     sparse: bool = False  # it leaves features out by itself
+    monotone: bool = False  # its models obey the layout's directions
+    penalised: bool = False  # its one setting is the penalty that --penalty fixes
+    own_constant: bool = False  # `fit` also takes no features
+    most_classes: int | None = None
     work: Callable[[FitSize], float] = linear_work
     row_memory: int = 0  # numbers that a fit holds for each row, besides its matrix
     # The setting for a fit on a share of the rows that it was tuned on, if that differs.

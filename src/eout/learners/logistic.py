@@ -12,6 +12,7 @@ from eout.features.training import Training
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting, linear
 from eout.learners.logistic_updates import NewtonFits
+from eout.learners.signed import signed
 from eout.learners.state import State
 from eout.learners.updated import Updated
 from eout.model.predictors import Predictor
@@ -22,6 +23,9 @@ ALPHAS = (1000.0, 100.0, 20.0, 5.0, 1.0, 0.1, 0.01)
 # which leaves its probabilities far too timid. Leaning to these penalties keeps them calibrated.
 USUAL = ({"alpha": 5.0}, {"alpha": 1.0})
 SEARCH_ALPHA = 1.0
+# This stands for a penalty of 0. It moves a finite weight by about a part in 1e9, and keeps the
+# weights of a column that separates the classes, perhaps in one fold alone, from growing for ever.
+LEAST_ALPHA = 1e-8
 SOLVED_IN_FULL = 3
 
 
@@ -30,7 +34,7 @@ def settings(folds: Folds) -> Sequence[Setting]:
 
 
 def fit(training: Training, settings: Sequence[Setting]) -> list[Predictor]:
-    alphas = [setting["alpha"] for setting in settings]
+    alphas = [max(setting["alpha"], LEAST_ALPHA) for setting in settings]
     path = list(
         zip(*logistic_path(training.Z, training.y, training.n_classes, alphas), strict=True)
     )
@@ -107,7 +111,7 @@ def start_screened(folds: Folds, criterion: Criterion, features: tuple[int, ...]
 
 LOGISTIC = Learner(
     "logistic",
-    fit,
+    partial(signed, fit),
     settings,
     start_screened,
     regresses=False,
@@ -115,5 +119,7 @@ LOGISTIC = Learner(
     streams=True,
     title="logistic regression",
     linear=True,
+    monotone=True,
+    penalised=True,
     usual=USUAL,
 )

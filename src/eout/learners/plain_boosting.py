@@ -42,11 +42,15 @@ class PlainBoosting:
             max_leaf_nodes=given["num_leaves"],
             min_samples_leaf=given["min_data_in_leaf"],
             random_state=self._random,
+            monotonic_cst=given.get("monotone_constraints"),
         ).fit(narrowed.rows, residuals)
         tree, leaf = grown.tree_, grown.apply(narrowed.rows)
         pull, weight = (np.bincount(leaf, x, tree.node_count) for x in (residuals, curvature))
         # Random splits gain less in a round than the best ones, so the rate is higher.
         value = 2 * given["learning_rate"] * pull / (weight + given["lambda_l2"])
+        if "monotone_constraints" in given:
+            # Only the tree's own values are sure to be in order, so all take one Newton step.
+            value = 2 * given["learning_rate"] * tree.value[:, 0, 0] / (curvature.max() + 1e-3)
         self._fitted[:, output] += value[leaf]
         column = np.maximum(tree.feature, -1)
         threshold = tree.threshold * narrowed.unit[column] + narrowed.origin[column]

@@ -53,7 +53,7 @@ def refit(
 
 def fit(learner: Learner, training: Training, settings: Sequence[Setting]) -> Sequence[Predictor]:
     """A learner's predictors; with no features, the best constant."""
-    if len(training.columns):
+    if len(training.columns) or learner.own_constant:
         return learner.fit(training, settings)
     none = np.empty(0)
     if not training.n_classes:

@@ -17,6 +17,7 @@ from eout.learners.naive_bayes import NAIVE_BAYES
 from eout.learners.perceptron import PLA, POCKET
 from eout.learners.qda import QDA
 from eout.learners.ridge import RIDGE
+from eout.learners.scorecard import SCORECARD
 from eout.learners.spline import LOGISTIC_SPLINE, RIDGE_SPLINE
 from eout.learners.stump import STUMP
 from eout.learners.trees import FOREST, TREE
@@ -24,6 +25,7 @@ from eout.text import did_you_mean, quoted
 
 LEARNERS = (
     STUMP,
+    SCORECARD,
     LOGISTIC,
     RIDGE,
     LASSO,

@@ -11,6 +11,7 @@ from eout.features.stacks import TrainingStack
 from eout.features.training import Training
 from eout.learners.criterion import Criterion
 from eout.learners.learner import Learner, Setting, linear
+from eout.learners.signed import signed
 from eout.learners.state import State
 from eout.learners.swept import Swept, scatter_of
 from eout.learners.updated import Updated
@@ -60,11 +61,13 @@ def _with_intercept(means: Floats, weights: Floats, right: Floats) -> tuple[Floa
 
 RIDGE = Learner(
     "ridge",
-    fit,
+    partial(signed, fit),
     settings,
     start,
     classifies=False,
     merges=True,
+    monotone=True,
+    penalised=True,
     streams=True,
     title="ridge regression",
 )

@@ -26,6 +26,8 @@ def linked(scores: Floats, link: Link, n_classes: int) -> Floats:
         scores = np.column_stack([np.zeros(len(scores)), scores])
     if link == "sign":
         return np.asarray(np.eye(n_classes)[scores.argmax(axis=1)])
+    # A cell near the largest float can make a score infinite, which still means certainty.
+    scores = scores.clip(-1e300, 1e300)
     return _normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
 
 

@@ -85,6 +85,10 @@ class Model:
     usual: tuple[Usual, ...] = ()
     # Training saw no negative amount, so none is predicted.
     never_negative: bool = False
+    # The columns along which the outputs only go "up" or only "down". The parts see to that.
+    monotone: Mapping[str, str] | None = None
+    # For a scorecard's export: how the table spelled each key of each category.
+    spellings: Mapping[str, Mapping[str, str]] | None = None
     # The SHA-256 of the model's file; None for a model that no file can hold.
     digest: str | None = field(default=None, compare=False)
 

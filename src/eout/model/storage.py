@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -56,6 +56,8 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     positive: str | None = None
     decision: Decision | None = None
     never_negative: bool = False
+    monotone: dict[str, Literal["up", "down"]] | None = None
+    spellings: dict[str, dict[str, str]] | None = None
     schema: Schema
     usual: tuple[Usual, ...] = ()
     parts: tuple[_Part, ...]

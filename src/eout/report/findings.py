@@ -14,6 +14,7 @@ _RANKS = (
     (
         *("constant_answer", "perfect_predictor", "repeated_id", "duplicate_rows"),
         *("looks_unchecked", "lopsided_split", "later_dates", "target_held"),
+        *("separation", "collinear", "monotone_cost", "penalty_unused"),
     ),
     # The table may have been misread, or rows were lost.
     (

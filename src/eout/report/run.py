@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from eout.diagnose.coefficients import Coefficients
 from eout.holdout.gate import conditions
 from eout.measures.loss import Loss
 from eout.measures.options import ClaimOptions
@@ -48,6 +49,7 @@ class FitRun:
     auc: float | None
     claims: ClaimOptions
     requirements: tuple[Requirement, ...]
+    coefficients: Coefficients | None = None
 
     @property
     def gate(self) -> list[Requirement]:

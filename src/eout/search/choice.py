@@ -252,7 +252,9 @@ def _final_setting(race: Race, run: Run) -> Setting:
     """Where merged statistics allow, the setting that every fold of all rows favours."""
     learner, features = run.entry.learner, run.entry.features
     folds = race.problem.view(learner).folds
-    if not (learner.merges and folds.dense) or isinstance(features, Top):
+    # A state knows neither of a fixed penalty nor of directions.
+    bound = len(learner.settings(folds)) == 1 or folds.layout.direction.any()
+    if bound or not (learner.merges and folds.dense) or isinstance(features, Top):
         return run.setting
     errors = state_of(race, learner, features).errors()
     return learner.settings(folds)[int(np.argmin(np.nan_to_num(errors, nan=np.inf)))]

@@ -1,15 +1,39 @@
 """The options that say which learners and columns a search may choose among."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from eout.checks import check_whole
+from eout.checks import check_whole, non_negative
 from eout.errors import InputError
 from eout.options import option
 from eout.table.options import as_strings
 from eout.text import did_you_mean, quoted
 
 Select = Literal["auto", "forward", "backward", "filter", "none"]
+
+
+def _parse_monotone(typed: Iterable[str] | None) -> dict[str, str] | None:
+    """
+    >>> _parse_monotone(["debt=up", "a=b=Down"])
+    {'debt': 'up', 'a=b': 'down'}
+    """
+    pairs = [pair.rpartition("=") for pair in typed or ()]
+    for name, sign, way in pairs:
+        if not name:
+            raise InputError(f"--monotone {quoted(sign + way)} is not COL=up or COL=down.")
+    return directions((name, way) for name, _, way in pairs)
+
+
+def directions(pairs: Iterable[tuple[str, Any]]) -> dict[str, str] | None:
+    """Each column's direction, checked."""
+    found: dict[str, str] = {}
+    for name, given in pairs:
+        if (way := str(given).strip().lower()) not in ("up", "down"):
+            raise InputError(f"--monotone takes up or down for {quoted(name)}, not {given!r}.")
+        if found.setdefault(name, way) != way:
+            raise InputError(f"--monotone gives {quoted(name)} both up and down. Keep one.")
+    return found or None
 
 
 @dataclass(frozen=True)
@@ -34,8 +58,24 @@ class SearchOptions:
         "FOLDS",
         typed=str,
     )
+    monotone: Mapping[str, str] | None = option(
+        None,
+        "As this column rises, the positive class's probability, or the amount, may only go up, or "
+        "only down. Repeatable.",
+        "COL=up|down",
+        typed=list[str] | None,
+        parse=_parse_monotone,
+    )
+    penalty: float | None = option(
+        None, "Fix the penalty of the linear learners; 0 is maximum likelihood.", "P"
+    )
 
     def __post_init__(self) -> None:
+        if not isinstance(self.monotone, Mapping | None):
+            raise InputError('monotone must map columns to directions, as in {"debt": "up"}.')
+        object.__setattr__(self, "monotone", directions((self.monotone or {}).items()))
+        if self.penalty is not None:
+            object.__setattr__(self, "penalty", non_negative(self.penalty, "--penalty"))
         parsers = {"models": _parse_models, "keep": as_strings, "drop": as_strings, "cv": _parse_cv}
         for name, parse in parsers.items():
             object.__setattr__(self, name, parse(getattr(self, name)))

@@ -5,10 +5,12 @@ from functools import singledispatch
 import polars as pl
 
 from eout.diagnose.reliance import reliance
+from eout.model.card import is_card
 from eout.model.model import Model
 from eout.model.predictors import Additive, Linear, Predictor, Trees
 from eout.report.blocks import Cell, Panel, Row, Table
 from eout.report.sections.additive import additive_panel
+from eout.report.sections.scorecard import scorecard_panel
 from eout.report.sections.tree_rules import rules_panel
 from eout.report.sections.weights import weights_panel
 from eout.report.units import cut
@@ -24,6 +26,8 @@ def explain(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
         value = model.apply(frame.head(1)).values[0]
         answer = quoted(model.classes[value]) if model.classes else figure(float(value), 4)
         return Panel(sentence=f"It answers {answer} for every row.")
+    if is_card(model):
+        return scorecard_panel(model, frame)
     first, *others = model.parts
     return (_reliance if others else _panel)(first.predictor, model, frame, seed)
 
