@@ -135,6 +135,12 @@ def test_a_pickle_keeps_the_model_and_its_certificate(models):
         loaded.result_.save("out")
 
 
+def test_a_table_of_test_rows_needs_no_holdout_and_gives_a_certificate():
+    X, y, _ = loans()
+    model = AutoClassifier(models="lda", test=X.assign(outcome=y)[150:], **QUICK)
+    assert model.fit(X[:150], y[:150]).result_.certificate.n == 50
+
+
 def test_a_pickle_holds_no_training_rows():
     X, _, risk = loans(5000)
     assert len(pickle.dumps(AutoRegressor(models="ridge", **QUICK).fit(X, risk))) < 20_000

@@ -83,7 +83,7 @@ class RidgePosterior:
         inverse = root @ root.T
         if self._has_unseen:
             inverse += _unseen(np.eye(len(root)), self.vectors) / self.alpha
-        return noise[:, None, None] * inverse
+        return np.asarray(noise[:, None, None] * inverse)
 
     def deviations(self, X: Floats) -> Floats:
         """(rows, targets): the standard deviation of a new target, noise included."""
@@ -96,7 +96,7 @@ class RidgePosterior:
 
 def _unseen(rows: Floats, vectors: Floats) -> Floats:
     """What is left of each row outside the span of these orthonormal vectors."""
-    return rows - (rows @ vectors) @ vectors.T
+    return np.asarray(rows - (rows @ vectors) @ vectors.T)
 
 
 @dataclass(frozen=True)
