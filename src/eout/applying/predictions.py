@@ -26,30 +26,35 @@ def predict_table(
 ) -> tuple[pl.DataFrame, list[Finding]]:
     """Predictions in memory. Labels are `spelled` as in training, or else have their own type."""
     application = Application(Loaded(read_cells(table, reading, expected_by(model.schema))), model)
-    frames = application.chunks(partial(_frame, model, [], spelled))
+    frames = application.chunks(partial(_frame, model, [], 0, spelled))
     return pl.concat(frames), application.findings()
 
 
 def write_csv(
-    model: Model, source: Source, write: Callable[[bytes], object], ids: Sequence[str] = ()
+    model: Model,
+    source: Source,
+    write: Callable[[bytes], object],
+    ids: Sequence[str] = (),
+    reasons: int = 0,
 ) -> list[Finding]:
     application, formulas = Application(source, model), list[Formulas]()
     ids = id_columns(source.head, ids)
-    for i, (header, rows, more) in enumerate(application.chunks(partial(_csv, model, ids), ids)):
+    chunks = application.chunks(partial(_csv, model, ids, reasons), ids)
+    for i, (header, rows, more) in enumerate(chunks):
         write(rows if i else header + rows)
         formulas += more
     return [*with_shift_warning(application.findings(), source.head, ids), *worded(formulas)]
 
 
 def write_parquet(
-    model: Model, source: Source, out: Path, ids: Sequence[str] = ()
+    model: Model, source: Source, out: Path, ids: Sequence[str] = (), reasons: int = 0
 ) -> list[Finding]:
     """Parquet cannot be appended to, so each chunk goes to a file and the files are then joined."""
     application, pieces = Application(source, model), list[Path]()
     ids = id_columns(source.head, ids)
     beside = out.parent if out.is_file() else None
     with TemporaryDirectory(prefix=".eout-", dir=beside) as folder, out.open("wb") as file:
-        for frame in application.chunks(partial(_frame, model, ids, False), ids):
+        for frame in application.chunks(partial(_frame, model, ids, reasons, False), ids):
             # Python does the writing, because its errors say what went wrong with the disk.
             frame.write_parquet(content := io.BytesIO())
             if source.cells_at_once is None:
@@ -67,14 +72,19 @@ def write_parquet(
     return with_shift_warning(application.findings(), source.head, ids)
 
 
-def _frame(model: Model, ids: Sequence[str], spelled: bool, chunk: Applied) -> pl.DataFrame:
+def _frame(
+    model: Model, ids: Sequence[str], reasons: int, spelled: bool, chunk: Applied
+) -> pl.DataFrame:
     copied = chunk.cells.select(ids).frame
     if spelled and ids:
         copied = pl.DataFrame([as_text(column).alias(column.name) for column in copied])
-    return model.tabulate(chunk.predictions, copied, spelled=spelled)
+    predictions = model.explained(chunk.predictions, chunk.rows, reasons)
+    return model.tabulate(predictions, copied, spelled=spelled)
 
 
-def _csv(model: Model, ids: Sequence[str], chunk: Applied) -> tuple[bytes, bytes, list[Formulas]]:
-    frame = _frame(model, ids, True, chunk)
+def _csv(
+    model: Model, ids: Sequence[str], reasons: int, chunk: Applied
+) -> tuple[bytes, bytes, list[Formulas]]:
+    frame = _frame(model, ids, reasons, True, chunk)
     header, (content, formulas) = to_csv(frame.clear())[0], to_csv(frame)
     return header, content[len(header) :], formulas

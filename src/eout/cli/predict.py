@@ -20,6 +20,7 @@ def command(
     *,
     out: str | None = None,
     id: Annotated[list[str] | None, Parameter(metavar="COL")] = None,
+    reasons: Annotated[int, Parameter(metavar="K", show_default=False)] = 0,
     running: Running = RUNNING,
     reading: Reading = READING,
 ) -> int:
@@ -42,14 +43,19 @@ def command(
         A CSV or .parquet file to write. By default CSV goes to standard output.
     id
         A column to copy to the output as it is written, to match rows by. Repeatable.
+    reasons
+        Add the K columns that push each row most towards the positive class, or
+        that move its amount most, and how much each contributes.
     """
     from eout.applying.predictions import write_csv, write_parquet
     from eout.cli.destination import check_destination, text_destination
     from eout.files import replacing
     from eout.model.ids import keeping_text
+    from eout.model.reasons.ranking import check_reasons
     from eout.model.storage import load
     from eout.source.opening import opened
 
+    check_reasons(reasons)
     saved = load(model)
     suffix = Path(out or "").suffix.lower()
     if out is not None:
@@ -60,10 +66,10 @@ def command(
     with opened(table, keeping_text(reading, ids), running, saved.schema) as (source, _):
         if out is not None and suffix in (".parquet", ".pq"):
             with replacing(out) as draft:
-                findings = write_parquet(saved, source, draft, ids)
+                findings = write_parquet(saved, source, draft, ids, reasons)
         else:
             with text_destination(out) as write:
-                findings = write_csv(saved, source, write, ids)
+                findings = write_csv(saved, source, write, ids, reasons)
     for finding in findings:
         notify(finding.message)
     return 0

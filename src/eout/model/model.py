@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,11 +11,12 @@ import polars as pl
 from eout.arrays import Array, Floats
 from eout.costs import Costs
 from eout.errors import InputError
-from eout.features.inputs import Input, LevelInput, NumberInput, encode
+from eout.features.inputs import LevelInput, NumberInput, encode
 from eout.model.decisions import Decision
 from eout.model.ids import id_columns, keeping_text, with_shift_warning
-from eout.model.links import outputs, sharpened
-from eout.model.predictors import Predictor
+from eout.model.part import Part as Part
+from eout.model.reasons.ranking import Explainer, check_reasons
+from eout.model.reasons.typical import Typical
 from eout.model.rules import Clipped, LeastCost, Rule
 from eout.model.unseen import unseen_levels
 from eout.model.unusual import blank_cells, unusual_cells
@@ -34,22 +35,6 @@ ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Part:
-    """One learner's predictor with its inputs. Its probabilities are raised to `sharpness`, and
-    its outputs count in the model's mean in proportion to `weight`."""
-
-    learner: str
-    setting: Mapping[str, float]
-    inputs: tuple[Input, ...]
-    predictor: Predictor
-    sharpness: float = 1.0
-    weight: float = 1.0
-
-    def outputs(self, X: Floats, n_classes: int) -> Floats:
-        return sharpened(outputs(self.predictor, X, n_classes), self.sharpness)
-
-
-@dataclass(frozen=True)
 class Predictions:
     """`values` are class codes or numbers. `probabilities` is None where the model has none."""
 
@@ -57,6 +42,7 @@ class Predictions:
     probabilities: Floats | None
     tallies: Sequence[Tally[Any]]
     columns: Mapping[str, Array] = field(default_factory=dict)  # any that the rule adds
+    reasons: Sequence[pl.Series] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,17 +134,28 @@ class Model:
         return probabilities
 
     def predict_table(
-        self, table: TableSource, *, id: str | Sequence[str] = (), **reading: Any
+        self, table: TableSource, *, id: str | Sequence[str] = (), reasons: int = 0, **reading: Any
     ) -> pl.DataFrame:
         """The table that `eout predict` writes, as a Polars frame with a row for each input row.
 
         Its columns are any `id` columns of `table`, `prediction`, any that the model's rule adds,
-        and `probability_<label>` for each class if the model has probabilities.
+        and `probability_<label>` for each class if the model has probabilities. With `reasons=K`,
+        `reason_1` to `reason_K` name the columns that push each row most towards the positive
+        class, or move its amount most, and `contribution_1` to `contribution_K` say by how much.
         """
+        check_reasons(reasons)
         ids = as_strings(id)
         cells = self._cells(table, reading, ids)
         copied = cells.select(id_columns(cells, ids)).frame
-        return self.tabulate(self._with_warnings(cells, ids), copied)
+        return self.tabulate(self._with_warnings(cells, ids, reasons), copied)
+
+    def explained(self, predictions: Predictions, frame: pl.DataFrame, count: int) -> Predictions:
+        """The predictions of these typed rows, with `count` reasons for each."""
+        if not count:
+            return predictions
+        positive, explainer = positive_code(self), explainer_of(self)
+        towards = predictions.values if positive is None else np.full(frame.height, positive)
+        return replace(predictions, reasons=explainer.reasons(frame, towards, count).get_columns())
 
     def tabulate(
         self, predictions: Predictions, ids: pl.DataFrame, *, spelled: bool = False
@@ -172,6 +169,7 @@ class Model:
         if predictions.probabilities is not None:
             for label, values in zip(self.classes, predictions.probabilities.T, strict=True):
                 columns[f"probability_{label}"] = pl.Series(values)
+        columns |= {column.name: column for column in predictions.reasons}
         if taken := [name for name in ids.columns if name in columns]:
             raise InputError(
                 f"--id cannot copy {quoted(taken[0])}, because the output has a column of that "
@@ -183,13 +181,15 @@ class Model:
         options = keeping_text(ReadOptions(**reading), ids)
         return read_cells(table, options, expected_by(self.schema))
 
-    def _with_warnings(self, cells: Cells, ids: Sequence[str] = ()) -> Predictions:
+    def _with_warnings(
+        self, cells: Cells, ids: Sequence[str] = (), reasons: int = 0
+    ) -> Predictions:
         typed = read_with_schema(cells, self.schema)
         predictions = self.apply(typed.frame)
         findings = (*typed.findings, *worded_by_column(predictions.tallies, self.features))
         for finding in with_shift_warning(findings, cells, ids):
             warnings.warn(finding.message, UserWarning, stacklevel=3)
-        return predictions
+        return self.explained(predictions, typed.frame, reasons)
 
     def apply(self, frame: pl.DataFrame) -> Predictions:
         """Predictions for rows that are already read and typed as the schema says."""
@@ -237,6 +237,11 @@ def rule_of(model: Model) -> Rule:
     if model.decision is None:
         return base
     return model.decision.rule(base, model.classes, positive_code(model))
+
+
+def explainer_of(model: Model) -> Explainer:
+    typical = Typical.of(model.schema.columns, model.usual)
+    return Explainer(model.parts, model.features, len(model.classes), typical)
 
 
 def positive_code(model: Model) -> int | None:

@@ -11,6 +11,7 @@ from eout.arrays import Bools, Floats
 from eout.features.inputs import numbers
 
 PERCENTILES = (0.1, 0.5, 0.9)
+TYPICAL = 8
 MOST_LEVELS, LEAST_LEVEL_SHARE = 8, 0.02
 # Percentiles of this many rows are precise enough to cut at.
 MOST_SORTED_ROWS = 20_000
@@ -40,6 +41,8 @@ class Usual(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     cuts: tuple[float, ...] = ()
     levels: tuple[str, ...] = ()
     shares: tuple[Share, ...] = ()
+    # Evenly spaced quantiles, one for each eighth of the rows that has a number. Reasons use them.
+    typical: Annotated[tuple[float, ...], msgspec.Meta(max_length=TYPICAL)] = ()
 
     def __post_init__(self) -> None:
         if len(self.shares) != len(self.cuts) + len(self.levels) or (self.cuts and self.levels):
@@ -63,10 +66,15 @@ class Usual(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         values = values[np.isfinite(values)]
         if not len(values):
             return cls(column, rows, 1.0)
-        cuts = _cuts(np.sort(values[:: -(-len(values) // MOST_SORTED_ROWS)]))
+        ordered = np.sort(values[:: -(-len(values) // MOST_SORTED_ROWS)])
+        cuts = _cuts(ordered)
         shares = tuple(_short(np.count_nonzero(values < cut) / rows) for cut in cuts)
         low, high = (None, None) if column is None else (float(values.min()), float(values.max()))
-        return cls(column, rows, _short(1 - len(values) / rows), low, high, cuts, shares=shares)
+        filled = max(round(TYPICAL * len(values) / rows), 1)
+        middles = (2 * np.arange(filled) + 1) * len(ordered) // (2 * filled)
+        typical = () if column is None else tuple(ordered[middles].tolist())
+        missing = _short(1 - len(values) / rows)
+        return cls(column, rows, missing, low, high, cuts, shares=shares, typical=typical)
 
     @property
     def mark_shares(self) -> tuple[float, ...]:
