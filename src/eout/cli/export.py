@@ -1,25 +1,31 @@
-"""`eout export`: a saved model as SQL."""
+"""`eout export`: a saved model as SQL, ONNX or a scorecard."""
 
+from importlib.util import find_spec
 from typing import Literal
 
 from eout.cli.output import notify
+from eout.errors import InputError
+
+Dialect = Literal["sqlite", "postgres", "duckdb"]
 
 
 def command(
     model: str,
     /,
     *,
-    to: Literal["sql", "scorecard"] = "sql",
-    dialect: Literal["sqlite", "postgres", "duckdb"] = "sqlite",
+    to: Literal["sql", "onnx", "scorecard"] = "sql",
+    dialect: Dialect = "sqlite",
     table: str = "data",
     out: str | None = None,
 ) -> int:
-    """Write a saved model as SQL.
+    """Write a saved model as SQL, ONNX or a scorecard.
 
     One SELECT gives every row and column of the table, then prediction, and
-    probability_<label> for each class if the model has probabilities. Every
-    readable model has SQL, and so do boosted trees; kernel, qda and forest
-    models have none.
+    probability_<label> for each class if the model has probabilities.
+
+    An ONNX graph takes one input for each column, and gives prediction,
+    probabilities and any answers of the model's rule. A model that reads free
+    text has neither form.
 
     A scorecard is CSV with column, case and points, for a model that was fitted
     with --models scorecard.
@@ -37,11 +43,18 @@ def command(
     table
         The table or view that holds the rows, or schema.table.
     out
-        A file to write. By default the query goes to standard output.
+        A file to write. ONNX needs one; the others go to standard output by default.
     """
-    if to == "scorecard":
+    if to == "onnx":
+        _write_onnx(model, out)
+    elif to == "scorecard":
         _write_scorecard(model, out)
-        return 0
+    else:
+        _write_sql(model, dialect, table, out)
+    return 0
+
+
+def _write_sql(model: str, dialect: Dialect, table: str, out: str | None) -> None:
     from eout.cli.destination import check_destination, text_destination
     from eout.export.sql.query import to_sql
     from eout.model.storage import load
@@ -49,11 +62,12 @@ def command(
     query = to_sql(load(model), dialect, table)
     if out is not None:
         check_destination(out, "model.sql", model)
+        if out.lower().endswith(".onnx"):
+            notify(f"{out} will hold SQL. For ONNX, give --to onnx.")
     for finding in query.findings:
         notify(finding.message)
     with text_destination(out) as write:
         write(query.text.encode())
-    return 0
 
 
 def _write_scorecard(model: str, out: str | None) -> None:
@@ -69,3 +83,21 @@ def _write_scorecard(model: str, out: str | None) -> None:
         notify(finding.message)
     with text_destination(out) as write:
         write(text)
+
+
+def _write_onnx(model: str, out: str | None) -> None:
+    if out is None:
+        raise InputError("ONNX is a binary format, so name a file for it: --out model.onnx.")
+    if find_spec("onnx") is None:
+        raise InputError("--to onnx needs the extra eout[onnx]. Add it: pip install onnx")
+    from eout.cli.destination import check_destination
+    from eout.export.onnx.file import to_onnx
+    from eout.files import replacing
+    from eout.model.storage import load
+
+    check_destination(out, "model.onnx", model)
+    exported = to_onnx(load(model))
+    for finding in exported.findings:
+        notify(finding.message)
+    with replacing(out) as draft:
+        draft.write_bytes(exported.content)
