@@ -67,7 +67,7 @@ def test_takes_polars_frames_and_arrays_of_objects():
     X = X[["debt", "plan"]]
     model = AutoClassifier(models="lda", **QUICK)
     expected = clone(model).fit(X, y).predict_proba(X)
-    for table in (pl.DataFrame(X.to_dict("list")), X.to_numpy()):
+    for table in (pl.DataFrame(X.to_dict("list")), pl.LazyFrame(X.to_dict("list")), X.to_numpy()):
         assert model.fit(table, pl.Series(y.tolist())).predict_proba(table) == pytest.approx(
             expected
         )

@@ -19,6 +19,7 @@ from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
 from eout.estimators.base import code_labels
 from eout.estimators.dense import dense
+from eout.estimators.lazy import eager
 from eout.fitting.detached import packed, unpacked
 from eout.fitting.division import FEWEST_ROWS
 from eout.fitting.fit import fit
@@ -77,6 +78,7 @@ class _Auto(BaseEstimator):
 
     def _table(self, X: Any, *, reset: bool = False) -> Any:
         """X as a frame under the names of training, which are x0, x1, ... if it had none."""
+        X = eager(X)
         is_frame = isinstance(X, pl.DataFrame) or (hasattr(X, "iloc") and X.ndim == 2)
         if not reset:
             check_is_fitted(self)
