@@ -70,7 +70,7 @@ def assert_agrees(model, frame):
             for name in (*DEFAULT, "forest", "naive_bayes")
             if named(name).classifies
         ),
-        *((name, "two") for name in ("boosted", "stump", "tree")),
+        *((name, "two") for name in ("boosted", "scorecard", "stump", "tree")),
         *((name, "amount") for name in ("kernel", *DEFAULT_IF_SKEWED)),
     ],
 )

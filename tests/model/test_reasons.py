@@ -138,7 +138,9 @@ def fit(learner, target):
     return eout.fit(table, target, models=learner, select="none", holdout=0, cv=2).model
 
 
-@pytest.mark.parametrize("learner", ["logistic", "spline", "additive", "naive_bayes", "qda"])
+@pytest.mark.parametrize(
+    "learner", ["logistic", "spline", "additive", "scorecard", "naive_bayes", "qda"]
+)
 def test_reasons_are_the_users_columns_that_push_towards_the_positive_class(learner):
     model = fit(learner, "outcome")
     table = model.predict_table(NEW, reasons=4)
