@@ -184,9 +184,10 @@ def test_an_average_with_a_constant_part_takes_one_row_or_none(n):
     assert_agrees(made.model(parts, 3), made.rows()[:n])
 
 
-def test_overflow_gives_every_class_the_same_probability():
-    frame = made.rows()[:2].with_columns(income=pl.Series([1e308, 50.0]))
-    assert assert_agrees(made.model([made.part("linear", 3)], 3), frame)[0, 1] == 1 / 3
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_scores_that_overflow_are_decided_as_eout_decides_them(n_classes):
+    frame = made.rows()[:3].with_columns(income=pl.Series([1e308, -1e308, 50.0]))
+    assert_agrees(made.model([made.part("linear", n_classes)], n_classes), frame)
 
 
 @pytest.mark.parametrize("name", ["_0", "prediction"])

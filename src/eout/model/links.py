@@ -9,6 +9,7 @@ from eout.model.predictors import Link, Predictor
 LEAST_PROBABILITY = 1e-4
 # The logarithm of a predicted amount is held within this, so that the amount and its square fit.
 LARGEST_LOG = 300.0
+LARGEST_SCORE = 1e300
 
 
 def outputs(predictor: Predictor, X: Floats, n_classes: int) -> Floats:
@@ -27,7 +28,7 @@ def linked(scores: Floats, link: Link, n_classes: int) -> Floats:
     if link == "sign":
         return np.asarray(np.eye(n_classes)[scores.argmax(axis=1)])
     # A cell near the largest float can make a score infinite, which still means certainty.
-    scores = scores.clip(-1e300, 1e300)
+    scores = scores.clip(-LARGEST_SCORE, LARGEST_SCORE)
     return _normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from eout.arrays import Floats
 from eout.errors import InputError
 from eout.export.onnx.graph import ML_DOMAIN, Value
-from eout.model.links import LARGEST_LOG, LEAST_PROBABILITY
+from eout.model.links import LARGEST_LOG, LARGEST_SCORE, LEAST_PROBABILITY
 from eout.model.predictors import Kernel, Linear, Link, Quadratic, Trees
 
 # At about 50 bytes a node, this keeps well below the 2 GB that a file of ONNX can hold.
@@ -118,6 +118,7 @@ def linked(scores: Value, link: Link, width: int, n_classes: int, sharpness: flo
     if link == "identity":
         weights = scores.at_least(LEAST_PROBABILITY)
     else:
+        scores = scores.clip(-LARGEST_SCORE, LARGEST_SCORE)
         weights = (scores - scores.row_max()).op("Exp")
     if sharpness != 1:
         weights = (weights / weights.row_sum()).op("Pow", float(sharpness))
