@@ -77,6 +77,7 @@ def label(
             seed=int(seed),
             stop_early=bool(stop_early),
             labels=known.labels,
+            style=known.style,
             digests=known.digests,
             rows=[],
             answers={},

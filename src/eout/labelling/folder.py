@@ -19,6 +19,7 @@ from eout.table.labels import as_text
 from eout.table.names import match_names, name_key
 from eout.table.options import ReadOptions
 from eout.table.reading import read_cells
+from eout.table.typed.codes import CodeStyle, shared_style
 from eout.text import did_you_mean, printable, quoted
 
 SHEET, RECORD = "to_label.csv", "labelling.json"
@@ -33,7 +34,8 @@ class _Header(msgspec.Struct):
 
 class Drawing(_Header, kw_only=True):
     """How a sheet was drawn. `rows` are its rows of the pool, in the order in which they were
-    drawn, and `answers` holds each model's answer to them as codes of `labels`.
+    drawn, and `answers` holds each model's answer to them as codes of `labels`. `style` says how
+    labels that look like numbers are compared.
 
     To certify one model, `levels` gives each row's level, and `guesses` and `chances` the design.
     `passed` and `surplus` count the other rows that count, as `Selection` does. To compare two
@@ -45,6 +47,7 @@ class Drawing(_Header, kw_only=True):
     seed: int
     stop_early: bool
     labels: tuple[str, ...]
+    style: CodeStyle = CodeStyle()
     digests: dict[str, str]
     rows: list[int]
     answers: dict[str, list[int]]
@@ -140,10 +143,13 @@ def read_labels(folder: str | os.PathLike[str], drawing: Drawing) -> Ints:
     if not (paths := sheets_in(folder)):
         raise InputError(f"{folder} has no {SHEET}. Put the filled sheet back, as CSV or .xlsx.")
     for path in paths:
-        cells = _filled(path)
+        cells = _filled(path, as_written=bool(drawing.style.codes))
         numbers = as_text(cells.frame.get_column("row")).fill_null("")
         written = as_text(cells.frame.get_column("label"))
-        for i, code in enumerate(coded(written, drawing.labels)):
+        # The sheet may be the first to show that the labels are codes.
+        seen = shared_style(pl.Series(drawing.labels), [written], declared=False)
+        style = seen if seen.codes == "exact" else drawing.style
+        for i, code in enumerate(coded(written, drawing.labels, style)):
             # A spreadsheet may show a whole number with decimals or thousands marks.
             row = re.sub(r"[.,]0{1,2}$|[\s.,']", "", numbers[i].strip())
             where = f"{path}, {cells.places(np.array([i]))}"
@@ -164,9 +170,9 @@ def read_labels(folder: str | os.PathLike[str], drawing: Drawing) -> Ints:
     return found
 
 
-def _filled(path: Path) -> Cells:
+def _filled(path: Path, *, as_written: bool = False) -> Cells:
     """The `row` and `label` of a sheet's lines that have a label."""
-    cells = read_cells(path, ReadOptions(header=True))
+    cells = read_cells(path, ReadOptions(header=True, categorical=("label",) if as_written else ()))
     names = match_names(["row", "label"], cells.columns)
     if len(names) < 2:
         raise InputError(f'{path} needs its columns "row" and "label". Restore their headings.')

@@ -15,13 +15,16 @@ from eout.model.model import Model
 from eout.results import Finding
 from eout.source.source import Source, whole_columns
 from eout.table.cells import Cells
-from eout.table.labels import spellings
+from eout.table.labels import code_keys, spellings
 from eout.table.size_checks import MAX_CLASSES
+from eout.table.typed.codes import CodeStyle, shared_style
 from eout.table.typed.types import convert, infer_types
 from eout.text import listed, quoted
 
 # The error rate that is assumed where nothing says more. It can shape a design, never a limit.
 USUAL_ERROR = 0.1
+# Predictions with more distinct fractional values than this are taken for amounts.
+MOST_FRACTIONS = 20
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Pool:
     model's own chance of being wrong, if it has one, and `judged` holds a judge's answers."""
 
     labels: tuple[str, ...]
+    style: CodeStyle
     answers: dict[str, Ints]
     digests: dict[str, str]
     doubt: Floats | None
@@ -76,49 +80,63 @@ def read_pool(source: Source, advisers: Advisers) -> Pool:
     if (model := advisers.model) is not None:
         fresh = predict_fresh(Trained(model, advisers.origin), source, ())
         labels, findings = model.classes, fresh.findings
+        style = CodeStyle(model.schema.target.codes, model.schema.target.digits)
         answers["model"], digests["model"] = fresh.values, str(model.digest)
         if fresh.probabilities is not None:
             doubt = 1 - fresh.probabilities[np.arange(len(fresh.values)), fresh.values]
     elif names:
-        labels = _labels_in(cells, names)
+        first, *others = map(cells.frame.get_column, names)
+        style = shared_style(first, others, declared=not set(names).isdisjoint(cells.categorical))
+        labels = _labels_in(cells, names, style)
     else:
         assert score is not None
-        labels, name = ("0", "1"), cells.column(str(advisers.score))
+        labels, style, name = ("0", "1"), CodeStyle(), cells.column(str(advisers.score))
         answers[name] = np.where(np.isnan(score), BLANK, score >= 0.5)
         digests[name] = "predictions:" + cells.select([name]).digest()
     judge = None if advisers.judge is None else cells.column(advisers.judge)
     if judge is not None and model is None and len(labels) == 1:
-        labels = _labels_in(cells, [*names, judge])
+        labels = _labels_in(cells, [*names, judge], style)
     for name in names:
-        answers[name] = _answers(cells, name, labels).clip(BLANK)
+        answers[name] = _answers(cells, name, labels, style).clip(BLANK)
         digests[name] = "predictions:" + cells.select([name]).digest()
     if score is not None:
         # Of two classes, it does not matter whose probability the score is.
         own = np.minimum(score, 1 - score) if len(labels) <= 2 else 1 - score
         doubt = np.nan_to_num(own, nan=0.5)
-    judged = None if judge is None else _answers(cells, judge, labels)
-    return Pool(tuple(labels), answers, digests, doubt, judged, tuple(findings))
+    judged = None if judge is None else _answers(cells, judge, labels, style)
+    return Pool(tuple(labels), style, answers, digests, doubt, judged, tuple(findings))
 
 
-def _labels_in(cells: Cells, names: Sequence[str]) -> tuple[str, ...]:
+def _labels_in(cells: Cells, names: Sequence[str], style: CodeStyle) -> tuple[str, ...]:
     """Every label that these columns give, each in its commonest spelling."""
     labels: list[str] = []
     for name in names:
-        spelled = sorted(
-            spellings(cells.frame.get_column(name).filter(cells.present(name))).values()
-        )
+        column = cells.frame.get_column(name).filter(cells.present(name))
+        spelled = sorted(spellings(column, lambda own: code_keys(own, *style)).values())
         if not 0 < len(spelled) <= MAX_CLASSES:
             raise InputError(
                 f"{cells.name}, column {quoted(name)} has {len(spelled):,} distinct values, so it "
                 "holds no class labels. Name a column of predicted classes."
             )
-        new = coded(pl.Series(spelled), labels) == UNKNOWN if labels else [True] * len(spelled)
+        if not style.codes and _are_amounts(spelled):
+            raise InputError(
+                f"{cells.name}, column {quoted(name)} holds amounts, and eout label is for "
+                "classifiers. Give probabilities as --score, or --categorical if these are classes."
+            )
+        new = (
+            coded(pl.Series(spelled), labels, style) == UNKNOWN if labels else [True] * len(spelled)
+        )
         labels += [label for label, is_new in zip(spelled, new, strict=True) if is_new]
     return tuple(labels)
 
 
-def _answers(cells: Cells, name: str, labels: Sequence[str]) -> Ints:
-    codes = coded(cells.frame.get_column(name), labels)
+def _are_amounts(distinct: Sequence[str]) -> bool:
+    numbers = pl.Series(distinct).cast(pl.Float64, strict=False)
+    return (numbers % 1 > 0).sum() > MOST_FRACTIONS
+
+
+def _answers(cells: Cells, name: str, labels: Sequence[str], style: CodeStyle) -> Ints:
+    codes = coded(cells.frame.get_column(name), labels, style)
     codes = np.where((codes == UNKNOWN) & ~cells.present(name), BLANK, codes)
     if not (codes >= 0).any():
         raise InputError(
