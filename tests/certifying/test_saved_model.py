@@ -68,3 +68,20 @@ def test_a_score_for_one_of_many_classes_gets_its_auc(capsys):
 def test_a_score_for_an_amount_is_sent_to_pred():
     with pytest.raises(eout.InputError, match="Give predicted numbers with --pred"):
         eout.certify_table(table(1), "amount", score="a")
+
+
+def test_a_saved_rule_can_be_gated():
+    result = fit("amount", guarantee={"coverage": 0.85})
+    low, high = (
+        eout.certify_table(table(1), model=result, require={"coverage": v}) for v in (0.7, 0.97)
+    )
+    assert not low.unmet and "coverage is certified only as" in high.unmet[0]
+    assert len(measured(low, "coverage")) == 1
+    with pytest.raises(eout.InputError, match="saved with abstention"):
+        eout.certify_table(table(1), model=result, measure="answered_error")
+
+
+def test_sets_are_sought_under_the_models_own_costs():
+    result = fit("kind", cost={"top": 3})
+    certified = eout.certify_table(table(1), model=result, guarantee={"coverage": 0.9})
+    assert certified.certificates["model"].loss == result.certificate.loss

@@ -358,3 +358,12 @@ def test_raw_scores_get_an_auc_and_become_decisions_only_with_a_threshold():
 def test_fit_says_how_to_pass_a_table_in_place_of_x_and_y():
     with pytest.raises(eout.InputError, match="name of its target column"):
         eout.fit(np.zeros((20, 2)), np.zeros(20))
+
+
+def test_a_perfect_ranking_in_groups_has_an_auc_of_one_and_no_gap():
+    for seed in range(6):
+        score, group, side = np.random.default_rng(seed).random((3, 90))
+        rows = pl.DataFrame({"y": score > 0.5, "s": score, "g": group // 0.04, "side": side > 0.5})
+        found = eout.certify_table(rows, "y", score="s", groups="g", by="side", measure="auc")
+        assert all(one.observed <= one.interval[1] <= 1 for one in found.measures["s"])
+        assert found.gaps["s"][0].observed == 0

@@ -47,9 +47,9 @@ def test_ordinary_rows_raise_no_notice(result, n):
 
 HEIGHT, FIRST = pl.col("height"), pl.int_range(pl.len())
 FAULTS = {
-    "blank": ("height", pl.lit(None, pl.Float64), "no value in every row"),
+    "blank": ("height", pl.lit(None, pl.Float64), "is blank in every row"),
     "partly blank": ("height", pl.when(FIRST >= 900).then(HEIGHT), "in 900 of 3,000 rows"),
-    "blank category": ("town", pl.lit(""), "no value"),
+    "blank category": ("town", pl.lit(""), "is blank"),
     "blanker than usual": ("gaps", pl.when(FIRST < 600).then("gaps"), "% of the training rows"),
     "smaller unit": ("height", HEIGHT * 10, "far outside"),
     "larger unit": ("height", HEIGHT / 1.5, "outside its training range"),

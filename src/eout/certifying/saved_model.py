@@ -35,7 +35,7 @@ def answers_of_saved(
     if options.task not in (None, model.task):
         raise InputError(f"{trained.name} is a {model.task} model. Leave --task out.")
     if not (options.cost or options.names_regression):
-        costs = None if options.guarantee else model.costs
+        costs = model.costs if set(options.guarantee or ()) <= {"coverage"} else None
         options = replace(options, cost=costs, tolerance=model.tolerance, range=model.range)
     head, groups = source.head, options.groups
     if target is None:

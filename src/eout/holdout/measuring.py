@@ -1,5 +1,6 @@
 """The measures of one model, on all test rows and within subgroups, and the gates on them."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -102,7 +103,8 @@ class Measuring:
         low, high, claim = ordered[0], ordered[-1], claims[ordered[0]]
         limit, method = largest_gap_upper([claims[name].bounded for name in values], claim.delta)
         certified = self.uncertified is None and claim.measure.certifiable(outcomes)
-        observed = values[high] - values[low]
+        equal = math.isclose(values[high], values[low], rel_tol=1e-12)
+        observed = 0.0 if equal else values[high] - values[low]
         upper = finite(max(limit, observed)) if certified else None
         yield Gap(claim.measure.key, column, high, low, observed, upper, method)
 

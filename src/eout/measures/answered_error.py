@@ -15,4 +15,6 @@ class AnsweredError(Measure):
         return rate(outcomes.truth != outcomes.predicted, outcomes.draws, among=outcomes.answered)
 
     def lacks(self, outcomes: Outcomes) -> str | None:
-        return "the model never abstains" if outcomes.answered is None else None
+        if outcomes.answered is None:
+            return "it takes certify --model, and a model that was saved with abstention"
+        return None

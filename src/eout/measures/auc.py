@@ -69,7 +69,8 @@ class Ranking:
             return None
         place, weights = np.unique(self.scores, return_inverse=True)[1], self.draws.weights
         high, low = (np.bincount(place, weights * own) for own in (self.positive, ~self.positive))
-        return float(high @ (np.cumsum(low) - low / 2) / (high.sum() * low.sum()))
+        # The weights of groups can round a perfect ranking to just above 1.
+        return min(float(high @ (np.cumsum(low) - low / 2) / (high.sum() * low.sum())), 1.0)
 
     @cached_property
     def _shares(self) -> BoundedMean:

@@ -17,4 +17,6 @@ class Coverage(Measure):
         return rate(outcomes.covered, outcomes.draws)
 
     def lacks(self, outcomes: Outcomes) -> str | None:
-        return "the model gives no intervals or sets" if outcomes.covered is None else None
+        if outcomes.covered is None:
+            return "it takes certify --model, and a model that was saved with intervals or sets"
+        return None

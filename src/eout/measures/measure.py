@@ -43,7 +43,11 @@ class Measure(ABC):
         if self.needs_positive and outcomes.positive is None:
             return "it needs a class of interest, which --positive names"
         if self.needs == "labels":
-            return None if outcomes.decides else "scores need a --threshold to become decisions"
+            if outcomes.decides:
+                return None
+            if len(outcomes.labels) > 2:
+                return "one score makes no decision among more than two classes"
+            return "scores need a --threshold to become decisions"
         given = outcomes.scores if self.needs == "scores" else outcomes.probabilities
         return f"the model gives no {self.needs}" if given is None else None
 

@@ -15,6 +15,15 @@ from eout.text import did_you_mean, quoted
 
 THRESHOLD_GUARANTEES = ("recall", "specificity", "precision", "flagged")
 GUARANTEES = (*THRESHOLD_GUARANTEES, "error", "coverage")
+# For these the nearest spelling would be another measure.
+_OTHER_NAMES = {
+    "sensitivity": "recall",
+    "tpr": "recall",
+    "tnr": "specificity",
+    "ppv": "precision",
+    "c_statistic": "auc",
+}
+_COMPLEMENTS = {"accuracy": "error", "fpr": "specificity", "fnr": "recall"}
 
 
 def parse_pairs(
@@ -45,6 +54,19 @@ parse_costs = partial(parse_pairs, "--cost", "LABEL=COST", "yes=5")
 
 def _measure_name(typed: str) -> str:
     return typed.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def measure_advice(name: str, choices: Sequence[str]) -> str:
+    """A sentence for a name that is not among the `choices`.
+
+    >>> measure_advice("sensitivity", GUARANTEES), measure_advice("accuracy", GUARANTEES)
+    ('It is called "recall" here.', 'Use "error", which is 1 minus that.')
+    """
+    if _OTHER_NAMES.get(name) in choices:
+        return f"It is called {quoted(_OTHER_NAMES[name])} here."
+    if _COMPLEMENTS.get(name) in choices:
+        return f"Use {quoted(_COMPLEMENTS[name])}, which is 1 minus that."
+    return did_you_mean(name, choices)
 
 
 def _named_values(flag: str, given: Any) -> dict[str, float] | None:
@@ -148,7 +170,7 @@ class ClaimOptions:
         for name, value in (self.guarantee or {}).items():
             if name not in GUARANTEES:
                 raise InputError(
-                    f"--guarantee has no {quoted(name)}. {did_you_mean(name, GUARANTEES)}"
+                    f"--guarantee has no {quoted(name)}. {measure_advice(name, GUARANTEES)}"
                 )
             if not 0 < value < 1:
                 raise InputError(

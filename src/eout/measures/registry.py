@@ -21,14 +21,14 @@ from eout.measures.mae import AboveCap, MeanAbsoluteError
 from eout.measures.marks import LostMarks
 from eout.measures.measure import Measure
 from eout.measures.npv import NegativePredictiveValue
-from eout.measures.options import ClaimOptions
+from eout.measures.options import ClaimOptions, measure_advice
 from eout.measures.outcomes import Outcomes
 from eout.measures.precision import Precision
 from eout.measures.recall import Recall
 from eout.measures.specificity import Specificity
 from eout.measures.squared_error import SquaredError
 from eout.measures.tolerance import BeyondTolerance
-from eout.text import did_you_mean, quoted
+from eout.text import quoted
 
 # These are named by --measure and --require. Each is built without arguments.
 OFFERED: tuple[type[Measure], ...] = (
@@ -69,9 +69,9 @@ def measure_named(name: str, loss: Loss) -> Measure:
         if loss.costs is None:
             raise InputError("there is no cost to measure. Give --cost LABEL=COST, or name error.")
         return loss
-    offered = {one.name: one for one in OFFERED}
+    offered = {one.name: one for one in (*OFFERED, *_OF_RULES)}
     if name not in offered:
-        advice = did_you_mean(name, [*offered, "error", "cost"])
+        advice = measure_advice(name, [*offered, "error", "cost"])
         raise InputError(f"there is no measure {quoted(name)}. {advice}")
     return offered[name]()
 
@@ -81,12 +81,12 @@ def measures_for(options: ClaimOptions, loss: Loss, outcomes: Outcomes) -> list[
     two_sided = len(outcomes.labels) == 2 or options.positive is not None
     defaults = TWO_CLASS_DEFAULTS if two_sided else ()
     gated = (name for name in options.require or () if name not in ("error", "cost"))
+    ruled = (kind.name for kind in _OF_RULES if kind().lacks(outcomes) is None)
     named = (
         measure_named(name, loss)
-        for name in dict.fromkeys([*(options.measure or defaults), *gated])
+        for name in dict.fromkeys([*ruled, *(options.measure or defaults), *gated])
     )
-    of_rule = [kind() for kind in _OF_RULES if kind().lacks(outcomes) is None]
-    return [one for first in (*of_rule, *named) for one in (first, *first.companions(outcomes))]
+    return [one for measure in named for one in (measure, *measure.companions(outcomes))]
 
 
 def check_measures(options: ClaimOptions, loss: Loss, models: Iterable[Outcomes]) -> None:

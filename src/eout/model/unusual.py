@@ -74,7 +74,7 @@ class BlankCells(_Counted):
         usual = self.usual.missing
         before = f"in {percent(usual)} of the training rows" if usual else "in no training row"
         return (
-            f"Column {quoted(self.column)} has no value in {self._rows(self.count)}, but was blank "
+            f"Column {quoted(self.column)} is blank in {self._rows(self.count)}, but was blank "
             f"{before}. {_ADVICE}"
         )
 

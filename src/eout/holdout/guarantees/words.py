@@ -96,6 +96,8 @@ def _price(request: Request, decision: Decision, outcomes: Outcomes) -> str:
         sizes = (
             LabelSets(decision, request.base, outcomes.labels).members(probabilities).sum(axis=1)
         )
+        if (sizes == 1).all():
+            return "each set of the test rows has just one label"
         mean = figure(float(np.average(sizes, weights=weights)))
         return f"a set has {mean} labels on average, and {share(sizes == 1)} of sets have just one"
     ends = decision.rule(request.base, (), None).columns(outcomes.predicted[:, None])

@@ -56,7 +56,9 @@ def _panel(tested: Evaluation, column: str, levels: Mapping[str, Sequence[Measur
 
 
 def _smallness(measures: Sequence[Measured]) -> str:
-    return f"small: n down to {min(one.n for one in measures)}" if is_small(measures) else ""
+    return (
+        f"small: a measure has n = {min(one.n for one in measures)}" if is_small(measures) else ""
+    )
 
 
 def _cell(one: Measured) -> Cell:
