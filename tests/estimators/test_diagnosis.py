@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeRegressor
 
 import eout
@@ -35,7 +35,7 @@ def test_recognised_estimators_give_the_refits_answer_without_refits(estimator, 
     X, y = table(300, 3)
     if hasattr(estimator, "predict_proba"):
         y = np.array(["low", "middle", "high"])[np.digitize(y, [-1, 1])]
-    slow = eout.learning_curve(make_pipeline(estimator), X, y, rounds=3)
+    slow = eout.learning_curve(make_pipeline(FunctionTransformer(), estimator), X, y, rounds=3)
     monkeypatch.setattr(type(estimator), "fit", None)
     fast = eout.learning_curve(estimator, X, y, rounds=3)
     assert fast.validation == pytest.approx(slow.validation)

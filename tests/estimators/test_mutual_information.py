@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest, mutual_info_classif, mutual_info_regression
 from sklearn.metrics import mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix, expected_mutual_information
 
 from eout import InputError, mutual_information
 
@@ -130,3 +131,23 @@ def test_scikit_learn_is_not_imported():
 def test_bad_input_is_explained(arguments, message):
     with pytest.raises(InputError, match=message):
         mutual_information(**{"X": X, "y": c, **arguments})
+
+
+@pytest.mark.parametrize("copies", [1, 2, 4])
+@pytest.mark.parametrize("classes", [True, False])
+def test_an_identifier_ranks_below_a_column_that_helps(copies, classes):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=400)
+    y = x + rng.normal(size=400)
+    cells = [[f"row {i // copies}", value] for i, value in enumerate(x)]
+    found = mutual_information(cells, y > 0 if classes else y)
+    assert found[0] < found[1] / 2
+    assert copies > 1 or found[0] == 0
+
+
+def test_text_of_many_levels_keeps_what_it_tells_beyond_chance():
+    levels = np.arange(400) // 8
+    y = levels % 3
+    chance = expected_mutual_information(contingency_matrix(levels, y, sparse=True), 400)
+    found = mutual_information([[f"town {level}"] for level in levels], y)
+    assert found[0] == pytest.approx(mutual_info_score(levels, y) - chance)

@@ -22,7 +22,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -31,6 +31,7 @@ from eout import MutualInfoSelector, SequentialSelector
 
 X = np.random.default_rng(0).normal(size=(30, 3))
 C = X[:, 2] > 0
+REFITTED = make_pipeline(FunctionTransformer(), LinearRegression())
 
 
 def tight_logistic(**settings):
@@ -138,7 +139,7 @@ def test_settings_that_change_the_answer_are_refitted(estimator):
     ("estimator", "scoring", "y"),
     [
         (LinearRegression(), "r2", 5 * X[:, 2]),
-        (make_pipeline(LinearRegression()), None, 5 * X[:, 2]),
+        (REFITTED, None, 5 * X[:, 2]),
         (LogisticRegression(), "roc_auc", C),
         (eout.Logistic(), "neg_log_loss", C),
     ],
@@ -157,7 +158,7 @@ def test_a_nan_score_never_wins():
     assert selected(SequentialSelector(Ridge(), 1, scoring=scorer).fit(spoilt, X[:, 2])) == [1]
 
 
-@pytest.mark.parametrize("estimator", [LinearRegression(), make_pipeline(LinearRegression())])
+@pytest.mark.parametrize("estimator", [LinearRegression(), REFITTED])
 def test_the_full_and_the_empty_set_are_candidates(estimator):
     backward = SequentialSelector(estimator, direction="backward")
     assert selected(backward.fit(X, X.sum(axis=1))) == [0, 1, 2]
@@ -244,7 +245,9 @@ def test_keep_may_be_a_mask():
 
 def test_refits_in_parallel_give_the_same_scores():
     X, y = table(6, 2)
-    one, two = (SequentialSelector(KNeighborsClassifier(), 2, n_jobs=n).fit(X, y) for n in (1, 2))
+    one, two = (
+        SequentialSelector(KNeighborsClassifier(p=3), 2, n_jobs=n).fit(X, y) for n in (1, 2)
+    )
     assert one.scores_ == two.scores_
 
 

@@ -201,9 +201,13 @@ def test_other_estimators_scoring_functions_and_params_are_refitted():
     expected = peer.cross_val_predict(tree, X, y, cv=SCHEMES[0])
     assert_array_equal(cross_val_predict(tree, X, y, cv="loo"), expected)
     weights = {"sample_weight": np.arange(40.0)}
-    for settings in ({"scoring": lambda model, X, y: model.coef_[0]}, {"params": weights}):
-        expected = peer.cross_val_score(Ridge(), X, y, **settings)
-        assert_array_equal(cross_val_score(Ridge(), X, y, **settings), expected)
+    for estimator, settings in [
+        (Ridge(), {"scoring": lambda model, X, y: model.coef_[0], "params": weights}),
+        (tree, {"params": weights}),
+        (eout.Ridge([1, 10], cv=2), {"params": {"groups": np.arange(40) % 4}}),
+    ]:
+        expected = peer.cross_val_score(estimator, X, y, **settings)
+        assert_array_equal(cross_val_score(estimator, X, y, **settings), expected)
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

@@ -1,5 +1,6 @@
 """A user's X as whole columns to choose among."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_array, check_consistent_length
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
+from eout.estimators.dense import as_numbers
 from eout.estimators.lazy import eager, validate_data
 from eout.estimators.mixed_columns import MixedColumns, RawColumns
 from eout.estimators.positions import column_positions
@@ -79,8 +81,22 @@ class Candidates:
             return None
         return _coded(numbers, codes, mixed, self.n_features)
 
+    def numbers(self, *, code_text: bool) -> tuple[Floats, Sequence[Ints]] | None:
+        """X as an estimator reads it, with NaN in missing cells, and each feature's columns."""
+        if not code_text:
+            X = as_numbers(self.X)
+            return None if X is None else (X, tuple(np.arange(self.n_features)[:, None]))
+        assert self.coded is not None
+        layout = self.coded[1]
+        widths = [len(block) - (layout.flag[block[0]] >= 0) for block in layout.blocks]
+        blocks = np.split(np.arange(sum(widths)), np.cumsum(widths)[:-1])
+        return self.take(tuple(range(self.n_features)), code_text=True), blocks
+
     @property
     def has_text(self) -> bool:
+        X = self.X
+        if isinstance(X, np.ndarray) and X.dtype.kind in "iuf" and self.categorical is None:
+            return False
         return self.coded is not None and bool(self.coded[1].levels.any())
 
     def take(self, features: tuple[int, ...], *, code_text: bool) -> Any:

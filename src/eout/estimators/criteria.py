@@ -14,19 +14,33 @@ from eout.learners.criterion import (
     squared_error,
     total,
 )
+from eout.stats.moments import Moments
 
 
 def criterion_for(
-    scoring: object, y: Array, n_classes: int, validation: Sequence[Ints], *, pooled: bool
+    scoring: object,
+    y: Array,
+    n_classes: int,
+    validation: Sequence[Ints],
+    weights: Floats | None,
+    *,
+    pooled: bool,
 ) -> tuple[Criterion, float] | None:
     """The criterion, and the score that an error of 0 stands for; None for any other scorer."""
     name = scoring or ("accuracy" if n_classes else "r2")
     sizes, folds = np.array([len(rows) for rows in validation]), len(validation)
+    if weights is not None:
+        if name == "roc_auc":
+            return None
+        validation = [rows[weights[rows] > 0] for rows in validation]
+        sizes = np.array([weights[rows].sum() for rows in validation])
     mean = np.full(folds, 1 / sizes.sum()) if pooled else 1 / (folds * sizes)
     if not n_classes:
         if name == "r2":
             parts = [np.concatenate(validation)] * folds if pooled else validation
-            spread = np.array([y[rows].var() for rows in parts[: 1 if pooled else folds]])
+            spread = np.array(
+                [_variance(y, rows, weights) for rows in parts[: 1 if pooled else folds]]
+            )
             return (Criterion(squared_error, mean / spread), 1.0) if spread.all() else None
         if name == "neg_root_mean_squared_error" and not pooled:
             return Criterion(squared_error, 1 / (folds * np.sqrt(sizes)), root=True), 0.0
@@ -37,6 +51,13 @@ def criterion_for(
     if isinstance(name, str) and name in _BY_FOLD and two_classes:
         return Criterion(_BY_FOLD[name], np.full(folds, 1 / folds)), 1.0
     return None
+
+
+def _variance(y: Array, rows: Ints, weights: Floats | None) -> float:
+    if weights is None:
+        return float(y[rows].var())
+    moments = Moments.of(y[rows, None], weights[rows])
+    return float(moments.scatter[0, 0] / moments.weight)
 
 
 def _absolute_error(scores: Floats, y: Array, mask: Floats) -> Floats:

@@ -1,7 +1,8 @@
-"""Sparse input for solvers that work on dense rows."""
+"""Input for solvers that work on dense rows."""
 
 from typing import Any
 
+import numpy as np
 from scipy.sparse import issparse
 
 from eout.arrays import Floats
@@ -22,3 +23,18 @@ def dense(X: Any) -> Floats:
         X = X.toarray()
     rows: Floats = X
     return rows
+
+
+def as_numbers(values: Any) -> Floats | None:
+    """Dense input as floats, which may be NaN or infinite; None if it is anything else."""
+    if issparse(values):
+        return None
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O" and hasattr(values, "isna"):
+            array = values.to_numpy(np.float64, na_value=np.nan)
+        if array.dtype.kind not in "biufO" or not array.size:
+            return None
+        return np.asarray(array, np.float64, order="C")
+    except (TypeError, ValueError):
+        return None

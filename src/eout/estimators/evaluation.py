@@ -2,66 +2,57 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.utils.multiclass import type_of_target
 
 from eout.arrays import Floats
 from eout.estimators.candidates import Candidates
-from eout.estimators.criteria import criterion_for
-from eout.estimators.recognise import Recognised, recognise
-from eout.estimators.splits import is_leave_one_out, make_splits
+from eout.estimators.convergence import may_stop_early, warn_if_unconverged
+from eout.estimators.metadata import Metadata
+from eout.estimators.splits import is_leave_one_out, make_splits, weighted_splits
 from eout.estimators.subset_refits import Columns, Refits
-from eout.features.folds import Folds
-from eout.features.rows import Batch
+from eout.estimators.updates import FoldUpdates, NoUpdates, Updates, updates_for
 from eout.features.schemes import Dealt, Scheme, scheme_of
-from eout.learners import lda, logistic, naive_bayes, ridge
-from eout.learners.criterion import Criterion
 from eout.learners.refit import Refit
-from eout.learners.state import Rescued, Start, State, begin
-from eout.solvers.logistic import Design
+from eout.learners.state import Rescued, State
 
 # Beyond this many columns at once, an estimator's own solver may well be the quicker.
 MOST_UPDATED_COLUMNS = 200
 
 
 @dataclass(frozen=True)
-class _Updates:
-    start: Start
-    folds: Folds
-    criterion: Criterion
-    perfect: float
-
-
-@dataclass(frozen=True)
 class Evaluation:
-    """A score is `perfect` minus an error."""
+    """A score is `perfect` minus an error. Where there are no `updates`, `reason` says why."""
 
     refits: Refits
-    updates: _Updates | None
+    updates: Updates | None
+    reason: str | None = None
 
     @classmethod
     def of(
         cls,
         estimator: Any,
         table: Candidates,
-        groups: Any,
+        metadata: Metadata,
         cv: Any,
         scoring: Any,
         n_jobs: int | None,
     ) -> "Evaluation":
-        n = table.X.shape[0]
+        n, groups = table.X.shape[0], metadata.groups
+        weights = (metadata.weights(estimator, n) or (None, None))[1]
         scheme: Scheme
-        if is_leave_one_out(cv, groups) and n > 1:
+        if is_leave_one_out(cv, groups) and n > 1 and (weights is None or weights.all()):
             scheme, marks = Dealt(range(n)), np.arange(n)
         else:
             splits = make_splits(cv, table.X, table.y, groups, is_classifier(estimator))
-            scheme, marks = scheme_of(splits, n)
-        refits = Refits(estimator, table, scheme, marks, scoring, n_jobs)
-        return cls(refits, _updates(refits))
+            scheme, marks = scheme_of(weighted_splits(splits, weights), n)
+        refits = Refits(estimator, table, scheme, marks, scoring, n_jobs, metadata)
+        try:
+            return cls(replace(refits, partial=True), updates_for(refits))
+        except NoUpdates as reason:
+            return cls(refits, None, str(reason))
 
     @property
     def perfect(self) -> float:
@@ -69,77 +60,26 @@ class Evaluation:
 
     def state(self, features: Columns) -> State:
         slow = Refit(lambda sets: self.refits.errors(sets) + self.perfect, features)
-        if self.updates is None:
-            return slow
-        fast = self.updates
-        return Rescued(begin(fast.start, fast.folds, fast.criterion, features), slow)
+        return slow if self.updates is None else Rescued(self.updates.state(features), slow)
 
     def errors_by_fold(self, sets: Sequence[Sequence[Columns]]) -> Floats:
         """The error of each set, which gives its columns fold by fold."""
         errors = np.full(len(sets), np.nan)
-        if (fast := self.updates) is not None:
+        if isinstance(self.updates, FoldUpdates):
             small = [i for i, one in enumerate(sets) if len(one[0]) <= MOST_UPDATED_COLUMNS]
             errors[small] = 0
-            for fold in range(len(fast.folds)):
-                own = slice(fold, fold + 1)
-                folds = replace(fast.folds, scheme=fast.folds.scheme[own])
+            for fold in range(len(self.refits.scheme)):
+                own = self.updates.only(fold)
                 for i in small:
-                    errors[i] += fast.start(folds, fast.criterion[own], sets[i][fold]).errors()[0]
+                    errors[i] += own.state(sets[i][fold]).errors()[0]
         if left := np.flatnonzero(np.isnan(errors)).tolist():
             errors[left] = self.refits.errors_by_fold([sets[i] for i in left])[:, 0] + self.perfect
         return errors
 
-
-def _updates(refits: Refits) -> _Updates | None:
-    estimator, table, y = refits.estimator, refits.table, refits.table.y
-    found = recognise(estimator)
-    if found is None or not found.fit_intercept or y is None or y.ndim != 1 or table.coded is None:
-        return None
-    matrix, layout = table.coded
-    if found.own and found.learner == "naive_bayes":
-        if estimator.smoothing != 1:
-            return None
-    elif (layout.flag >= 0).any():
-        return None
-    else:
-        layout = replace(layout, levels=np.zeros_like(layout.levels))
-    n_classes = 0
-    if found.learner == "ridge":
-        if y.dtype.kind not in "iuf":
-            return None
-        y = y.astype(np.float64, copy=False)
-    else:
-        if y.dtype.kind not in "iub" and type_of_target(y) not in ("binary", "multiclass"):
-            return None
-        classes, y = np.unique(y, return_inverse=True)
-        n_classes = len(classes)
-        if n_classes < 2 or (refits.scoring == "f1" and classes.tolist()[-1] != 1):
-            return None
-    scored = criterion_for(refits.scoring, y, n_classes, refits.validation, pooled=refits.pooled)
-    folds = Folds(Batch(matrix, y, refits.marks), layout, refits.scheme, n_classes)
-    if scored is None or not _trustworthy(found, folds):
-        return None
-    starts: dict[str, Start] = {
-        "ridge": partial(ridge.start, alphas=[found.alpha]),
-        "logistic": partial(logistic.start, alpha=found.alpha),
-        "lda": partial(lda.start, shrinkages=[0.0]),
-        "naive_bayes": partial(naive_bayes.start, var_smoothing=found.var_smoothing),
-    }
-    return _Updates(starts[found.learner], folds, *scored)
-
-
-def _trustworthy(found: Recognised, folds: Folds) -> bool:
-    """Whether, on these data, the estimator would give the exact answer that updates find."""
-    if found.learner == "logistic":
-        # A far outlier in an unscaled column makes a Newton step look final when it is not.
-        return not Design.of(folds.rows.sample.X, True).wild
-    if not found.cutoff or not folds.dense or len(folds) > 100:
-        return True
-    # scikit-learn drops directions of small variance, which updates keep. Directions of zero
-    # variance do not matter here, since the sets of columns that have them are refitted.
-    scatter = folds.raw_moments(None).scatter[: folds.width, : folds.width]
-    size = np.sqrt(np.where(scatter.diagonal() > 0, scatter.diagonal(), 1))
-    balanced = np.linalg.eigvalsh(scatter / size / size[:, None])
-    values = balanced if found.learner == "lda" else np.linalg.eigvalsh(scatter)
-    real = values[balanced > 1e-13]
-    return not len(real) or bool(real[0] > 10 * found.cutoff**2 * real[-1])
+    def check_convergence(self, features: Columns) -> None:
+        """Warn if the estimator would stop short of the model that was scored on these features."""
+        estimator, y = self.refits.estimator, self.refits.table.y
+        if isinstance(self.updates, FoldUpdates) and y is not None and may_stop_early(estimator):
+            rows, Z = self.updates.inputs(features)
+            weights = (self.refits.metadata.weights(estimator, len(y)) or (None, None))[0]
+            warn_if_unconverged(estimator, Z, y[rows], None if weights is None else weights[rows])

@@ -9,10 +9,12 @@ from sklearn.utils import _safe_indexing
 
 from eout.arrays import Ints
 from eout.errors import InputError
+from eout.estimators.base import row_weights
 from eout.estimators.candidates import Candidates
 from eout.estimators.evaluation import Evaluation
 from eout.estimators.information import mutual_information
 from eout.estimators.selector import Selector
+from eout.estimators.updates import FoldUpdates
 from eout.search.stepwise import TIE, sizes_to_try
 
 
@@ -35,6 +37,7 @@ class MutualInfoSelector(Selector):
     support_, k_ : the selected columns and their number.
     information_, ranking_ : each column's mutual information on all rows, and its rank from 1.
     scores_, score_ : the cross-validated score of each k that was tried, and of `k_`.
+    refits_, refit_reason_ : as in `SequentialSelector`.
 
     Examples
     --------
@@ -63,8 +66,13 @@ class MutualInfoSelector(Selector):
         self.discrete = discrete
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rank the columns and choose k. Rows of one of `groups` never straddle a split."""
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, **params: Any
+    ) -> Self:
+        """Rank the columns and choose k. The arguments are those of `SequentialSelector.fit`.
+
+        Weights count in the choice of k. The ranking only leaves out the rows of weight 0.
+        """
         table = Candidates.checked(self, X, y)
         n, keep = table.n_features, table.positions(self.keep, "keep")
         sizes = self._sizes(n, len(keep))
@@ -73,7 +81,11 @@ class MutualInfoSelector(Selector):
             task = "classification" if is_classifier(self.estimator) else None
             task = "regression" if is_regressor(self.estimator) else task
 
+        weights = row_weights(sample_weight, table.X.shape[0])
+
         def ranked(rows: Ints | None) -> tuple[list[int], Any]:
+            if weights is not None:
+                rows = np.flatnonzero(weights) if rows is None else rows[weights[rows] > 0]
             X, y = (a if rows is None else _safe_indexing(a, rows) for a in (table.X, table.y))
             information = mutual_information(X, y, self.discrete, task=task)
             order = np.argsort(-information, kind="stable").tolist()
@@ -81,7 +93,10 @@ class MutualInfoSelector(Selector):
 
         self.k_, self.scores_ = sizes[0], {}
         if self.estimator is not None:
-            judge = Evaluation.of(self.estimator, table, groups, self.cv, self.scoring, self.n_jobs)
+            metadata = self._metadata(table.X.shape[0], groups, sample_weight, params)
+            judge = Evaluation.of(
+                self.estimator, table, metadata, self.cv, self.scoring, self.n_jobs
+            )
             scheme, marks = judge.refits.scheme, judge.refits.marks
             orders = [ranked(scheme.training(fold, marks))[0] for fold in range(len(scheme))]
             errors = judge.errors_by_fold([[tuple(o[:k]) for o in orders] for k in sizes])
@@ -91,6 +106,13 @@ class MutualInfoSelector(Selector):
             self.k_ = sizes[int(np.argmax(errors <= least + TIE * abs(least)))]
             self.scores_ = dict(zip(sizes, (judge.perfect - errors).tolist(), strict=True))
             self.score_ = self.scores_[self.k_]
+            self.refits_, self.refit_reason_ = (
+                not isinstance(judge.updates, FoldUpdates),
+                judge.reason,
+            )
+            if self.refits_ and judge.reason is None:
+                self.refit_reason_ = "Nearest neighbours are updated only in a stepwise search."
+            judge.check_convergence(tuple(orders[0][: self.k_]))
         order, self.information_ = ranked(None)
         self.ranking_ = np.argsort(order) + 1
         self.support_ = self.ranking_ <= self.k_

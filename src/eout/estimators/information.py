@@ -10,7 +10,7 @@ from eout.arrays import Array, Bools, Floats
 from eout.errors import InputError
 from eout.estimators.lazy import eager
 from eout.estimators.positions import column_positions
-from eout.solvers.information import column_information
+from eout.solvers.information import chance_information, column_information
 from eout.text import did_you_mean, quoted
 
 TASKS = ("classification", "regression")
@@ -27,8 +27,9 @@ def mutual_information(
     noise, so nothing is random. A missing cell is a value of its own. For classes, every value
     lies between 0 and the entropy of y.
 
-    One column at a time cannot show what only two show together, as in XOR; and counting favours
-    columns of many levels.
+    One column at a time cannot show what only two show together, as in XOR. Counting favours
+    columns of many levels, so text with more levels than 10 and than the square root of the row
+    count, or than half the rows, is given only its information beyond chance. Unique strings get 0.
 
     Parameters
     ----------
@@ -55,15 +56,31 @@ def mutual_information(
 
     def measure(block: Array, columns: slice) -> Floats:
         levelled = _look_discrete(block) if chosen is None else chosen[columns]
-        return column_information(
+        found = column_information(
             block, target, discrete=levelled | coded[columns], classes=classes
         )
+        for j in np.flatnonzero(coded[columns] & classes):
+            found[j] = _beyond_chance(found[j], block[:, j], target)
+        return found
 
     if isinstance(cells, np.ndarray):
         return measure(cells, slice(None))
     width = max(SPARSE_BLOCK_CELLS // n, 1)
     parts = [slice(first, first + width) for first in range(0, max(p, 1), width)]
     return np.concatenate([measure(cells[:, part].toarray(), part) for part in parts])
+
+
+def _beyond_chance(information: float, levels: Array, target: Array) -> float:
+    """Text with many levels, such as an identifier, seems to tell the class of every row."""
+    sizes, n = np.unique(levels, return_counts=True)[1], len(levels)
+    if len(sizes) <= min(_most_levels(n), n // 2):
+        return information
+    beyond = information - chance_information(sizes, np.unique(target, return_counts=True)[1])
+    return beyond if beyond > 1e-9 else 0.0
+
+
+def _most_levels(n: int) -> int:
+    return max(10, math.isqrt(n))
 
 
 def _target(y: Any, task: str | None) -> tuple[Array, bool]:
@@ -181,7 +198,7 @@ def _chosen(discrete: Any, names: list[Any], p: int) -> Bools | None:
 
 def _look_discrete(X: Array) -> Bools:
     """Which columns hold whole numbers with few distinct values."""
-    most = max(10, math.isqrt(len(X)))
+    most = _most_levels(len(X))
 
     def passes(rows: Array) -> Bools:
         values = np.sort(rows.T, axis=1).astype(np.float64)

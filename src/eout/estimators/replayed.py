@@ -30,6 +30,13 @@ class ReplayedDecider(DecisionMixin, ReplayedClassifier):
     """The same for a classifier that has a `decision_function`."""
 
 
+class ReplayedVoter(ReplayedClassifier):
+    """A classifier whose input X already holds its probabilities."""
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return X
+
+
 def reads_only_predictions(scoring: Any) -> bool:
     """Whether `scoring` is a scorer's name or comes from `make_scorer`."""
     if isinstance(scoring, str):

@@ -18,8 +18,9 @@ class SequentialSelector(Selector):
     """Adds or removes one whole column at a time, by the cross-validated score of `estimator`.
 
     It takes the place of scikit-learn's `SequentialFeatureSelector`. Ridge, least squares, logistic
-    regression, LDA and naive Bayes, eout's or scikit-learn's, are updated and not refitted, if the
-    scorer is a common one. Anything else is refitted. A text column is one candidate.
+    regression, LDA, naive Bayes and nearest neighbours are updated and not refitted, if the scorer
+    is a common one. So are pipelines that put a simple imputer and scalers before them. Anything
+    else is refitted. A text column is one candidate.
 
     Parameters
     ----------
@@ -43,7 +44,8 @@ class SequentialSelector(Selector):
     scores_, subsets_ : for each size that the search reached, its best score and those columns.
     ranking_ : each column's rank, from 1. Columns that the search never moved are ranked by their
         scores at its last step.
-    refits_ : whether the estimator was refitted throughout.
+    refits_, refit_reason_ : whether the estimator was refitted throughout, and if so a sentence
+        that says why.
 
     Examples
     --------
@@ -79,8 +81,14 @@ class SequentialSelector(Selector):
         self.tol = tol
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Search. Rows of one of `groups` never straddle a split."""
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None, **params: Any
+    ) -> Self:
+        """Search. Rows of one of `groups` never straddle a split.
+
+        `sample_weight` weights the scores and the fits (in a pipeline, those of its last step), and
+        `params` go to the estimator's `fit`. Under metadata routing, each goes where requested.
+        """
         if self.direction not in ("forward", "backward"):
             raise InputError(f'direction is "forward" or "backward", not {self.direction!r}.')
         if self.tol is not None and not isinstance(self.tol, Real):
@@ -93,8 +101,9 @@ class SequentialSelector(Selector):
         most = min(self.max_features or n, n) if size is None else size
         if len(keep) > most:
             raise InputError(f"keep names {len(keep)} columns, but only {most} may be selected.")
+        metadata = self._metadata(table.X.shape[0], groups, sample_weight, params)
         evaluation = Evaluation.of(
-            self.estimator, table, groups, self.cv, self.scoring, self.n_jobs
+            self.estimator, table, metadata, self.cv, self.scoring, self.n_jobs
         )
 
         tol = self.tol if size is None else None
@@ -136,7 +145,8 @@ class SequentialSelector(Selector):
         }
         self.subsets_ = {k: steps[k].features for k in self.scores_}
         self.ranking_ = np.argsort(sorted(trace.ranking, key=lambda j: not self.support_[j])) + 1
-        self.refits_ = evaluation.updates is None
+        self.refits_, self.refit_reason_ = evaluation.updates is None, evaluation.reason
+        evaluation.check_convergence(trace.steps[-1].features)
         return self
 
     def _size(self, n: int) -> int | None:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import check_scoring, get_scorer
+from sklearn.metrics import accuracy_score, check_scoring, r2_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -18,6 +18,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from eout.arrays import Array, Floats, Ints
 from eout.estimators.candidates import Candidates
+from eout.estimators.metadata import Metadata, Params, of_rows
 from eout.estimators.naive_bayes import NaiveBayes
 from eout.features.schemes import Scheme
 
@@ -34,6 +35,9 @@ class Refits:
     marks: Ints
     scoring: Any
     n_jobs: int | None
+    metadata: Metadata
+    # Whether updates score the other sets, so that a failure of all these need not end a search.
+    partial: bool = False
 
     @cached_property
     def validation(self) -> list[Ints]:
@@ -69,12 +73,12 @@ class Refits:
 
     def errors_by_fold(self, sets: Sequence[Sequence[Columns]]) -> Floats:
         """(sets, 1), where a set gives its columns for each fold. NaN where a fit fails."""
-        self.pooled, self._code_text  # noqa: B018  (worked out once, before the workers get a copy)
+        self.pooled, self.code_text  # noqa: B018  (worked out once, before the workers get a copy)
         results = Parallel(self.n_jobs)(delayed(self._try)(one) for one in sets)
         failures = [
             found for one, found in zip(sets, results, strict=True) if one[0] and _failed(found)
         ]
-        if failures and len(failures) == sum(bool(one[0]) for one in sets):
+        if failures and not self.partial and len(failures) == sum(bool(one[0]) for one in sets):
             raise failures[0]
         if failures:
             message = f"{len(failures)} sets of columns were passed over: {failures[0]}"
@@ -93,22 +97,51 @@ class Refits:
         for fold, columns in enumerate(by_fold):
             if X is None or columns != by_fold[fold - 1]:
                 X = self._columns(columns)
-            train, test = self.scheme.training(fold, self.marks), self.validation[fold]
-            model = self._fresh(columns).fit(_safe_indexing(X, train), _rows(y, train))
+            model, test = self._fit(columns, X, fold), self.validation[fold]
             held = _safe_indexing(X, test)
-            fitted.append(
-                (model, held) if self.pooled else self._scorer(model, held, _rows(y, test))
-            )
+            fitted.append((model, held) if self.pooled else self._judge(model, held, test))
         if not self.pooled:
             return float(np.mean(fitted))
         assert y is not None
         rows = np.concatenate(self.validation)
-        return float(self._scorer(_Pooled(fitted, np.unique(y)), rows[:, None], y[rows]))
+        return self._judge(_Pooled(fitted, np.unique(y)), rows[:, None], rows)
+
+    def outputs(self, columns: Columns, fold: int) -> Floats:
+        """One fold's predictions (rows, 1) or probabilities (rows, classes); NaN if that fails."""
+        X, y = self._columns(columns), self.table.y
+        assert y is not None
+        try:
+            model, held = self._fit(columns, X, fold), _safe_indexing(X, self.validation[fold])
+            if is_classifier(model):
+                return np.asarray(_Pooled([(model, held)], self._classes).predict_proba(None))
+            return np.asarray(model.predict(held))[:, None]
+        except ValueError:
+            return np.full((1, 1), np.nan)
+
+    @cached_property
+    def _classes(self) -> Array:
+        return np.unique(np.asarray(self.table.y))
+
+    def _fit(self, columns: Columns, X: Any, fold: int) -> Any:
+        train = self.scheme.training(fold, self.marks)
+        params = self.metadata.fit if columns else self._constant_params
+        rows = _safe_indexing(X, train), _rows(self.table.y, train)
+        return self._fresh(columns).fit(*rows, **of_rows(params, len(self.marks), train))
+
+    def _judge(self, model: Any, X: Any, rows: Ints) -> float:
+        params = of_rows(self.metadata.score, len(self.marks), rows)
+        return float(self._scorer(model, X, _rows(self.table.y, rows), **params))
+
+    @cached_property
+    def _constant_params(self) -> Params:
+        """The constant model takes the estimator's weights, and nothing else."""
+        names = [name for name in self.metadata.fit if name.endswith("sample_weight")]
+        return {"sample_weight": self.metadata.fit[names[-1]]} if names else {}
 
     def _columns(self, columns: Columns) -> Any:
         if not columns:
             return np.zeros((len(self.marks), 1))
-        return self.table.take(columns, code_text=self._code_text)
+        return self.table.take(columns, code_text=self.code_text)
 
     def _fresh(self, columns: Columns) -> Any:
         fresh = clone(self.estimator if columns else self._constant)
@@ -130,7 +163,7 @@ class Refits:
         return scorer
 
     @cached_property
-    def _code_text(self) -> bool:
+    def code_text(self) -> bool:
         """Text becomes 0/1 columns for an estimator that cannot take it as it is."""
         if not self.table.has_text or isinstance(self.estimator, NaiveBayes):
             return False
@@ -181,8 +214,9 @@ class _Pooled(BaseEstimator):
     def decision_function(self, X: Any) -> Floats:
         return np.concatenate([model.decision_function(rows) for model, rows in self.fitted])
 
-    def score(self, X: Any, y: Array) -> float:
-        return float(get_scorer("accuracy" if is_classifier(self) else "r2")(self, X, y))
+    def score(self, X: Any, y: Array, sample_weight: Floats | None = None) -> float:
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return float(measure(y, self.predict(X), sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.fitted[0][0])

@@ -7,23 +7,26 @@ from typing import Any
 
 import numpy as np
 from sklearn import model_selection
-from sklearn.base import clone, is_classifier
-from sklearn.metrics import get_scorer
+from sklearn.base import clone
+from sklearn.metrics import check_scoring, get_scorer
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
-from eout.estimators.held_out import HeldOut, held_out
+from eout.estimators.held_out import HeldOut
 from eout.estimators.lazy import eager
+from eout.estimators.metadata import Params, of_rows, routing_is_on
 from eout.estimators.probabilities import best_codes, decisions, log_probabilities
 from eout.estimators.replayed import (
     ReplayedClassifier,
     ReplayedDecider,
     ReplayedRegressor,
+    ReplayedVoter,
     reads_only_predictions,
 )
-from eout.estimators.splits import Split, is_leave_one_out, make_splits, make_splitter
+from eout.estimators.splits import Split, is_leave_one_out, make_splits
+from eout.estimators.validation_call import Call
 from eout.text import counted
 
 _METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
@@ -45,10 +48,10 @@ def cross_val_predict(
     """Each row's prediction by a model that was fitted without its fold.
 
     Takes scikit-learn's arguments and gives its result. `cv` may also be "loo", and a number of
-    folds keeps `groups` whole. Ridge, least squares, L2 logistic regression, LDA and naive Bayes,
-    whether eout's or scikit-learn's, are updated instead of refitted; logistic regression is then
-    solved to convergence, where scikit-learn stops at its `tol`. Any other estimator, and any call
-    with `params`, is refitted by scikit-learn.
+    folds keeps `groups` whole. Ridge, least squares, L2 logistic regression, LDA, naive Bayes and
+    nearest neighbours are updated instead of refitted, alone or after a simple imputer and scalers.
+    Logistic regression is then solved to convergence, where scikit-learn stops at its `tol`. Any
+    other estimator, and any `params` but `sample_weight`, are left to scikit-learn's refits.
 
     >>> from eout import Ridge
     >>> X, y = [[0], [1], [2], [3]], [0, 1, 2, 7]
@@ -56,13 +59,13 @@ def cross_val_predict(
     array([-2.67,  1.57,  4.29,  3.  ])
     """
     X = eager(X)
-    splitter = make_splitter(cv, y, groups, is_classifier(estimator))
-    plain = not params and method in _METHODS and hasattr(estimator, method)
-    fast = held_out(estimator, X, y) if plain else None
+    call = Call.of(estimator, X, y, groups, cv, None, params)
+    splitter, groups = call.splitter, call.metadata.groups
+    fast = call.fast() if method in _METHODS and hasattr(estimator, method) else None
     jobs = {"n_jobs": n_jobs, "verbose": verbose, "pre_dispatch": pre_dispatch}
     if fast is None:
         return model_selection.cross_val_predict(
-            estimator, X, y, groups=groups, cv=splitter, params=params, method=method, **jobs
+            estimator, X, y, method=method, **call.keywords(splitter), **jobs
         )
     n = len(fast.y)
     known: list[tuple[Ints, Floats]]
@@ -70,6 +73,7 @@ def cross_val_predict(
     if is_leave_one_out(splitter):
         outputs = fast.left_out()
         doubtful = _doubtful(outputs)
+        call.check_convergence(fast, np.arange(n), doubtful)
         if not doubtful.any():
             return _response(fast, outputs, method)
         known = [(np.flatnonzero(~doubtful), outputs[~doubtful])]
@@ -86,10 +90,11 @@ def cross_val_predict(
         pairs = list(zip(splits, fast.folds(splits), strict=True))
         known = [(test, found) for (_, test), found in pairs if found is not None]
         refits = [split for split, found in pairs if found is None]
+        call.check_convergence(fast, splits[0][0], [found is None for _, found in pairs])
     parts = [(rows, _response(fast, found, method)) for rows, found in known if len(found)]
     (X,) = indexable(X)
     parts += Parallel(**jobs)(
-        delayed(_refit)(clone(estimator), X, fast.y, fast.classes, split, method)
+        delayed(_refit)(clone(estimator), X, fast.y, fast.classes, split, method, call.metadata.fit)
         for split in refits
     )
     first = parts[0][1]
@@ -126,42 +131,46 @@ def cross_val_score(
     """
     X = eager(X)
 
-    def refitted(splits: Any, groups: Any = None) -> Floats:
+    def refitted(splits: Any) -> Floats:
         scores: Floats = model_selection.cross_val_score(
             estimator,
             X,
             y,
-            groups=groups,
             scoring=scoring,
-            cv=splits,
             n_jobs=n_jobs,
             verbose=verbose,
-            params=params,
             pre_dispatch=pre_dispatch,
             error_score=error_score,
+            **call.keywords(splits),
         )
         return scores
 
-    splitter = make_splitter(cv, y, groups, is_classifier(estimator))
-    plain = not params and (scoring is None or reads_only_predictions(scoring))
+    routes = routing_is_on() and bool(params)
+    scorer = check_scoring(estimator, scoring) if routes else None
+    call = Call.of(estimator, X, y, groups, cv, scorer, params)
+    splitter, groups = call.splitter, call.metadata.groups
+    plain = scoring is None or reads_only_predictions(scoring)
     plain = plain and (isinstance(error_score, Real) or error_score == "raise")
-    fast = held_out(estimator, X, y) if plain else None
+    fast = call.fast() if plain else None
     if fast is None:
-        return refitted(splitter, groups)
-    score = _Score(fast, estimator, scoring, error_score)
+        return refitted(splitter)
+    score = _Score(fast, estimator, scoring, error_score, call.metadata.score.get("sample_weight"))
     splits = None if is_leave_one_out(splitter) else make_splits(splitter, X, y, groups)
     if splits is None:
         outputs = fast.left_out()
         doubtful = _doubtful(outputs)
         scores = np.full(len(outputs), np.nan)
         if not doubtful.all():
-            scores[~doubtful] = score.each_row(outputs[~doubtful], fast.y[~doubtful])
+            scores[~doubtful] = score.each_row(outputs[~doubtful], np.flatnonzero(~doubtful))
     else:
         pairs = list(zip(splits, fast.folds(splits), strict=True))
         doubtful = np.array([found is None for _, found in pairs])
         scores = np.array(
-            [np.nan if found is None else score(found, fast.y[test]) for (_, test), found in pairs]
+            [np.nan if found is None else score(found, test) for (_, test), found in pairs]
         )
+    call.check_convergence(
+        fast, np.arange(len(fast.y)) if splits is None else splits[0][0], doubtful
+    )
     if doubtful.any():
         # scikit-learn raises if every fit that it is given fails, so one good split is added.
         doubtful[doubtful.argmin()] = True
@@ -176,20 +185,26 @@ def cross_val_score(
 class _Score:
     """Applies a scorer to outputs, as scikit-learn would to the fitted estimator."""
 
-    def __init__(self, fast: HeldOut, estimator: Any, scoring: Any, error_score: Any) -> None:
+    def __init__(
+        self, fast: HeldOut, estimator: Any, scoring: Any, error_score: Any, weights: Any
+    ) -> None:
         self.fast, self.error_score = fast, error_score
+        self.weights = None if weights is None else np.asarray(weights, np.float64)
         self.scoring = scoring or ("r2" if fast.classes is None else "accuracy")
         self.scorer = get_scorer(self.scoring)
         self.replayed: Any = ReplayedRegressor()
         if fast.classes is not None:
             decides = hasattr(estimator, "decision_function")
-            self.replayed = (ReplayedDecider if decides else ReplayedClassifier)(fast.classes)
+            kind = ReplayedVoter if fast.votes else ReplayedClassifier
+            self.replayed = (ReplayedDecider if decides else kind)(fast.classes)
 
-    def __call__(self, outputs: Floats, truth: Array) -> float:
+    def __call__(self, outputs: Floats, rows: Ints) -> float:
+        truth = self.fast.y[rows]
+        params = {} if self.weights is None else {"sample_weight": self.weights[rows]}
         if self.fast.classes is None:
             outputs = outputs.reshape(truth.shape)
         try:
-            return float(self.scorer(self.replayed, outputs, truth))
+            return float(self.scorer(self.replayed, outputs, truth, **params))
         except Exception as error:
             if self.error_score == "raise":
                 raise
@@ -197,17 +212,18 @@ class _Score:
             warnings.warn(message, UserWarning, stacklevel=3)
             return float(self.error_score)
 
-    def each_row(self, outputs: Floats, truth: Array) -> Floats:
+    def each_row(self, outputs: Floats, rows: Ints) -> Floats:
         """The score of each row alone; a scorer call costs far more than the row's output did."""
+        truth, plain = self.fast.y[rows], self.weights is None or self.weights.all()
         if self.fast.classes is not None:
-            if self.scoring == "accuracy":
+            if plain and self.scoring == "accuracy":
                 right: Array = self.fast.classes[best_codes(outputs)] == truth
                 return right.astype(np.float64)
-        elif self.scoring in _ERROR_POWERS:
+        elif plain and self.scoring in _ERROR_POWERS:
             errors = np.abs(outputs - truth.reshape(outputs.shape).astype(np.float64))
             scores: Floats = -(errors ** _ERROR_POWERS[self.scoring]).mean(axis=1)
             return scores
-        return np.array([self(outputs[i : i + 1], truth[i : i + 1]) for i in range(len(truth))])
+        return np.array([self(outputs[i : i + 1], rows[i : i + 1]) for i in range(len(truth))])
 
 
 _ERROR_POWERS = {
@@ -230,16 +246,24 @@ def _response(fast: HeldOut, outputs: Floats, method: str) -> Array:
         return fast.classes[best_codes(outputs)]
     if method == "decision_function":
         return decisions(outputs)
+    if fast.votes:
+        return outputs
     logs = log_probabilities(outputs)
     return logs if method == "predict_log_proba" else np.exp(logs, out=logs)
 
 
 def _refit(
-    estimator: Any, X: Any, y: Array, classes: Array | None, split: Split, method: str
+    estimator: Any,
+    X: Any,
+    y: Array,
+    classes: Array | None,
+    split: Split,
+    method: str,
+    params: Params,
 ) -> tuple[Any, Array]:
     """The test rows and their responses, with a column for each class of the whole table."""
     train, test = split
-    estimator.fit(_safe_indexing(X, train), y[train])
+    estimator.fit(_safe_indexing(X, train), y[train], **of_rows(params, len(y), train))
     responses = getattr(estimator, method)(_safe_indexing(X, test))
     if classes is None or method == "predict":
         return test, responses if classes is not None else responses.astype(np.float64)

@@ -1,9 +1,9 @@
 """The development rows in folds, with the statistics that cross-validation runs on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Generic
+from typing import Generic, Self
 
 import numpy as np
 
@@ -53,6 +53,10 @@ class Folds:
     def __len__(self) -> int:
         return len(self.scheme)
 
+    def only(self, folds: slice) -> Self:
+        """The same rows, with only these folds."""
+        return replace(self, scheme=self.scheme[folds])
+
     @property
     def width(self) -> int:
         return len(self.layout.flag)
@@ -94,6 +98,16 @@ class Folds:
             return Sides(pieces[n:-1], pieces[:n], pieces[-1])
         others = merge_others(pieces)
         return Sides(others[:n], pieces[:n], others[n] + pieces[n])
+
+    def weighted_summaries(
+        self, summarise: Callable[[Floats, Array, Floats | None], Summary], weights: Floats | None
+    ) -> Sides[Summary]:
+        """The same with `summarise(X, y, weights)`. Only rows in memory can have weights."""
+        if weights is None:
+            return self.summaries(partial(_unweighted, summarise))
+        sample = self.rows.sample
+        numbered = replace(self, rows=replace(sample, y=np.arange(len(sample.y))))
+        return numbered.summaries(lambda X, rows: summarise(X, sample.y[rows], weights[rows]))
 
     @cached_property
     def _moments(self) -> Sides[Moments]:
@@ -185,6 +199,12 @@ class _Each(Generic[Summary]):
 
     def __add__(self, other: "_Each[Summary]") -> "_Each[Summary]":
         return _Each([a + b for a, b in zip(self.parts, other.parts, strict=True)])
+
+
+def _unweighted(
+    summarise: Callable[[Floats, Array, Floats | None], Summary], X: Floats, y: Array
+) -> Summary:
+    return summarise(X, y, None)
 
 
 def _shares_rows(scheme: Scheme) -> bool:

@@ -16,12 +16,17 @@ from eout.stats.moments import Moments
 
 @dataclass(frozen=True)
 class Scaling:
-    """`z = (x + shift * x[flag] - centre) / scale`, which has mean 0 on the training rows."""
+    """`z = (x + shift * x[flag] - centre) / scale`, which has mean 0 on the training rows.
+
+    A missing cell takes the mean, unless `fill`, the `x` of such a cell, is given. It then takes
+    `fill + shift`, which can be a median or any other value.
+    """
 
     flag: Ints
     shift: Floats
     centre: Floats
     scale: Floats
+    fill: Floats | None = None
 
     @classmethod
     def of_moments(cls, moments: Moments, layout: Layout) -> Self:
@@ -57,13 +62,16 @@ class Scaling:
         return cls(folds[0].flag, *map(np.array, arrays))
 
     def __getitem__(self, folds: int | slice) -> "Scaling":
-        return Scaling(self.flag, self.shift[folds], self.centre[folds], self.scale[folds])
+        arrays = self.shift[folds], self.centre[folds], self.scale[folds]
+        return Scaling(self.flag, *arrays, self.fill)
 
     def imputed(self, X: Floats) -> Floats:
-        """Rows in the user's units, with the training mean in missing cells."""
+        """Rows in the user's units, with their missing cells filled."""
         holed = np.flatnonzero(self.flag >= 0)
         if not len(holed):
             return X
+        if self.fill is not None:
+            return np.asarray(X + X.take(self.flag, axis=1) * self.shift)
         X = X.copy()
         X[:, holed] = np.where(X[:, self.flag[holed]] == 1, self.centre[holed], X[:, holed])
         return X

@@ -72,7 +72,11 @@ class TrainingStack:
             wanted.take(rows, axis=1, out=own[fold], mode="clip")
         own -= centre
         for at in np.flatnonzero(scaling.flag[columns] >= 0):
-            own[:, at] *= 1 - self.by_column[scaling.flag[columns[at]]][self.index]
+            missing = self.by_column[scaling.flag[columns[at]]][self.index]
+            if scaling.fill is None:
+                own[:, at] *= 1 - missing
+            else:
+                own[:, at] += missing * scaling.shift[:, columns[at], None]
         own /= scaling.scale[:, columns, None]
         if not self.mask[:, -1].all():
             own *= self.mask[:, None]

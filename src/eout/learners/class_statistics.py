@@ -29,16 +29,23 @@ class ClassColumns:
             for name in ("sizes", "counts", "means", "variances")
         )
         centre, scale = scaling.centre[..., None, :], scaling.scale[..., None, :]
+        if scaling.fill is not None:
+            # The tallies count `fill` in the missing cells, each of which now moves by `shift`.
+            absent, shift = means[..., scaling.flag], scaling.shift[..., None, :]
+            gain = shift * absent * (shift * (1 - absent) + 2 * (scaling.fill - means))
+            means, variances = means + shift * absent, np.maximum(variances + gain, 0)
         return cls(sizes, counts, (means - centre) * (counts > 0) / scale, variances / scale**2)
 
     @classmethod
-    def by_fold(cls, folds: Folds) -> "ClassColumns":
-        sides = folds.summaries(partial(tally, folds.n_classes, folds.layout))
+    def by_fold(cls, folds: Folds, weights: Floats | None = None) -> "ClassColumns":
+        sides = folds.weighted_summaries(partial(tally, folds.n_classes, folds.layout), weights)
         return cls.of(sides.training, folds.scaling)
 
 
-def tally(n_classes: int, layout: Layout, X: Floats, y: Array) -> Tallies:
+def tally(
+    n_classes: int, layout: Layout, X: Floats, y: Array, weights: Floats | None = None
+) -> Tallies:
     """Of rows in the fixed basis. A level's 0/1 column counts as a number, its mean a share."""
     if (layout.flag >= 0).any():
         X = layout.with_gaps(X.copy())
-    return Tallies.of(X, np.empty((len(y), 0), int), (), y, n_classes)
+    return Tallies.of(X, np.empty((len(y), 0), int), (), y, n_classes, weights)

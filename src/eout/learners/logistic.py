@@ -54,10 +54,14 @@ def _derivatives(coef: Floats, intercept: Floats, Z: Floats, y: Array) -> Deriva
 
 
 def start(
-    folds: Folds, criterion: Criterion, features: tuple[int, ...], alpha: float = SEARCH_ALPHA
+    folds: Folds,
+    criterion: Criterion,
+    features: tuple[int, ...],
+    alpha: float = SEARCH_ALPHA,
+    weights: Floats | None = None,
 ) -> Updated:
     """The state that solves every candidate in full."""
-    fits = NewtonFits.of(folds, folds.layout.columns(features), alpha)
+    fits = NewtonFits.of(folds, folds.layout.columns(features), alpha, weights)
     return Updated(folds, criterion, features, fits)
 
 

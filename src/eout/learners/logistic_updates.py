@@ -39,14 +39,15 @@ class NewtonFits:
     alpha: float
     columns: Ints
     theta: Floats  # (fold, parameters)
+    weights: Floats | None = None  # of the rows
     exact: bool = True
     _solved: dict[bytes, Floats] = field(default_factory=dict)
     _shared: dict[int, tuple[Array, ...]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, folds: Folds, columns: Ints, alpha: float) -> Self:
-        theta = [_refit(folds, fold, columns, alpha) for fold in range(len(folds))]
-        return cls(folds, alpha, columns, np.array(theta))
+    def of(cls, folds: Folds, columns: Ints, alpha: float, weights: Floats | None = None) -> Self:
+        theta = [_refit(folds, fold, columns, alpha, weights) for fold in range(len(folds))]
+        return cls(folds, alpha, columns, np.array(theta), weights)
 
     def one_step(self) -> Self:
         """The same fits, whose candidates get a single Newton step. If the folds are long, the
@@ -75,7 +76,7 @@ class NewtonFits:
         return self._moved(np.delete(self.columns, positions), theta)
 
     def _moved(self, columns: Ints, theta: Floats) -> Self:
-        return type(self)(self.folds, self.alpha, columns, theta)
+        return type(self)(self.folds, self.alpha, columns, theta, self.weights)
 
     def _recall(self, change: Ints, *, adding: bool) -> Floats:
         known = self._solved.get(bytes([adding]) + change.tobytes())
@@ -106,10 +107,12 @@ class NewtonFits:
 
     def _refit(self, fold: int, change: Ints, adding: bool) -> Floats:
         if adding:
-            return _refit(self.folds, fold, np.concatenate([self.columns, change]), self.alpha)
+            columns = np.concatenate([self.columns, change])
+            return _refit(self.folds, fold, columns, self.alpha, self.weights)
         theta = np.zeros(self.theta.shape[1])
         kept = np.delete(np.arange(len(theta)), self._parameters(change))
-        theta[kept] = _refit(self.folds, fold, np.delete(self.columns, change), self.alpha)
+        columns = np.delete(self.columns, change)
+        theta[kept] = _refit(self.folds, fold, columns, self.alpha, self.weights)
         return theta
 
     def _solve_stack(
@@ -117,13 +120,17 @@ class NewtonFits:
     ) -> tuple[Floats, Bools]:
         m, theta = self._outputs, self.theta[some]
         base = rows.take(self.columns, ones=True)
+        shares = None if self.weights is None else self.weights[rows.index][:, None]
         if some.start not in self._shared:
             targets = indicators(rows.y, m) * rows.mask[:, None]
             chances = probabilities_in_place(theta.reshape(len(theta), -1, m).mT @ base)
-            hessian = self._penalised(_curvature(base, base, chances), intercept=True)
+            hessian = self._penalised(
+                _curvature(_weighted(base, shares), base, chances), intercept=True
+            )
             # A fold that lacks a class has a smaller model, which only a refit finds.
-            counts = targets.sum(axis=-1)
-            complete = ((counts > 0) & (counts < rows.mask.sum(axis=-1)[:, None])).all(axis=1)
+            counts = _weighted(targets, shares).sum(axis=-1)
+            others = _weighted(rows.mask[:, None] - targets, shares).sum(axis=-1)
+            complete = ((counts > 0) & (others > 0)).all(axis=1)
             self._shared[some.start] = targets, chances, hessian, inverse_root(hessian), complete
         targets, chances, hessian, root, complete = self._shared[some.start]
 
@@ -134,27 +141,35 @@ class NewtonFits:
             system: Joined | Cut
             if adding:
                 own = rows.take(chosen.ravel()).reshape(len(theta), *chosen.shape, -1)
-                system, guess = self._bordered(theta, root, base, own, chances, targets)
+                system, guess = self._bordered(theta, root, base, own, chances, targets, shares)
             else:
                 own = np.empty((len(theta), len(chosen), 0, base.shape[-1]))
                 system = Cut.of(root, self._parameters(chosen))
                 guess = system.solve(theta[:, None, None] @ hessian[:, None])[:, :, 0]
             done: Bools = np.ones(guess.shape[:2], bool)
             if self.exact:
-                gradient = partial(_gradient, base, targets, self.alpha)
+                gradient = partial(_gradient, base, targets, shares, self.alpha)
                 guess, done = _descend(gradient, own, system, guess)
             thetas.append(guess)
             settled.append(done & complete[:, None])
         return np.concatenate(thetas, axis=1), np.concatenate(settled, axis=1)
 
     def _bordered(
-        self, theta: Floats, root: Floats, base: Floats, own: Floats, chances: Floats, Y: Floats
+        self,
+        theta: Floats,
+        root: Floats,
+        base: Floats,
+        own: Floats,
+        chances: Floats,
+        Y: Floats,
+        shares: Floats | None,
     ) -> tuple[Joined, Floats]:
         """The Hessians with each block of `own` added, and their Newton steps from `theta`."""
         folds, count, b, n = own.shape
-        flat, size = own.reshape(folds, count * b, n), b * self._outputs
+        weighted = own if shares is None else own * shares[:, None]
+        flat, size = weighted.reshape(folds, count * b, n), b * self._outputs
         cross = _curvature(flat, base, chances).reshape(folds, count, size, -1)
-        corner = self._penalised(_curvature(own, own, chances[:, None]), intercept=False)
+        corner = self._penalised(_curvature(weighted, own, chances[:, None]), intercept=False)
         system = Joined.of(root, cross, corner)
         downhill = np.zeros((folds, count, 1, theta.shape[1] + size))
         downhill[..., -size:] = (flat @ (Y - chances).mT).reshape(folds, count, 1, size)
@@ -169,16 +184,21 @@ class NewtonFits:
         return hessian
 
 
-def _refit(folds: Folds, fold: int, columns: Ints, alpha: float) -> Floats:
+def _refit(folds: Folds, fold: int, columns: Ints, alpha: float, weights: Floats | None) -> Floats:
     sample, rows = folds.rows.sample, folds.training_rows(fold)
     Z: Floats = np.empty((len(rows), 0))
     if len(columns):
         Z = folds.scaling[fold].rows(sample.X[rows])[:, columns]
+    shares = None if weights is None else weights[rows]
     try:
-        coef, intercept = logistic_path(Z, sample.y[rows], folds.n_classes, [alpha])
+        coef, intercept = logistic_path(Z, sample.y[rows], folds.n_classes, [alpha], weights=shares)
     except InputError:  # separable, with no penalty
         return np.full((len(columns) + 1) * score_rows(folds.n_classes), np.nan)
     return np.vstack([intercept[0], coef[0].T]).ravel()
+
+
+def _weighted(values: Floats, shares: Floats | None) -> Floats:
+    return values if shares is None else values * shares
 
 
 def _curvature(left: Floats, right: Floats, chances: Floats) -> Floats:
@@ -201,7 +221,9 @@ def _curvature(left: Floats, right: Floats, chances: Floats) -> Floats:
     return block.reshape(*batch, a * m, c * m)
 
 
-def _gradient(base: Floats, Y: Floats, alpha: float, own: Floats, theta: Floats) -> Floats:
+def _gradient(
+    base: Floats, Y: Floats, shares: Floats | None, alpha: float, own: Floats, theta: Floats
+) -> Floats:
     (folds, count, b, n), d, m = own.shape, base.shape[1], Y.shape[1]
     table = theta.reshape(folds, count, d + b, m).mT
     scores = (table[..., :d].reshape(folds, count * m, d) @ base).reshape(folds, count, m, n)
@@ -209,6 +231,8 @@ def _gradient(base: Floats, Y: Floats, alpha: float, own: Floats, theta: Floats)
         scores += times(table[..., d:], own)
     residuals = probabilities_in_place(scores)
     residuals -= Y[:, None]
+    if shares is not None:
+        residuals *= shares[:, None]
     gradient = alpha * table
     gradient[..., 0] = 0
     gradient[..., :d] += (residuals.reshape(folds, -1, n) @ base.mT).reshape(folds, count, m, d)

@@ -113,8 +113,10 @@ def start(
     criterion: Criterion,
     features: tuple[int, ...],
     var_smoothing: float | None = None,
+    weights: Floats | None = None,
 ) -> State:
-    classes, layout, centre = ClassColumns.by_fold(folds), folds.layout, folds.scaling.centre
+    classes = ClassColumns.by_fold(folds, weights)
+    layout, centre = folds.layout, folds.scaling.centre
     if var_smoothing is None:
         terms = _terms(classes, layout, centre)
         # A missing number becomes 0 and still adds its constant, so its flag subtracts that.
@@ -123,7 +125,9 @@ def start(
         terms[0][..., flag], terms[1][..., flag] = -constant * centre[:, None, flag], -constant
         look_up = partial(_fixed, terms)
     else:
-        _, total = pooled(classes.counts, classes.means, classes.variances)
+        # scikit-learn takes the largest variance without the weights.
+        plain = classes if weights is None else ClassColumns.by_fold(folds)
+        _, total = pooled(plain.counts, plain.means, plain.variances)
         look_up = partial(_smoothed, classes.means, classes.variances, var_smoothing * total)
     priors = _contrast(prior_terms(classes.sizes)[:, None, None, :, None])[..., 0]
     return Updated(folds, criterion, features, _Additive(look_up, priors, layout.columns(features)))

@@ -69,8 +69,7 @@ class _InTurns:
 
     def _sum(self, ask: Callable[[State], Floats]) -> Floats:
         def part(turn: slice) -> Floats:
-            folds = replace(self.folds, scheme=self.folds.scheme[turn])
-            return ask(self.start(folds, self.criterion[turn], self.features))
+            return ask(self.start(self.folds.only(turn), self.criterion[turn], self.features))
 
         firsts = range(0, len(self.folds), self.at_once)
         return np.asarray(sum(part(slice(first, first + self.at_once)) for first in firsts))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, xlogy
+from scipy.special import digamma, gammaln, xlogy
 
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.solvers.compiled import kernel
@@ -65,6 +65,31 @@ def information_from_counts(table: Array) -> Floats:
     summed = (counts * np.log(lift)).sum(axis=(-2, -1))
     information: Floats = np.maximum(summed, 0) / np.where(total > 0, total, 1)[..., 0, 0]
     return information
+
+
+def chance_information(levels: Ints, classes: Ints) -> float:
+    """The mean information between levels and classes of these sizes, if one side is shuffled.
+
+    Each cell of the contingency table is then hypergeometric.
+
+    >>> round(chance_information(np.array([1, 1, 1, 1]), np.array([2, 2])), 3)
+    0.693
+    """
+    n, total = int(classes.sum()), 0.0
+    log_factorial = gammaln(np.arange(n + 1) + 1)
+    sizes, repeats = np.unique(levels, return_counts=True)
+    a, times = np.repeat(sizes, sizes), np.repeat(repeats, sizes)
+    counts = np.arange(len(a)) - np.repeat(np.cumsum(sizes) - sizes, sizes) + 1
+
+    def log_choose(of: Ints | int, some: Ints) -> Floats:
+        return np.asarray(log_factorial[of] - log_factorial[some] - log_factorial[of - some])
+
+    for b, copies in zip(*np.unique(classes, return_counts=True), strict=True):
+        possible = (counts <= b) & (a - counts <= n - b)
+        k, size = counts[possible], a[possible]
+        chance = np.exp(log_choose(b, k) + log_choose(n - b, size - k) - log_choose(n, size))
+        total += copies * (times[possible] * chance * k / n) @ np.log(n * k / (size * b))
+    return float(total)
 
 
 def _blocks(X: Array, columns: Ints) -> Iterator[tuple[Ints, Array]]:

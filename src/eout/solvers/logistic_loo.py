@@ -11,8 +11,15 @@ import numpy as np
 from eout.arrays import Floats, Ints
 from eout.solvers.logistic import LARGEST_HESSIAN, Design, design_path
 from eout.solvers.newton import inverse_hessian
+from eout.solvers.prepared_loo import Moved
 from eout.solvers.ridge import Alphas
-from eout.solvers.softmax import hessian, indicators, probabilities, probabilities_in_place
+from eout.solvers.softmax import (
+    hessian,
+    indicators,
+    probabilities,
+    probabilities_in_place,
+    score_rows,
+)
 
 # The largest error allowed in a row's log odds.
 _TOLERANCE = 1e-8
@@ -54,6 +61,25 @@ def logistic_left_out(
     return scores
 
 
+def moved_logistic_left_out(
+    table: Moved, codes: Ints, n_classes: int, alpha: float, weights: Floats | None = None
+) -> Floats:
+    """Each row's scores (n, C), where each fold has its own table. NaN marks a row to refit."""
+    n, usual = len(codes), np.median(table.scales[:: len(codes) // 16 + 1], axis=0)
+    design = Design.of(table.Z / usual, True)
+    shares, C = np.ones(n) if weights is None else weights, score_rows(n_classes)
+    scores, members = np.full((n, C), np.nan), np.bincount(codes[shares > 0], minlength=n_classes)
+    large = design.rotation is not None or C * design.A.shape[1] > LARGEST_HESSIAN
+    if design.wild or large or not members.all():
+        return scores
+    theta = design_path(design, codes, n_classes, [alpha], shares)[0]
+    fit = _MovedFit(design.A, codes, shares, theta, design.penalty(alpha), table, usual)
+    rows, step = np.flatnonzero(members[codes] > 1), min(max(_BLOCK_CELLS // (n * C), 32), 256)
+    for start in range(0, len(rows), step):
+        scores[rows[start : start + step]] = fit.without(rows[start : start + step])
+    return scores
+
+
 class _FullFit:
     def __init__(
         self, A: Floats, codes: Ints, weights: Floats, theta: Floats, penalty: Floats
@@ -90,8 +116,7 @@ class _FullFit:
         # How far a step of unit decrement can move the row's own scores, squared.
         reach = np.einsum("bkk->b", M + M @ correction @ M)
         theta = np.repeat(self.theta[None], B, axis=0)
-        own = (chances - self.truth[:, rows].T)[:, :, None] * self.weighted[rows, None, :]
-        gradient: Floats = (self.gradient - own)[live].reshape(-1, C * d)
+        gradient = self._first_gradients(rows[live]).reshape(-1, C * d)
         scores, previous = np.full((B, C), np.nan), np.full(B, np.inf)
         estimated = False
         for count in range(_MOST_STEPS):
@@ -113,6 +138,12 @@ class _FullFit:
             gradient = find(theta[live], rows[live]).reshape(-1, C * d)
         return scores
 
+    def _first_gradients(self, rows: Ints) -> Floats:
+        """The gradient of each problem at the full fit."""
+        errors = self.chances[:, rows] - self.truth[:, rows]
+        gradients: Floats = self.gradient - errors.T[:, :, None] * self.weighted[rows, None, :]
+        return gradients
+
     def _estimates(self, theta: Floats, rows: Ints) -> Floats:
         """The gradients after one Newton step, which leaves Taylor's second-order term."""
         moves, x = theta[:, 0] - self.theta, self.A[rows]
@@ -129,4 +160,54 @@ class _FullFit:
         chances[np.arange(B), :, rows] = self.truth[:, rows].T
         expected = (chances.reshape(B * C, -1) @ self.weighted).reshape(theta.shape)
         gradient: Floats = expected - self.observed + self.penalty * theta
+        return gradient
+
+
+class _MovedFit(_FullFit):
+    """The full fit still steers the steps, but each row's gradient is that of its own table.
+
+    A is `table.Z / usual` with a column of ones, so a fold's scale shows only in its penalty.
+    """
+
+    def __init__(
+        self,
+        A: Floats,
+        codes: Ints,
+        weights: Floats,
+        theta: Floats,
+        penalty: Floats,
+        table: Moved,
+        usual: Floats,
+    ) -> None:
+        super().__init__(A, codes, weights, theta, penalty)
+        self.extra = np.zeros((len(A), 1, A.shape[1]))
+        self.extra[:, 0, :-1] = penalty[:-1] * ((table.scales / usual) ** 2 - 1)
+        self.holed = np.flatnonzero(table.shifts.any(axis=0))
+        self.shifts = (table.shifts / usual)[:, None, self.holed]
+        if len(self.holed):
+            # The gaps become further columns, whose weights are tied to those of the filled ones.
+            both = np.hstack([A, table.gaps[:, self.holed]])
+            self.both, self.both_weighted = np.ascontiguousarray(both.T), both * weights[:, None]
+            self.both_observed, self.taylor = self.truth @ self.both_weighted, False
+
+    def _first_gradients(self, rows: Ints) -> Floats:
+        if len(self.holed):
+            return self._gradients(np.repeat(self.theta[None], len(rows), axis=0), rows)
+        return super()._first_gradients(rows) + self.extra[rows] * self.theta
+
+    def _estimates(self, theta: Floats, rows: Ints) -> Floats:
+        return super()._estimates(theta, rows) + (self.extra[rows] * (theta - self.theta))[:, 0]
+
+    def _gradients(self, theta: Floats, rows: Ints) -> Floats:
+        if not len(self.holed):
+            return super()._gradients(theta, rows) + self.extra[rows] * theta
+        (B, C, d), n = theta.shape, len(self.A)
+        tied = np.concatenate([theta, theta[..., self.holed] * self.shifts[rows]], axis=2)
+        scores = tied.reshape(B * C, len(self.both)) @ self.both
+        chances = probabilities_in_place(scores.reshape(B, C, n))
+        chances[np.arange(B), :, rows] = self.truth[:, rows].T
+        slopes = (chances.reshape(B * C, n) @ self.both_weighted).reshape(tied.shape)
+        slopes -= self.both_observed
+        slopes[..., self.holed] += slopes[..., d:] * self.shifts[rows]
+        gradient: Floats = slopes[..., :d] + (self.penalty + self.extra[rows]) * theta
         return gradient
