@@ -23,7 +23,9 @@ def contenders(options: Options, seen: Profile) -> tuple[list[Learner], list[Fin
     """The learners, with findings on any that were wanted and cannot run in full."""
     search, classes = options.search, bool(seen.target.keys)
     learners = _obeying(_learners(options, seen), search, classes)
-    return _loadable(_at_penalty(learners, search, classes), search)
+    learners, slow = _quick(learners, search, len(seen.target.keys))
+    learners, faults = _loadable(_at_penalty(learners, search, classes), search)
+    return learners, [*slow, *faults]
 
 
 def _able(classes: bool) -> list[Learner]:
@@ -83,6 +85,20 @@ def _learners(options: Options, seen: Profile) -> list[Learner]:
     if options.search.models is None and large:
         return [learner for learner in learners if not learner.splines]
     return learners
+
+
+def _quick(
+    learners: list[Learner], search: SearchOptions, n_classes: int
+) -> tuple[list[Learner], list[Finding]]:
+    """Default learners that grow a model for each class are left out where classes are many."""
+    slow = [one for one in learners if n_classes > (one.most_classes or n_classes)]
+    if search.models is not None or not slow:
+        return learners, []
+    message = (
+        f"With {n_classes:,} classes, {' and '.join(one.name for one in slow)} models would take "
+        "long, and were not tried. To try them, name them in --models."
+    )
+    return [one for one in learners if one not in slow], [Finding("untried_models", None, message)]
 
 
 def _loadable(

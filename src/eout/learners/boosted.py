@@ -155,6 +155,7 @@ BOOSTED = Learner(
     sprout=sprout,
     readable=False,
     most_columns=600,
+    most_classes=30,
     title="boosted trees",
     flexible=True,
     monotone=True,
