@@ -35,7 +35,7 @@ def run_eout(table, training, test, python):
 
     fit, task = eout.fit, "classification" if table.classes else "regression"
     start = time.process_time()
-    result = fit(training, table.target, task=task, holdout=0, jobs=1, diagnose=False)
+    result = fit(training, table.target, task=task, holdout=0, jobs=1)
     model, seconds = result.model, time.process_time() - start
     readable = next(line.readable for line in result.leaderboard if line.chosen)
     facts = {"cpu": seconds, "model": model.learner, "readable": readable}

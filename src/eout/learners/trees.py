@@ -137,7 +137,9 @@ def importances(training: Training, columns: Ints, count: int) -> Floats:
     """How much each of these columns reduces impurity in a forest of `count` trees."""
     rows, (y, _, _) = Narrowed(training.X[:, columns]).rows, standard_target(training)
     shape = {
-        "max_features": min(max(round(2 * len(columns) ** 0.5), len(columns) // 20), len(columns)),
+        "max_features": min(
+            max(round(2 * len(columns) ** 0.5), min(len(columns) // 20, 100)), len(columns)
+        ),
         "min_samples_split": max(len(y) // 100, 4),
     }
     grown = grow(rows, y, training.n_classes, training.folds.seed, count, **shape)

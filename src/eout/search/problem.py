@@ -10,6 +10,8 @@ from eout.features.folds import Folds
 from eout.learners.learner import Learner
 from eout.model.rules import Clipped, LeastCost, Rule
 
+VAST = 1500
+
 
 @dataclass(frozen=True)
 class View:
@@ -47,6 +49,11 @@ class Problem:
     @property
     def costs(self) -> Costs | None:
         return self.plain.folds.costs
+
+    @property
+    def vast(self) -> bool:
+        """Whether the sample is so long and so wide that a fit on all of it takes seconds."""
+        return bool(min(self.plain.sample.rows.sample.X.shape) > VAST)
 
     @property
     def never_negative(self) -> bool:

@@ -68,7 +68,8 @@ class Race:
         if isinstance(folds.scheme, Dealt) and folds.scheme.forward:
             order.reverse()
         rows = np.cumsum(folds.sizes[order])
-        last = max(int(np.searchsorted(rows, ENOUGH_ROWS)) + 1, 2)
+        enough = ENOUGH_ROWS // 4 if self.problem.vast else ENOUGH_ROWS
+        last = max(int(np.searchsorted(rows, enough)) + 1, 2)
         first = int(np.searchsorted(rows, FIRST_STAGE_ROWS)) + 1
         ends = sorted({0, *(min(end, last, len(order)) for end in (first, 2 * first + 1, last))})
         self.stages = [order[start:end] for start, end in pairwise(ends)]

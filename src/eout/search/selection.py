@@ -19,6 +19,8 @@ MANY_FEATURES = 50
 FEW_FEATURES = 20
 # A learner that grows, on a table too wide for it, gets this many.
 GROWN_FEATURES = 50
+# On a vast table, a learner that would take all features among its rivals gets this many.
+VAST_FEATURES = 400
 # With too few rows for a stepwise search, the first learner also tries these numbers of features.
 FEWER_FEATURES = (2, 4, 8)
 PATIENCE = 3
@@ -136,7 +138,9 @@ def _automatic(race: Race, learners: Sequence[Learner], most: int | None) -> Lin
                 counts = [count for count in FEWER_FEATURES if count >= len(problem.keep)]
                 entries += [Entry(learner, Top("importance", count)) for count in counts]
             if not (many and isinstance(whole.features, Top) and len(learners) > 1):
-                entries.append(whole)
+                costly = problem.vast and len(learners) > 1 and whole.count > VAST_FEATURES
+                top = Top("importance", max(VAST_FEATURES, len(problem.keep)))
+                entries.append(Entry(learner, top) if costly else whole)
         elif learner.start is not None and searchable(problem):
             trace = traces[learner.name] = search(race, learner, True, most)
             entries.append(Entry(learner, parsimonious(trace, most)))
