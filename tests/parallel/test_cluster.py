@@ -82,6 +82,14 @@ def test_workers_read_the_parts_and_give_the_result_of_memory(client, parts, opt
     assert client.status == "running"
 
 
+def test_workers_grow_the_learners_that_stop_early(client, parts):
+    options = RIDGE | {"models": "additive,boosted", "select": "auto", "cv": 2, "memory": "2MB"}
+    spread, streamed = (eout.fit(parts, scheduler=x, **options) for x in (client, None))
+    assert spread.model.digest == streamed.model.digest
+    assert spread.leaderboard == streamed.leaderboard
+    assert spread.assessment.r2 > 0.75
+
+
 def test_dates_text_and_many_levels_give_the_same_model_on_workers(client, tmp_path):
     orders(0, 3000).drop("two", "three").write_parquet(tmp_path / "orders.parquet")
     options = {"target": "amount", "models": "ridge", "memory": "1500KB"}

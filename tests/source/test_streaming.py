@@ -186,7 +186,7 @@ def test_default_learners_that_would_break_the_budget_are_left_out_and_named(fil
     monkeypatch.setattr(Budget, "sample_cells", 10_000)
     result = fit(files / "parts", "amount", memory="2MB", cv=2)
     tried = {name for line in result.leaderboard for name in line.learner.split("+")}
-    assert tried == {"ridge", "boosted", "forest"}
+    assert tried == {"ridge", "additive", "boosted"}
     said = {finding.code: finding.message for finding in result.findings}
     assert "spline and kernel" in said["untried_models"]
 

@@ -91,7 +91,7 @@ def _quick(
     learners: list[Learner], search: SearchOptions, n_classes: int
 ) -> tuple[list[Learner], list[Finding]]:
     """Default learners that grow a model for each class are left out where classes are many."""
-    slow = [one for one in learners if n_classes > (one.most_classes or n_classes)]
+    slow = [one for one in learners if n_classes > (one.default_classes or n_classes)]
     if search.models is not None or not slow:
         return learners, []
     message = (

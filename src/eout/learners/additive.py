@@ -236,7 +236,7 @@ ADDITIVE = Learner(
     few_rounds,
     sprout=Boosting,
     most_columns=600,
-    most_classes=30,
+    default_classes=30,
     title="additive model",
     sparse=True,
     monotone=True,

@@ -41,7 +41,7 @@ class Learner:
     streams: bool = False  # it fits on every row of a streamed table, and not on a sample
     sharpening: bool = False  # its probabilities are tuned on the folds
     most_columns: int | None = None  # past this, it gets only the most important features
-    most_classes: int | None = None  # past this, it is too slow to be tried by default
+    default_classes: int | None = None  # past this many, it is too slow to be tried by default
     title: str = ""  # what reports call it, if not by its name
     linear: bool = False  # its classifiers separate the classes by hyperplanes
     flexible: bool = False  # it can approach any function, given enough rows
