@@ -205,6 +205,8 @@ def _curves(terms: Sequence[Term], names: Sequence[str]) -> list[Chart]:
         dated = quantity.piece.column.kind == "date"
         x = Scale.linear("", grid, quantity.worded if dated else None)
         ticks = list(x.ticks.items())
+        if quantity.piece.cycle:
+            ticks = [(at, quantity.worded(at)) for at in quantity.points(SHOWN_VALUES)]
         ticks = ticks[:: -(-sum(len(words) + 2 for _, words in ticks) // 28)]
         name = cut(quantity.name, 60)
         x = Scale("", x.low, x.high, dict(ticks))
