@@ -120,3 +120,9 @@ def test_the_terminals_gate_is_not_met_if_only_max_error_fails(cli, table):
     done = cli("certify", "test.csv", *options.split())
     assert done.status == 3 and re.search(r"Gate +not met: error rate at most", done.out)
     assert "(1% required)" in done.out
+
+
+def test_a_ks_gap_among_missing_scores_quotes_no_infinite_score():
+    rows = pl.DataFrame({"ill": [0, 0, 0, 1] * 10, "risk": [None, None, 0.5, 0.5] * 10})
+    eout.certify_table(rows, "ill", score="risk", out="out")
+    assert "rows without a finite score" in Path("out/report.html").read_text()

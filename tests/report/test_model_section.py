@@ -1,5 +1,8 @@
 """A reader who follows the page by hand must get the model's own answers."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -73,3 +76,11 @@ def test_reliance_of_a_line_is_its_weight_times_the_mean_gap(fit_loans):
     moves, _ = reliance(result.model, frame, 0)
     assert moves["age"] == pytest.approx(expected, rel=0.2)
     assert next(iter(moves)) == "debt"
+
+
+@pytest.mark.parametrize(("threshold", "rows"), [(0, "every row"), (1, "no row")])
+def test_a_threshold_at_either_end_is_put_in_words(fit_loans, threshold, rows):
+    fit_loans("late", models="logistic", select="none", threshold=threshold).save("out")
+    assert re.search(
+        rf"The threshold gives the answer \S+ to {rows}", Path("out/report.html").read_text()
+    )

@@ -50,7 +50,12 @@ def ks_panel(tested: Evaluation) -> Panel | None:
     label, at = tested.label(), int(curve.separation.argmax())
     x, own, others = curve.flagged, curve.recall, curve.false_positive_rate
     sentence = "KS 0: the two classes have the same scores."
-    if at:
+    if at and np.isinf(curve.thresholds[at]):
+        sentence = (
+            f"KS {figure(curve.separation[at])}. This gap comes from the rows without a finite "
+            "score, and says nothing of the others."
+        )
+    elif at:
         sentence = (
             f"KS {figure(curve.separation[at])}: {percent(own[at])} of the {label} rows score "
             f"{figure(curve.thresholds[at])} or more, against {percent(others[at])} of the others."

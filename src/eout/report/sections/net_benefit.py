@@ -42,7 +42,12 @@ def net_benefit_panels(tested: Evaluation) -> list[Panel]:
     )
     drawn = chart(series, x, y, sentence, numbers=numbers)
     rows = [
-        Row([in_percent(cuts[i]), *(figure(100 * own[i]) for own in (model, everyone))])
+        Row(
+            [
+                in_percent(cuts[i]),
+                *(figure(round(100 * own[i], 9) + 0.0) for own in (model, everyone)),
+            ]
+        )
         for i in LISTED
     ]
     table = Table(["Threshold", "Model", "Flag all"], rows)

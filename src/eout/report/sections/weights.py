@@ -249,6 +249,12 @@ def how_to_read(model: Model) -> str:
         chance, positive = model.decision.threshold, positive_code(model)
         total, side = (logit(chance), "least") if positive else (-logit(chance), "most")
         flag, other = (yes, no) if positive else (no, yes)
+        if not 0 < chance < 1:
+            rows = "every row" if chance <= 0 else "no row whose probability is below 100%"
+            return (
+                f"{adding} The total is the log-odds of {yes}. The threshold gives the answer "
+                f"{flag} to {rows}."
+            )
         return (
             f"{adding} The total is the log-odds of {yes}. The answer is {flag} if that is at "
             f"{side} {figure(float(total) + 0.0, 4)} (the threshold, a probability of "
