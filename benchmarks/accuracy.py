@@ -1,5 +1,6 @@
 """The default `eout.fit` beside AutoGluon and a careful scikit-learn user, on public tables.
 
+    pip install --group accuracy
     python -m venv ag && ag/bin/pip install 'autogluon.tabular[lightgbm,catboost]' xgboost-cpu
     python -m benchmarks.accuracy test large --records runs --run autogluon --python ag/bin/python
     python -m benchmarks.accuracy test large --records runs --run sklearn eout
