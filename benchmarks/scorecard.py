@@ -3,7 +3,7 @@
     python -m benchmarks.scorecard --peer PYTHON [--tables test] [--splits 10]
 
 PYTHON has optbinning installed, and runs `peer_scorecard.py`. `EOUT_TEST_DATA` names the folder
-of tables. The method was settled on the `development` tables alone.
+of tables. Develop the method on the `development` tables, and never on the `test` ones.
 """
 
 import argparse

@@ -39,7 +39,7 @@ def check_monotone(options: Options, seen: Profile) -> None:
         type_ = seen.types.get(name)
         if type_ is None or type_.kind in ("number", "date") or type_.truth:
             continue
-        cells = seen.frame.get_column(name).drop_nulls().unique(maintain_order=True).head(3)
+        cells = seen.frame.get_column(name).drop_nulls().unique(maintain_order=True).head(2)
         levels = listed([quoted(seen.spelled.get(name, {}).get(x, x), 20) for x in cells], most=2)
         if len(cells):
             raise InputError(

@@ -29,7 +29,9 @@ from eout.solvers.ridge import ridge_path
 from eout.solvers.segments import segments
 from eout.solvers.signs import with_signs
 
-ALPHAS = (40.0, 12.0, 4.0, 1.0)
+ALPHAS = (40.0, 16.0, 7.0, 2.5, 0.7)
+# Cuts make the folds' scores noisy, so this penalty is kept unless another is measurably better.
+USUAL = ({"alpha": 7.0},)
 FINE_BINS = 24
 RAMPS = 5
 # The prior spread of a number's straight rise, and of each ramp's, where a level's effect has 1.
@@ -37,9 +39,9 @@ STRAIGHT, BEND = 3.0, 1.0
 MOST_BINS = 8
 MOST_LEVELS = 100
 # No bin but that of missing cells has less than this share of the rows, or than this many.
-LEAST_SHARE, FEWEST_ROWS = 0.02, 5
+LEAST_SHARE, FEWEST_ROWS = 0.01, 5
 # The price of a line in log-likelihood: a fixed part, and a part for each bit of entropy.
-PRICE, PRICE_SHARE = 0.1, 1.5e-4
+PRICE, PRICE_SHARE = 0.02, 1.2e-4
 MOST_CELLS = 2**26
 
 
@@ -234,5 +236,6 @@ SCORECARD = Learner(
     monotone=True,
     most_columns=300,
     sparse=True,
+    usual=USUAL,
     work=_work,
 )

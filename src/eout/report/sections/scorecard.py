@@ -54,14 +54,14 @@ def scorecard_panel(model: Model, frame: pl.DataFrame) -> Panel:
         ),
         tables=[
             Table([*head, "Information value"], rows, 2),
-            Table(["Score", f"Probability of {positive}"], chances, folded="Scores as chances"),
+            Table(["Score", f"Probability of {positive}"], chances, folded="Probabilities of some scores"),
         ],
         note=(
             f"The counts are of {len(event):,} development rows. A line's weight of evidence is "
             f"the logarithm of its share of the other rows over its share of the {positive} rows. "
             "It and the information value describe a column alone, and flatter it a little, since "
-            "these rows chose the bins. Points allow for the other columns, so they can run "
-            "otherwise. eout export --to scorecard writes the card in full."
+            "these rows chose the bins. Points allow for the other columns, so their order "
+            "can differ. To get the card as a file, run eout export --to scorecard."
         ),
     )
 
