@@ -54,7 +54,11 @@ def scorecard_panel(model: Model, frame: pl.DataFrame) -> Panel:
         ),
         tables=[
             Table([*head, "Information value"], rows, 2),
-            Table(["Score", f"Probability of {positive}"], chances, folded="Probabilities of some scores"),
+            Table(
+                ["Score", f"Probability of {positive}"],
+                chances,
+                folded="Probabilities of some scores",
+            ),
         ],
         note=(
             f"The counts are of {len(event):,} development rows. A line's weight of evidence is "
