@@ -100,7 +100,9 @@ def test_the_report_gives_the_evidence_of_each_line():
     bad, gap = (table["y"] == "bad").to_numpy(), table["debt"].is_null().to_numpy()
     evidence = np.log(gap[~bad].mean() / gap[bad].mean())
     words = " ".join(re.sub(r"<[^>]+>", " ", Path("out/report.html").read_text()).split())
-    assert f"missing {gap.sum()} {100 * bad[gap].mean():.3g}% −{-evidence:.2f}".rstrip("0") in words
+    debt = next(one for one in card_of(result.model).characteristics if one.column == "debt")
+    line = f"{debt.points[-1]} {gap.sum()} {100 * bad[gap].mean():.3g}% −{-evidence:.2f}"
+    assert f"missing {line}".rstrip("0") in words
     assert "Information value" in words
     assert "Rent, private" in words
 

@@ -39,12 +39,12 @@ def scorecard_panel(model: Model, frame: pl.DataFrame) -> Panel:
         counted.append((one, others, events, *weights_of_evidence(others, events)))
     counted.sort(key=lambda own: -own[-1])
     most = max((own[-1] for own in counted), default=0) or 1.0
-    every = [f"{len(event):,}", percent(float(event.mean())), "", str(card.start), ""]
+    every = [str(card.start), f"{len(event):,}", percent(float(event.mean())), "", ""]
     rows = [Row(["Every row", "starts at", *every], marked=True)]
     for one, others, events, weights, value in counted:
         rows += _rows(one, others, events, weights, Cell(figure(value, 2), bar=value / most))
     positive = quoted(card.positive, 30)
-    head = ["Column", "Case", "Rows", f"Rate of {positive}", "Weight of evidence", "Points"]
+    head = ["Column", "Case", "Points", "Rows", f"Rate of {positive}", "Weight of evidence"]
     scores = np.unique(np.linspace(card.start, card.highest, SHOWN_SCORES).round().astype(int))
     chances = [Row([str(x), percent(1 / (1 + np.exp(-log_odds(x))))]) for x in scores.tolist()]
     return Panel(
@@ -76,6 +76,6 @@ def _rows(one: Characteristic, others: Ints, events: Ints, weights: Floats, bar:
         n, evidence = int(others[i] + events[i]), ["", ""]
         if n:
             evidence = [percent(events[i] / n), signed(round(float(weights[i]), 2))]
-        cells = [cut(case, LONGEST_CASE), f"{n:,}", *evidence, str(points)]
+        cells = [cut(case, LONGEST_CASE), str(points), f"{n:,}", *evidence]
         rows.append(Row(["" if i else cut(one.column), *cells, "" if i else bar], joined=i > 0))
     return rows
