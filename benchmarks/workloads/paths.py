@@ -61,7 +61,7 @@ WORKLOADS = [
     Workload(
         "Logistic L2, 20 penalties, 50,000 x 100, five classes",
         "LogisticRegressionCV",
-        None,
+        6,
         partial(logistic, 5),
     ),
 ]

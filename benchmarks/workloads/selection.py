@@ -81,7 +81,7 @@ def screened(tiny):
     )
 
 
-def mixed(tiny):
+def mixed(whole_fit, tiny):
     """Half the columns are categories of five levels; the others lack a tenth of their cells."""
     from mlxtend.feature_selection import SequentialFeatureSelector as Grouped
     from sklearn.impute import SimpleImputer
@@ -95,18 +95,24 @@ def mixed(tiny):
         frame[name] = pd.qcut(frame[name], 5, labels=list("abcde")).astype(str)
     for name in frame.columns[1::2]:
         frame.loc[rng.random(rows) < 0.1, name] = np.nan
+    model = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler(), Ridge())
+
+    def ours():
+        if whole_fit:
+            return fit_columns(frame, y, "ridge", size)
+        search = eout.SequentialSelector(model, size, scoring="neg_mean_squared_error", cv=10)
+        return sorted(search.fit(frame, y).get_feature_names_out())
 
     def theirs():
         coded = pd.get_dummies(frame, dtype=float)
         owners = np.array([name.split("_")[0] for name in coded.columns])
         groups = [np.flatnonzero(owners == name).tolist() for name in frame.columns]
-        model = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler(), Ridge())
         search = Grouped(
             model, size, scoring="neg_mean_squared_error", cv=10, feature_groups=groups
         )
         return sorted(set(owners[list(search.fit(coded.to_numpy(), y).k_feature_idx_)]))
 
-    return Race(lambda: fit_columns(frame, y, "ridge", size), theirs, list.__eq__)
+    return Race(ours, theirs, list.__eq__)
 
 
 WORKLOADS = [
@@ -131,11 +137,19 @@ WORKLOADS = [
         Workload(
             f"Forward 5,000 x 20 to 5: {name}, five classes",
             PEER,
-            None,
+            30 if name == "logistic" else None,
             partial(stepwise, *LEARNERS[name][:2], 5, "forward", (5000, 20, 5)),
         )
         for name in ("LDA", "naive Bayes", "logistic")
     ),
     Workload("Floating forward 5,000 x 40 to 10: ridge", "mlxtend", None, floating),
-    Workload("Forward 5,000 x 20 to 5: ridge, categories and gaps", "mlxtend", None, mixed),
+    Workload(
+        "Forward 5,000 x 20 to 5: ridge, categories and gaps", "mlxtend", 300, partial(mixed, True)
+    ),
+    Workload(
+        "Pipeline, forward 5,000 x 20 to 5: ridge, categories and gaps",
+        "mlxtend",
+        300,
+        partial(mixed, False),
+    ),
 ]

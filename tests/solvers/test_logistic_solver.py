@@ -189,9 +189,10 @@ def test_an_outlier_is_not_mistaken_for_separation():
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_early_steps_in_single_precision_change_no_answer(classes, monkeypatch):
+@pytest.mark.parametrize("apart", [1e-2, 1])  # Columns that are apart have single Hessians too.
+def test_early_steps_in_single_precision_change_no_answer(classes, apart, monkeypatch):
     X, codes = correlated(3000, 6, classes)
-    X[:, 0] = 1e3 * (X[:, 1] + 1e-2 * X[:, 0])
+    X[:, 0] = 1e3 * (X[:, 1] + apart * X[:, 0])
     problem = X, codes, classes, [1e3, 1, 1e-3], list(KFold(3).split(X))
     expected, _ = logistic_fold_paths(*problem)
     monkeypatch.setattr(quasi_newton, "_ROUGH_CELLS", 0)

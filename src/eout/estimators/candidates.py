@@ -99,6 +99,11 @@ class Candidates:
             return False
         return self.coded is not None and bool(self.coded[1].levels.any())
 
+    @property
+    def has_words(self) -> bool:
+        """Whether the first rows already show text that cannot pass for numbers."""
+        return as_numbers(self.X[:8]) is None
+
     def take(self, features: tuple[int, ...], *, code_text: bool) -> Any:
         """These columns, in X's own order and form, unless text is to be coded as numbers."""
         chosen = sorted(features)
@@ -108,8 +113,10 @@ class Candidates:
         matrix, layout = self.coded
         columns = layout.columns(chosen)
         columns = columns[~np.isin(columns, layout.flag)]
-        flag = layout.flag[columns]
-        return np.where((flag >= 0) & (matrix[:, flag] == 1), np.nan, matrix[:, columns])
+        cells = matrix.T[columns]
+        for at in np.flatnonzero(layout.flag[columns] >= 0):
+            cells[at, matrix[:, layout.flag[columns[at]]] == 1] = np.nan
+        return cells.T
 
 
 def _is_clean(array: Any, axes: int) -> bool:
@@ -153,4 +160,4 @@ def _coded(numbers: Floats, codes: Ints, mixed: MixedColumns, n: int) -> tuple[F
     layout = replace(
         Layout.raw(width), blocks=tuple(blocks), levels=np.array(levels), flag=np.array(flag)
     )
-    return np.column_stack(columns).astype(np.float64), layout
+    return np.ascontiguousarray(np.array(columns, np.float64).T), layout

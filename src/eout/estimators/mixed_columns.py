@@ -1,6 +1,7 @@
 """Arrays and pandas or Polars frames as numbers and levels, with missing cells in both."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +26,7 @@ class RawColumns:
     @classmethod
     def of(cls, X: Any) -> Self:
         if hasattr(X, "iloc") and X.ndim == 2:
-            series = [X.iloc[:, j] for j in range(X.shape[1])]
+            series = [column for _, column in X.items()]
         elif hasattr(X, "get_columns"):
             series = X.get_columns()
         else:
@@ -74,7 +75,7 @@ class MixedColumns:
         levels, unseen = np.empty((n, len(self.levels)), np.intp), {}
         for at, (j, known) in enumerate(self.levels.items()):
             values = cells.columns[j].tolist()
-            levels[:, at] = [known.get(value, -1) for value in values]
+            levels[:, at] = np.fromiter(map(known.get, values, repeat(-1)), np.intp, n)
             others = dict.fromkeys(values[row] for row in np.flatnonzero(levels[:, at] < 0))
             if new := [value for value in others if not _missing(value)]:
                 unseen[cells.names[j]] = new
@@ -93,6 +94,10 @@ class MixedColumns:
 
 
 def _values(series: Any) -> Array:
+    if hasattr(series, "factorize") and str(series.dtype).startswith("str"):
+        # Rows then share a few string objects, instead of each making and hashing its own.
+        codes, words = series.factorize()
+        return np.asarray(np.array([*words.tolist(), None], object)[codes])
     values: Array = series.to_numpy()
     if values.dtype == object and hasattr(series, "isna"):
         return np.where(series.isna().to_numpy(), np.array(None), values)

@@ -46,6 +46,12 @@ def unknown_step(steps: Sequence[Any]) -> Any:
     return next((step for step in (*imputers[1:], *(s for s in steps if not _known(s)))), None)
 
 
+def needs_numbers(step: Any) -> bool:
+    """Whether this is a step that is known to refuse words."""
+    averages = type(step) is SimpleImputer and step.strategy in ("mean", "median")
+    return averages or type(step) in SCALERS
+
+
 def _known(step: Any) -> bool:
     if type(step) not in (SimpleImputer, *SCALERS):
         return False

@@ -20,6 +20,7 @@ from eout.arrays import Array, Floats, Ints
 from eout.estimators.candidates import Candidates
 from eout.estimators.metadata import Metadata, Params, of_rows
 from eout.estimators.naive_bayes import NaiveBayes
+from eout.estimators.steps import needs_numbers, unwrapped
 from eout.features.schemes import Scheme
 
 Columns = tuple[int, ...]
@@ -167,6 +168,8 @@ class Refits:
         """Text becomes 0/1 columns for an estimator that cannot take it as it is."""
         if not self.table.has_text or isinstance(self.estimator, NaiveBayes):
             return False
+        if any(map(needs_numbers, unwrapped(self.estimator)[0][:1])) and self.table.has_words:
+            return True
         rows = self.scheme.training(0, self.marks)
         try:
             with warnings.catch_warnings():

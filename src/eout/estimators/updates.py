@@ -31,6 +31,8 @@ from eout.learners.criterion import Criterion
 from eout.learners.state import Start, State, begin
 from eout.solvers.logistic import Design
 
+# With fewer rows times folds, columns and classes, a search takes less time than loading a kernel.
+WORTH_COMPILING = 2 * 10**6
 _NOT_NUMBERS = "X is sparse, or holds cells that are infinite or neither numbers nor text."
 _GAPS = "X has missing cells, and no SimpleImputer comes before the learner."
 
@@ -109,9 +111,10 @@ def updates_for(refits: Refits) -> Updates:
         return _neighbours(refits, y, n_classes, weights[1], *scored)
     folds, flat = _folds(refits, found, y, n_classes, *weights)
     _check_conditioning(found, folds)
+    large = len(y) * len(folds) * folds.width * n_classes >= WORTH_COMPILING
     starts: dict[str, Start] = {
         "ridge": partial(ridge.start, alphas=[found.alpha]),
-        "logistic": partial(logistic.start, alpha=found.alpha, weights=weights[0]),
+        "logistic": partial(logistic.start, alpha=found.alpha, weights=weights[0], compiled=large),
         "lda": partial(lda.start, shrinkages=[0.0]),
         "naive_bayes": partial(
             naive_bayes.start, var_smoothing=found.var_smoothing, weights=weights[0]

@@ -1,7 +1,7 @@
 """Logistic regression under a Gaussian prior, for two classes and more."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -59,10 +59,12 @@ def start(
     features: tuple[int, ...],
     alpha: float = SEARCH_ALPHA,
     weights: Floats | None = None,
+    compiled: bool = False,
 ) -> Updated:
     """The state that solves every candidate in full."""
     fits = NewtonFits.of(folds, folds.layout.columns(features), alpha, weights)
-    return Updated(folds, criterion, features, fits)
+    compiled = compiled and weights is None and folds.n_classes > 2
+    return Updated(folds, criterion, features, replace(fits, compiled=compiled))
 
 
 @dataclass(frozen=True)

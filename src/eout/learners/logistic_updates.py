@@ -24,11 +24,13 @@ from eout.learners.updated import NO_COLUMNS, Variants
 from eout.solvers.logistic import logistic_path
 from eout.solvers.quasi_newton import History, two_loop
 from eout.solvers.softmax import indicators, probabilities_in_place, score_rows
+from eout.solvers.softmax_gradients import softmax_gradients
 from eout.stats.sweep import Cut, Joined, inverse_root, times
 
 TOLERANCE = 1e-8  # twice the loss that a further step would still save
 MOST_STEPS = 40
 CACHED_CELLS = 2**16
+FEW_CLASSES = 8
 # Adding a constant to every class's score changes nothing; this keeps the Hessian invertible.
 JITTER = 1e-9
 
@@ -40,6 +42,7 @@ class NewtonFits:
     columns: Ints
     theta: Floats  # (fold, parameters)
     weights: Floats | None = None  # of the rows
+    compiled: bool = False  # Whether to use `softmax_gradients`, which has no weights.
     exact: bool = True
     _solved: dict[bytes, Floats] = field(default_factory=dict)
     _shared: dict[int, tuple[Array, ...]] = field(default_factory=dict)
@@ -76,7 +79,7 @@ class NewtonFits:
         return self._moved(np.delete(self.columns, positions), theta)
 
     def _moved(self, columns: Ints, theta: Floats) -> Self:
-        return type(self)(self.folds, self.alpha, columns, theta, self.weights)
+        return type(self)(self.folds, self.alpha, columns, theta, self.weights, self.compiled)
 
     def _recall(self, change: Ints, *, adding: bool) -> Floats:
         known = self._solved.get(bytes([adding]) + change.tobytes())
@@ -95,7 +98,10 @@ class NewtonFits:
         if not self.exact and self.folds.long:
             first = self._solve_stack(changes, adding, *self.folds.training_stacks[0])[0]
             return np.repeat(first, len(self.folds), axis=0)
-        solved = self.folds.over_training(partial(self._solve_stack, changes, adding))
+        if self.compiled and self.exact and adding and self.folds.long:
+            solved = self._follow_first_fold(changes)
+        else:
+            solved = self.folds.over_training(partial(self._solve_stack, changes, adding))
         theta, settled = (np.concatenate(arrays) for arrays in zip(*solved, strict=True))
         if self.exact:
             # L-BFGS can stall where the classes are nearly separable, so those fits are redone.
@@ -104,6 +110,34 @@ class NewtonFits:
             for change, solution in zip(changes, theta.swapaxes(0, 1), strict=True):
                 self._solved[bytes([adding]) + change.tobytes()] = solution
         return theta
+
+    def _follow_first_fold(self, blocks: Ints) -> list[tuple[Floats, Bools]]:
+        """Long folds are alike, so the first one's solutions, with the exact Hessians there, bring
+        the others home in less than half the steps."""
+        (some, rows), *others = self.folds.training_stacks
+        solved, m = [self._solve_stack(blocks, True, some, rows)], self._outputs
+        (first, settled), columns = solved[0], np.concatenate([self.columns, blocks.ravel()])
+        cells, d = rows.take(columns, ones=True), len(self.columns) + 1
+        sizes, hessians = np.vecdot(cells, cells), []
+        for theta, own in zip(first[0], cells[0, d:].reshape(*blocks.shape, -1), strict=True):
+            design = np.concatenate([cells[0, :d], own])
+            chances = probabilities_in_place(theta.reshape(-1, m).T @ design)
+            hessians.append(self._penalised(_curvature(design, design, chances), intercept=True))
+        root = inverse_root(np.array(hessians))[None]
+        system = _Inverses(root.mT @ root)
+        for some, rows in others:
+            cells, targets = rows.take(columns, ones=True), indicators(rows.y, m)
+            # Another fold's Hessian would mislead where a column's spread lies in a few rows.
+            alike = np.allclose(np.vecdot(cells, cells), sizes, rtol=0.25, atol=0)
+            if not (alike and settled.all() and targets.any(axis=-1).all()):
+                solved.append(self._solve_stack(blocks, True, some, rows))
+                continue
+            guess = first.copy()
+            guess[..., : d * m] += self.theta[some] - self.theta[0]
+            gradient = partial(_compiled_gradient, cells[:, :d], targets, self.alpha)
+            own = cells[:, d:].reshape(1, *blocks.shape, -1)
+            solved.append(_descend(gradient, own, system, guess))
+        return solved
 
     def _refit(self, fold: int, change: Ints, adding: bool) -> Floats:
         if adding:
@@ -136,6 +170,9 @@ class NewtonFits:
 
         thetas, settled = [], []
         step = max(CACHED_CELLS * 2 // (chances.size * (changes.shape[1] if adding else 1)), 4)
+        gradient = partial(_gradient, base, targets, shares, self.alpha)
+        if self.compiled:
+            gradient, step = partial(_compiled_gradient, base, targets, self.alpha), 8 * step
         for first in range(0, len(changes), step):
             chosen = changes[first : first + step]
             system: Joined | Cut
@@ -148,7 +185,6 @@ class NewtonFits:
                 guess = system.solve(theta[:, None, None] @ hessian[:, None])[:, :, 0]
             done: Bools = np.ones(guess.shape[:2], bool)
             if self.exact:
-                gradient = partial(_gradient, base, targets, shares, self.alpha)
                 guess, done = _descend(gradient, own, system, guess)
             thetas.append(guess)
             settled.append(done & complete[:, None])
@@ -184,6 +220,19 @@ class NewtonFits:
         return hessian
 
 
+@dataclass(frozen=True)
+class _Inverses:
+    """Each candidate's inverse Hessian, (fold, candidate, parameters, parameters)."""
+
+    matrices: Floats
+
+    def take(self, candidates: Ints) -> "_Inverses":
+        return _Inverses(self.matrices[:, candidates])
+
+    def solve(self, right: Floats) -> Floats:
+        return right @ self.matrices
+
+
 def _refit(folds: Folds, fold: int, columns: Ints, alpha: float, weights: Floats | None) -> Floats:
     sample, rows = folds.rows.sample, folds.training_rows(fold)
     Z: Floats = np.empty((len(rows), 0))
@@ -210,6 +259,15 @@ def _curvature(left: Floats, right: Floats, chances: Floats) -> Floats:
             weighted = left * np.sqrt(chances * (1 - chances))
             return weighted @ weighted.mT
         return (left * (chances * (1 - chances))) @ right.mT
+    if m <= FEW_CLASSES and (a == c == 1 or a > 2 * c):
+        # With many candidates it is quicker to weigh what they share by each pair of classes.
+        pairs = -chances[..., :, None, :] * chances[..., None, :, :]
+        pairs[..., range(m), range(m), :] += chances
+        pairs = pairs.reshape(*pairs.shape[:-3], m * m, n)
+        if a == 1:
+            return ((left * right) @ pairs.mT).reshape(*batch, m, m)
+        blocks = np.stack([(left * right[..., j, None, :]) @ pairs.mT for j in range(c)], axis=-2)
+        return blocks.reshape(*batch, a, c, m, m).swapaxes(-3, -2).reshape(*batch, a * m, c * m)
     by_left = (left[..., None, :] * chances[..., None, :, :]).reshape(*batch, a * m, n)
     by_right = by_left
     if left is not right:
@@ -241,8 +299,18 @@ def _gradient(
     return gradient.mT.reshape(theta.shape)
 
 
+def _compiled_gradient(base: Floats, Y: Floats, alpha: float, own: Floats, theta: Floats) -> Floats:
+    table = theta.reshape(*theta.shape[:2], -1, Y.shape[1])
+    gradient = softmax_gradients(base, own, Y, table)
+    gradient[:, :, 1:] += alpha * table[:, :, 1:]
+    return gradient.reshape(theta.shape)
+
+
 def _descend(
-    gradient: Callable[[Floats, Floats], Floats], own: Floats, system: Joined | Cut, theta: Floats
+    gradient: Callable[[Floats, Floats], Floats],
+    own: Floats,
+    system: Joined | Cut | _Inverses,
+    theta: Floats,
 ) -> tuple[Floats, Bools]:
     """L-BFGS on every (fold, candidate) at once: the solutions, and which of them settled."""
     solutions, settled = theta.copy(), np.zeros(theta.shape[:2], bool)

@@ -14,6 +14,7 @@ from eout.arrays import Floats, Ints
 from eout.solvers.compiled import kernel
 
 _LANES = 64
+_DEPTH = 4  # This many values of a lane are compared before its minimum is stored again.
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Space:
         columns = np.concatenate([np.empty(0, np.intp), *blocks])
         shape = len(current if added is None else added), len(queries), k
         rows, distances = np.zeros(shape, np.intp), np.empty(shape)
-        length = -(-len(marks) // lanes) * lanes
+        length = -(-len(marks) // (_DEPTH * lanes)) * _DEPTH * lanes
         sums = np.full((3 + (len(current) if added is None else 0), length), np.inf)
         _search(
             (self.table, self.fills, self.factors, self.squared),
@@ -133,11 +134,12 @@ def _smallest(values: Floats, scratch: _Scratch, rows: Ints, found: Floats) -> N
     _, minima, best, best_lanes = scratch
     lanes, k = len(minima), len(found)
     for lane in range(lanes):
-        minima[lane] = values[lane]
-    for first in range(lanes, len(values), lanes):
-        part = values[first : first + lanes]
+        minima[lane] = np.inf
+    for first in range(0, len(values), _DEPTH * lanes):
+        part = values[first : first + _DEPTH * lanes]
+        a, b, c, d = part, part[lanes:], part[2 * lanes :], part[3 * lanes :]
         for lane in range(lanes):
-            minima[lane] = min(minima[lane], part[lane])
+            minima[lane] = min(min(a[lane], b[lane]), min(c[lane], d[lane]), minima[lane])
     for at in range(k):
         best[at] = found[at] = np.inf
     for lane in range(lanes):

@@ -7,6 +7,7 @@ problems are alike, shared. Over folds and a path of penalties that is several t
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -86,10 +87,21 @@ class QuasiNewton:
             pairs = zip(self.theta, self.weights, strict=True)
             self.curvatures = [self._curvature(theta, weights) for theta, weights in pairs]
 
+    @cached_property
+    def _for_hessians(self) -> Floats:
+        """A Hessian only steers, so single precision does unless columns are nearly collinear."""
+        if self.single is None:
+            return self.A
+        sample = self.A[:: max(len(self.A) // (10 * self.A.shape[1]), 1)]
+        gram = sample.T @ sample
+        size = np.sqrt(gram.diagonal())
+        apart = size.min() > 1e-3 and np.linalg.eigvalsh(gram / size / size[:, None])[0] > 1e-2
+        return self.single[0] if apart and size.max() < 1e9 else self.A
+
     def _curvature(self, theta: Floats, weights: Floats) -> Floats:
         """The Hessian in blocks: (1, C d, C d), (C, d, d) or (C d, 1, 1)."""
         if self.full:
-            return hessian(self.A, theta, weights)[None]
+            return hessian(self._for_hessians, theta, weights)[None]
         C, d = theta.shape
         chances = probabilities(theta @ self.A.T)[-C:]
         spreads = weights * chances * np.maximum(1 - chances, 1e-16)

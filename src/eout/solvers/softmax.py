@@ -109,7 +109,7 @@ def loss_and_gradient(
 def hessian(A: Floats, theta: Floats, weights: Floats) -> Floats:
     """The Hessian (C d, C d) of the loss at parameters (C, d)."""
     C, d = theta.shape
-    chances = probabilities(theta @ A.T)
+    chances = probabilities((theta.astype(A.dtype) @ A.T).astype(np.float64, copy=False))
     if C == 1:
         return weighted_gram(A, weights * chances[0] * chances[1])
     # A sum over pairs of classes of p_k p_l (e_k - e_l)(e_k - e_l)', in which nothing cancels.
@@ -123,9 +123,11 @@ def hessian(A: Floats, theta: Floats, weights: Floats) -> Floats:
 
 
 def weighted_gram(A: Floats, weights: Floats) -> Floats:
-    """A' diag(weights) A."""
+    """A' diag(weights) A, with products in the precision of A."""
     d = A.shape[1]
     roots = np.sqrt(weights)[:, None]
+    if A.dtype == np.float32:  # Smaller roots give subnormal products, which are slow.
+        roots = np.where(roots > 1e-12, roots, 0).astype(np.float32)
     gram = np.zeros((d, d))
     for rows in row_blocks(len(A), min(d, 64)):
         block = A[rows] * roots[rows]
