@@ -25,7 +25,7 @@ PINNING = os.environ.get("EOUT_PIN") == "1"
 INNER = {
     f"eout.Model.{name}"
     for name in ("apply", "class_costs", "class_keys", "label_type", "parts", "schema")
-}
+} | {f"eout.Model.{name}" for name in ("decision", "positive", "tabulate", "usual")}
 
 
 def generated(task):

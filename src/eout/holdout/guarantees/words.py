@@ -122,6 +122,8 @@ def _unmet(request: Request, shortfall: Shortfall, outcomes: Outcomes, timed: bo
     if shortfall.draws is not None:
         more = draws_counted(rounded_up(shortfall.draws - draws.n), draws.unit, "more test")
         remedy = f"It would take about {more}."
+        if request.name in ("precision", "error"):
+            remedy += " That assumes the best rate seen here, so it can take far more."
     return (
         f"The guarantee {request.name}={request.value:g} is not met, so no rule is kept. These "
         f"{draws_counted(draws.n, draws.unit, 'test')} could {'support' if timed else 'certify'} "
