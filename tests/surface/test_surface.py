@@ -24,8 +24,11 @@ PINNING = os.environ.get("EOUT_PIN") == "1"
 # A model's inner form is private; its file is the stable one.
 INNER = {
     f"eout.Model.{name}"
-    for name in ("apply", "class_costs", "class_keys", "label_type", "parts", "schema")
-} | {f"eout.Model.{name}" for name in ("decision", "positive", "tabulate", "usual")}
+    for name in (
+        *("apply", "class_costs", "class_keys", "decision", "explained", "label_type"),
+        *("never_negative", "parts", "positive", "schema", "spellings", "tabulate", "usual"),
+    )
+}
 
 
 def generated(task):
@@ -35,6 +38,7 @@ def generated(task):
     risk = (2 * debt - income + (town == "Hull") + luck / 2).round(2)
     y = {
         "numbers": risk,
+        "amounts": np.exp(risk / 2).round(2),
         "two": np.where(risk > 0, "yes", "no"),
         "three": np.searchsorted([-1, 1], risk),
     }[task]
@@ -153,7 +157,10 @@ def test_every_help_has_an_example(cli, words):
 FITS = {
     f"{learner.name}-{task}": (task, {"models": learner.name, "select": "none"})
     for learner in LEARNERS
-    for task, able in (("two", learner.classifies), ("numbers", learner.regresses))
+    for task, able in (
+        ("two", learner.classifies),
+        ("amounts" if learner.name.startswith("log_") else "numbers", learner.regresses),
+    )
     if able
 } | {
     "logistic-three-costs": ("three", {"models": "logistic", "cost": {2: 4}}),
@@ -170,7 +177,7 @@ NEW_ROWS = pl.DataFrame(
 )
 
 
-@pytest.mark.filterwarnings("ignore:.*never saw")
+@pytest.mark.filterwarnings("ignore:.*(never saw|is blank in|outside its training range)")
 @pytest.mark.parametrize("name", FITS)
 def test_a_stored_model_predicts_what_it_did(name):
     file, answers = HERE / f"models/{name}.json", HERE / f"models/{name}.answers.json"
