@@ -22,6 +22,7 @@ from eout.bounds.sizes import rows_to_certify, rows_to_compare
 from eout.labelling import teaching
 from eout.labelling.design import level_of, select, tally
 from eout.labelling.pool import Pool
+from eout.table.typed.codes import CodeStyle
 
 TABLES = ("spambase.data", "adult.data", "bank.csv")
 POOL, MARGIN, DELTA, POWER = 20_000, 0.03, 0.05, 0.8
@@ -61,7 +62,8 @@ def labels_to_pass(name, judge, draws):
                 "simulated": truth[rows] ^ (rng.random(POOL) < 0.1),
                 "useless": rng.integers(2, size=POOL),
             }[judge]
-            pool = Pool(("0", "1"), {"m": answers[rows]}, {}, chances[rows].min(axis=1), judged, ())
+            doubt = chances[rows].min(axis=1)
+            pool = Pool(("0", "1"), CodeStyle(), {"m": answers[rows]}, {}, doubt, judged, ())
             levels = level_of(pool.guesses(0.1))
             found = select(levels, budget, DELTA, rng, stop_early=False)
             wrong = (answers != truth)[rows][found.chosen]

@@ -9,6 +9,7 @@ from benchmarks.coverage.study import DELTA, case
 from eout.bounds.anytime import greatest_log_wealth
 from eout.labelling.design import level_of, select, tally
 from eout.labelling.pool import Pool
+from eout.table.typed.codes import CodeStyle
 
 TRUE_ERROR = 1 / 9
 
@@ -27,7 +28,15 @@ def labelled(rng, judge=None, bold=False, stop_early=False, rows=2000, budget=20
         "agreeing": wrong & (rng.random(rows) < 0.05),
     }
     judged = None if judge is None else answers[judge].astype(int)
-    pool = Pool(("a", "b"), {"m": np.zeros(rows, int)}, {}, doubt**3 if bold else doubt, judged, ())
+    pool = Pool(
+        ("a", "b"),
+        CodeStyle(),
+        {"m": np.zeros(rows, int)},
+        {},
+        doubt**3 if bold else doubt,
+        judged,
+        (),
+    )
     levels = level_of(pool.guesses(0.1))
     found = select(levels, budget, DELTA, rng, stop_early=stop_early)
     seen = wrong[found.chosen]

@@ -131,6 +131,17 @@ def test_intervals_widen_with_the_errors_and_cover_the_largest_predictions():
     assert rows["width"].tail(2000).mean() > 3 * rows["width"].head(2000).mean()
 
 
+def test_negative_amounts_count_as_missed_by_intervals_that_stop_at_zero():
+    def amounts(seed, refunds):
+        x, noise = np.random.default_rng(seed).uniform(size=(2, 2000))
+        return pl.DataFrame({"x": x, "y": np.where(x < refunds, -0.1, 2 * x**4 + noise)})
+
+    result = eout.fit(
+        amounts(0, 0), "y", test=amounts(1, 0.3), models="ridge", guarantee={"coverage": 0.9}
+    )
+    assert result.model.never_negative and not result.guarantee.met
+
+
 RULES = [
     ("two", "recall", 0.9, "tree", ("steps",)),
     ("two", "specificity", 0.7, "logistic", ("steps",)),
