@@ -47,8 +47,15 @@ def ours(name, value, y, chances, rows, development):
 
 
 def theirs(name, value, y, chances, rows, development, procedure):
+    # Its default grid, less the thresholds that flag no row: with one of those it finds nothing.
+    grid = np.linspace(0, 0.99, 100)
     controller = BinaryClassificationController(
-        lambda own: chances[np.ravel(own)], name, value, 0.95, fwer_method=procedure
+        lambda own: chances[np.ravel(own)],
+        name,
+        value,
+        0.95,
+        list_predict_params=grid[grid < min(chances[rows, 1].max(), chances[development, 1].max())],
+        fwer_method=procedure,
     )
     if procedure == "split_fixed_sequence":
         controller.learn_fixed_sequence_order(development[:, None], y[development])
