@@ -158,7 +158,10 @@ def test_a_kill_while_writing_leaves_the_earlier_output():
     assert [Path("out", name).read_bytes() for name in "ab"] == [b"old", b"old"]
 
 
-def test_ctrl_c_between_renames_waits_for_the_last(monkeypatch):
+def test_ctrl_c_between_renames_waits_for_the_last(monkeypatch, request):
+    # A shell starts background jobs with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     rename = Path.replace
 
     def interrupted(self, other):

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from sklearn.utils import validation
-
 
 def eager(X: Any) -> Any:
     """The result of a lazy frame. Anything else is left as it is, and Polars is not imported."""
@@ -12,4 +10,7 @@ def eager(X: Any) -> Any:
 
 def validate_data(estimator: Any, X: Any = "no_validation", *y: Any, **checks: Any) -> Any:
     """scikit-learn's check of the same name, for lazy frames too."""
+    # Imported here, so that `mutual_information` can use `eager` without loading scikit-learn.
+    from sklearn.utils import validation
+
     return validation.validate_data(estimator, eager(X), *y, **checks)
