@@ -262,5 +262,5 @@ def test_every_panel_works_offline_and_shows_the_numbers_of_the_python_functions
         work(page)
         check_layout(page, panel)
         press(page, f"#{panel}-tab", "ArrowRight")
-    assert page.url.endswith("#perceptron")
+    page.wait_for_url(lambda url: url.endswith("#perceptron"))
     assert events == [file.as_uri()]
