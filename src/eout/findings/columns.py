@@ -11,9 +11,9 @@ from eout.features.inputs.date import cycles
 from eout.findings.codes import missing_codes
 from eout.findings.identifiers import numeric_roles, word_role
 from eout.findings.leaks import Giveaway, class_giveaways, number_giveaways
-from eout.findings.near_leaks import near_class_giveaways, near_number_giveaways
 from eout.findings.profiles import Block, blocks
 from eout.findings.stored_ids import stored_roles
+from eout.findings.strong_predictors import near_class_giveaways, near_number_giveaways
 from eout.findings.target import rare_classes
 from eout.results import Finding
 from eout.table.typed.dates import order_unknown
@@ -209,10 +209,11 @@ def _giveaway_findings(giveaways: list[Giveaway], keep: Collection[str]) -> list
         name, shown = giveaway.column, quoted(giveaway.column)
         if giveaway.verdict != "leak":
             is_near = giveaway.verdict == "near"
-            does = "very nearly gives the target away" if is_near else "all but decides the target"
+            does = "predicts the target very well" if is_near else "all but decides the target"
             (near if is_near else perfect)[name] = (
-                f"{shown} alone {does}: {giveaway.how}. It stays in use. "
-                f"If it is known only after the outcome, give {suggested('--drop', name)}."
+                f"{shown} alone {does}: {giveaway.how}. That may be real, so it stays in use. "
+                "If it is known only after the outcome, it is a leak: give "
+                f"{suggested('--drop', name)}."
             )
             continue
         kept = suggested("--keep", name)
@@ -221,9 +222,9 @@ def _giveaway_findings(giveaways: list[Giveaway], keep: Collection[str]) -> list
             done = "It is used, as --keep asks; the result holds only if it is known beforehand."
         leaks[name] = f"{shown} gives the target away: {giveaway.how}. {done}"
     return [
-        *per_column("target_leak", leaks, "give the target away; all but --keep's are left out."),
+        *per_column("target_leak", leaks, "leak the target; only --keep keeps them in use."),
         *per_column("perfect_predictor", perfect, "each decide the target, and stay in use."),
-        *per_column("near_leak", near, "each nearly give the target away, and stay in use."),
+        *per_column("strong_predictor", near, "each predict the target well, and stay in use."),
     ]
 
 

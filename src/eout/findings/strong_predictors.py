@@ -1,7 +1,8 @@
-"""Columns that alone come very close to giving the target away. They stay in use, with a warning.
+"""Columns that alone predict the target almost perfectly. They stay in use, with a finding.
 
-Such a column is often recorded after the outcome, but it can be an honest one. The limits lie
-beyond the strong predictors of well-known tables, such as petal width for the species of an iris.
+Such a column is often a leak, recorded after the outcome. It can also be real, as odour is for
+edible mushrooms, and the table cannot show which. The limits are strict enough to pass over the
+good predictors of most well-known tables, such as petal width for the species of an iris.
 """
 
 from collections.abc import Iterator
@@ -13,8 +14,9 @@ from eout.findings.leaks import MOST_LEVELS, Giveaway
 from eout.findings.profiles import Block
 from eout.text import percent
 
-# The share of guessing's balanced error that is left by a rule on levels, by one that never misses
-# some class, and by bands of numbers. Honest measurements often separate classes well.
+# The largest balanced error that is reported, as a share of a random guess's: for a rule on levels,
+# for one that never misses one of two classes, and for bands of numbers. The last is the strictest,
+# because real measurements often separate classes well.
 LEVELS_LEAVE, ONE_WAY_LEAVES, BANDS_LEAVE = 0.07, 0.12, 0.02
 FEWEST_ROWS = 20
 """Chance could separate a smaller class from the others, in a table of many columns."""
@@ -52,7 +54,7 @@ def near_class_giveaways(block: Block, labels: Ints, *, ordered: bool) -> Iterat
         error = np.minimum(error, coarse)
     for index in np.flatnonzero(close & (ordered | ~many)):
         share = percent(np.floor(1000 * (1 - error[index])) / 1000)
-        how = f"it tells the class of {share} of rows, with each class counting the same"
+        how = f"its balanced accuracy is {share}"
         yield Giveaway(block.names[index], "near", how)
 
 

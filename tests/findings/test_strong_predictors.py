@@ -13,13 +13,13 @@ COIN = np.random.default_rng(1).random(N)
 
 def near(source, target="y"):
     seen = inspect_cells(read_cells(source), target)[0]
-    names = [f.column for f in seen.findings if f.code == "near_leak"]
+    names = [f.column for f in seen.findings if f.code == "strong_predictor"]
     assert set(names) <= {column.name for column in seen.columns if column.usable}
     return names
 
 
 @pytest.mark.parametrize("y", [X > 0, X > 1.5], ids=["balanced", "rare"])
-def test_near_copies_of_a_class_are_named_and_strong_predictors_are_not(y):
+def test_near_copies_of_a_class_are_named_and_merely_good_predictors_are_not(y):
     called = y | (COIN < 0.06)
     table = {
         "ever": called,
@@ -32,7 +32,7 @@ def test_near_copies_of_a_class_are_named_and_strong_predictors_are_not(y):
     assert near(pl.DataFrame(table | {"y": y})) == ["ever", "status", "refund", "closed_at"]
 
 
-def test_near_copies_of_a_number_are_named_and_strong_predictors_are_not():
+def test_near_copies_of_a_number_are_named_and_merely_good_predictors_are_not():
     y = np.exp(X)
     table = {
         "billed": y * (1 + 0.05 * NOISE),
@@ -51,6 +51,13 @@ def test_shared_zeros_and_chance_among_many_columns_are_no_leaks():
 
 
 @pytest.mark.parametrize("load", [load_iris, load_wine, load_breast_cancer])
-def test_well_known_strong_predictors_are_not_named(load):
+def test_well_known_good_predictors_are_not_named(load):
     X, y = load(return_X_y=True)
     assert near(pl.DataFrame(X).with_columns(y=y)) == []
+
+
+def test_the_finding_does_not_claim_a_leak():
+    table = pl.DataFrame({"odour": (X > 0) ^ (COIN < 0.03), "y": X > 0})
+    (finding,) = (f for f in inspect_cells(read_cells(table), "y")[0].findings if f.column)
+    assert "balanced accuracy is 9" in finding.message
+    assert "That may be real" in finding.message
