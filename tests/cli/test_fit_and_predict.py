@@ -237,3 +237,24 @@ def test_a_rerun_under_other_library_versions_is_no_second_look(cli, loans, same
     if not same_predictions:
         holdout.write_text(holdout.read_text().replace("No,No", "No,Yes", 1))
     assert ("WARNING" not in cli("fit", "loans.csv", *QUICK).out) == same_predictions
+
+
+def test_a_plain_fit_fits_one_screen_and_keeps_the_grave_findings(cli, loans):
+    noted = {
+        "Id": np.arange(200),
+        "patient": np.arange(200) // 2,
+        "same": 1,
+        "share": pl.format("{}%", pl.col("age").round(1)),
+        "pay": pl.when(pl.col("age") > 1).then(-999).otherwise(pl.col("age").abs().round(3)),
+        "took": pl.Series([f"{i % 20}:{10 + i % 50}:00" for i in range(200)]),
+        "nothing": None,
+    }
+    loans.with_columns(**noted).write_csv("loans.csv")
+    brief = cli("fit", "loans.csv", "--target", "late", "--cv", 3).out
+    assert len(brief.splitlines()) <= 30
+    assert '--groups "patient"' in brief
+    assert "more are in the report" in brief
+    named = cli(
+        "fit", "loans.csv", "--target", "late", "--models", "logistic,lda", "--out", "b"
+    ).out
+    assert all(words in named for words in ("chosen", "Digest", '"nothing"'))

@@ -1,7 +1,8 @@
-"""How `--help` shows an option. Its value has the same name in every command, as in the manual."""
+"""How `--help` groups and shows options. A value has the same name in every command."""
 
 from typing import TYPE_CHECKING
 
+from cyclopts import Group, Parameter
 from cyclopts.help import DefaultFormatter, HelpEntry, HelpPanel
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ _OPTIONS_BY_VALUE = {
     "D": "--vc-dimension --dimension",
     "PATH": "--out",
     "MODEL": "--model",
-    "SHARE": "--expected-error --difference --disagreement",
+    "SHARE": "--expected-error --class-share --difference --disagreement",
     "E": "--max-error --epsilon --e-in",
     "P": "--confidence --assurance --delta --mu",
     "NAME": "--table",
@@ -29,8 +30,16 @@ _BY_TYPE = {
 }
 
 
+def section(title: str, order: int) -> Parameter:
+    """Annotates the options that `--help` shows in one box. The boxes are sorted by `order`."""
+    return Parameter(group=Group(title, sort_key=order))
+
+
+OUTPUT = section("Output", 5)
+
+
 class Formatter(DefaultFormatter):
-    """The usual boxes, with tidied entries."""
+    """Cyclopts' own boxes, with our names for values and without the defaults of switches."""
 
     def __call__(self, console: "Console", options: "ConsoleOptions", panel: HelpPanel) -> None:
         super().__call__(console, options, panel.copy(entries=list(map(_tidied, panel.entries))))

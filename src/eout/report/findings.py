@@ -8,21 +8,22 @@ from eout.text import listed, quoted
 
 # These can make the headline untrue, so they stand above it.
 LOUD = ("target_leak", "repeated_look", "near_copies", "shared_ids", "different_source")
+# With these, the result may be too good, or the model may not mean what it seems to.
+_GRAVE = (
+    *("constant_answer", "perfect_predictor", "strong_predictor", "repeated_id"),
+    *("duplicate_rows", "looks_unchecked", "lopsided_split", "later_dates", "target_held"),
+    *("separation", "collinear", "monotone_cost", "penalty_unused"),
+)
 _RANKS = (
     LOUD,
-    # The result may be too good.
-    (
-        *("constant_answer", "perfect_predictor", "repeated_id", "duplicate_rows"),
-        *("looks_unchecked", "lopsided_split", "later_dates", "target_held"),
-        *("separation", "collinear", "monotone_cost", "penalty_unused"),
-    ),
+    _GRAVE,
     # The table may have been misread, or rows were lost.
     (
         *("task_guessed", "close_task", "too_many_classes", "header_guessed", "unit_changed"),
         *("matched_by_position", "ambiguous_number", "ambiguous_date", "missing_code"),
         *("missing_target", "missing_prediction", "unknown_label", "missing_group", "rare_class"),
         *("mixed_column", "stray_cells", "skipped_files", "weights_ignored", "blank_column"),
-        *("wild_cell", "out_of_range", "missing_label", "not_measured"),
+        *("wild_cell", "out_of_range", "missing_label", "not_measured", "read_as_codes"),
     ),
     # Any code that is not listed ranks here.
     (),
@@ -40,6 +41,11 @@ _RANKS = (
 _RANK = {code: rank for rank, codes in enumerate(_RANKS) for code in codes}
 
 
+def is_grave(finding: Finding) -> bool:
+    """Whether even the shortest summary must show this finding."""
+    return finding.code in LOUD or finding.code in _GRAVE
+
+
 def ranked(findings: Sequence[Finding]) -> list[Finding]:
     """The findings by how much they matter. Those of one code stay together and in order."""
     first = {code: i for i, code in enumerate(dict.fromkeys(one.code for one in findings))}
@@ -49,10 +55,10 @@ def ranked(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def folded(findings: Sequence[Finding]) -> list[Finding]:
-    """The findings ranked, with one for all the columns of which the same thing is said.
+    """The findings ranked, with the same finding about several columns merged into one.
 
-    Messages that differ in more than names and numbers stay apart, so that a leak which is in use
-    never hides behind one which was left out.
+    Messages that differ in more than names and numbers stay apart, so that a leak which the
+    model uses is never merged with one that was left out.
 
     >>> said = [Finding("empty_column", name, f'"{name}" has no values.') for name in "abc"]
     >>> [one.message for one in folded([*said, Finding("rare_class", None, "One is rare.")])]

@@ -1,5 +1,7 @@
 """The summary that `eout fit` prints."""
 
+from collections.abc import Sequence
+
 from eout.report.facts import (
     facts,
     lowered,
@@ -8,31 +10,46 @@ from eout.report.facts import (
     standing_error,
     verdict_words,
 )
-from eout.report.findings import loud_and_quiet
+from eout.report.findings import LOUD, folded, is_grave
 from eout.report.measures import guarantee_headline
 from eout.report.run import FitRun
 from eout.report.terminal.lines import basis, block, line
-from eout.text import figure, wrapped
+from eout.results import Finding
+from eout.text import figure, listed, wrapped
 
+SCREEN_LINES = 30
 MOST_FINDINGS = 8
 MOST_STANDINGS = 6
 
 
-def fit_summary(run: FitRun, last: tuple[str, str] | None = None) -> str:
-    """`last` is one more line, such as where the files are."""
-    loud, quiet = loud_and_quiet(run.findings)
+def fit_summary(run: FitRun, last: tuple[str, str] | None = None, *, brief: bool = False) -> str:
+    """`last` is one more line, such as where the files are.
+
+    A `brief` summary fits one screen. It leaves the leaderboard, the digest and the lesser findings
+    to the report, but never a finding that could make the result too good.
+    """
+    findings, certificate = folded(run.findings), run.certificate
     guarantee = None if run.assessment is None else run.assessment.guarantee
-    blocks = [
-        *(wrapped(f"WARNING: {message}") for message in loud),
+    grounds = _compared(run) if brief else []
+    grounds += [] if certificate is None else basis(certificate, digest=not brief)
+    above = [
+        *(wrapped(f"WARNING: {one.message}") for one in findings if one.code in LOUD),
         "" if guarantee is None else wrapped(guarantee_headline(guarantee)),
         wrapped(headline(run)),
         "\n".join(line(name, text) for name, text in facts(run)),
-        _leaderboard(run),
-        "" if run.certificate is None else "\n".join(basis(run.certificate)),
-        _findings(quiet),
-        line(*last) if last else "",
+        "" if brief else _leaderboard(run),
+        "\n".join(grounds),
     ]
-    return "\n\n".join(filter(None, blocks))
+    others = [one for one in findings if one.code not in LOUD]
+
+    def showing(count: int) -> str:
+        shown = _findings(others, count, "the report" if brief else "result.json")
+        return "\n\n".join(filter(None, [*above, shown, line(*last) if last else ""]))
+
+    count, fewest = min(len(others), MOST_FINDINGS), max(sum(map(is_grave, others)), 1)
+    while brief and count > fewest and showing(count).count("\n") >= SCREEN_LINES:
+        count -= 1
+    return showing(count)
 
 
 def headline(run: FitRun) -> str:
@@ -47,6 +64,14 @@ def headline(run: FitRun) -> str:
     if run.verdict == "learned":
         return f"{words}: {lowered(run.certificate.statement)}"
     return " ".join(filter(None, [f"{words}.", signal_sentence(run), run.certificate.statement]))
+
+
+def _compared(run: FitRun) -> list[str]:
+    """The leaderboard in one line."""
+    learners = dict.fromkeys(name for one in run.leaderboard for name in one.learner.split("+"))
+    if len(learners) < 2:
+        return []
+    return [line("Compared", f"{listed(list(learners), most=6)}; the report ranks them")]
 
 
 def _leaderboard(run: FitRun) -> str:
@@ -67,8 +92,9 @@ def _leaderboard(run: FitRun) -> str:
     return "\n".join(text)
 
 
-def _findings(findings: list[str]) -> str:
-    lines = findings[:MOST_FINDINGS]
-    if len(findings) > MOST_FINDINGS:
-        lines.append(f"{len(findings) - MOST_FINDINGS:,} more are in result.json.")
+def _findings(findings: Sequence[Finding], count: int, place: str) -> str:
+    """The first `count` findings, and the `place` that has the others."""
+    lines = [one.message for one in findings[:count]]
+    if more := len(findings) - count:
+        lines.append(f"{more:,} more {'is' if more == 1 else 'are'} in {place}.")
     return "\n".join(block("Findings", lines, "- "))

@@ -17,10 +17,10 @@ def block(name: str, texts: Sequence[str], bullet: str = "") -> Iterator[str]:
         yield line("" if position else name, text, bullet)
 
 
-def basis(certificate: Certificate) -> Iterator[str]:
+def basis(certificate: Certificate, *, digest: bool = True) -> Iterator[str]:
     """What a certificate rests on."""
     draws = draws_counted(certificate.n, certificate.unit)
     yield line("Method", f"{method_name(certificate.method)} on {draws}")
     yield from block("Assumes", certificate.assumptions)
-    if certificate.model_digest:
+    if digest and certificate.model_digest:
         yield line("Digest", certificate.model_digest)
