@@ -6,6 +6,7 @@ import pytest
 
 from eout.cli import usage
 from eout.cli.app import COMMANDS
+from eout.learners.registry import LEARNERS
 
 THEORY = ["bound", "growth", "separable", "pla", "risk", "simulate"]
 SIMULATIONS = ["coins", "gap", "bias-variance"]
@@ -68,6 +69,10 @@ def test_help_reads_well_at_80_columns(cli, monkeypatch, command):
     assert narrow == wide != [], "an example is broken across lines"
     assert all(example.startswith(f"eout {command}") for example in narrow)
     assert not re.search(r"\bSTR\b|\bFLOAT\b|default: (False|True)", shown[80])
+
+
+def test_the_help_of_fit_names_every_learner(cli):
+    assert {learner.name for learner in LEARNERS} <= set(re.findall(r"\w+", cli("fit", "-h").out))
 
 
 def fail_in_place_of_the_interrupt(*_):

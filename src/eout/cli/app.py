@@ -17,23 +17,30 @@ from eout.errors import InputError
 if TYPE_CHECKING:
     from cyclopts import App
 
-COMMANDS = {
-    "demo": "Fit and certify a model on a small built-in table.",
-    "fit": "Choose columns and a model, train, certify and report.",
-    "predict": "Apply a saved model to new rows.",
-    "certify": "Certify and compare anyone's predictions.",
-    "monitor": "Watch a model's error and its rows for a change, batch by batch.",
-    "label": "Choose the rows that a person should label.",
-    "plan": "Work out how many rows a claim needs.",
-    "inspect": "Show how a file is read, and what looks wrong with it.",
-    "export": "Write a saved model as SQL.",
-    "theory": "Run the bounds and algorithms of learning theory.",
+JOBS = {
+    "Build a model": {
+        "demo": "Fit and certify a model on a small built-in table.",
+        "inspect": "Show how a file is read, and what looks wrong with it.",
+        "fit": "Choose columns and a model, train, certify and report.",
+    },
+    "Use a saved model": {
+        "predict": "Apply a saved model to new rows.",
+        "export": "Write a saved model as SQL, ONNX or a scorecard.",
+        "monitor": "Watch a model for rising error and data drift, batch by batch.",
+    },
+    "Test any model": {
+        "plan": "Work out how many rows a claim needs.",
+        "label": "Choose the rows that a person should label.",
+        "certify": "Certify and compare anyone's predictions.",
+    },
+    "Teach and learn": {"theory": "Run the bounds and algorithms of learning theory."},
 }
+COMMANDS = {name: summary for commands in JOBS.values() for name, summary in commands.items()}
 
 
 def build(running: str | None = None) -> "App":
     """The command tree. A command's module is imported only when it runs, to start quickly."""
-    from cyclopts import App, Parameter
+    from cyclopts import App, Group, Parameter
 
     from eout.cli.help import Formatter
 
@@ -44,14 +51,20 @@ def build(running: str | None = None) -> "App":
         version=eout.__version__,
         help_format="plaintext",
         help_formatter=Formatter(),
+        group_parameters=Group("Options", sort_key=0),
         default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for order, (name, summary) in enumerate(COMMANDS.items()):
-        # A summary given here would replace the command's own, fuller help.
-        text = None if name == running else summary
-        app.command(f"eout.cli.{name}:command", name=name, help=text, sort_key=order)
+    for place, (job, commands) in enumerate(JOBS.items()):
+        group = Group(job, sort_key=place)
+        for order, (name, summary) in enumerate(commands.items()):
+            # A summary given here would replace the command's own, fuller help.
+            text = None if name == running else summary
+            module = f"eout.cli.{name}:command"
+            app.command(module, name=name, help=text, group=group, sort_key=order)
+    options = Group("Options", sort_key=len(JOBS))
+    app["--help"].group = app["--version"].group = options
     return app
 
 

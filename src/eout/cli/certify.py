@@ -6,22 +6,25 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eout.cli.flags import CLAIMS, READING, RUNNING, Claims, Reading, Running
+from eout.cli.help import OUTPUT, section
 from eout.cli.output import GATE_NOT_MET, notify, say, say_json
 from eout.options import keywords
+
+SUBJECT = section("What to certify", 1)
 
 
 def command(
     table: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
-    target: str | None = None,
-    pred: list[str] | None = None,
-    score: list[str] | None = None,
-    correct: list[str] | None = None,
-    model: str | None = None,
-    seed: int = 0,
-    out: str | None = None,
-    json: bool = False,
+    target: Annotated[str | None, SUBJECT] = None,
+    pred: Annotated[list[str] | None, SUBJECT] = None,
+    score: Annotated[list[str] | None, SUBJECT] = None,
+    correct: Annotated[list[str] | None, SUBJECT] = None,
+    model: Annotated[str | None, SUBJECT] = None,
+    seed: Annotated[int, SUBJECT] = 0,
+    out: Annotated[str | None, OUTPUT] = None,
+    json: Annotated[bool, OUTPUT] = False,
     claims: Claims = CLAIMS,
     running: Running = RUNNING,
     reading: Reading = READING,
@@ -30,7 +33,7 @@ def command(
 
     The rows must have played no part in training or choosing the models.
     With several models, the gate is met if any one of them meets it. With
-    --model, its own groups and costs stand unless others are given.
+    --model, the model's own groups and costs apply unless you give others.
 
     Example: eout certify test.csv --target label --pred ours --pred theirs
     Example: eout certify test.csv --target ill --score risk --by sex
@@ -39,20 +42,20 @@ def command(
     Parameters
     ----------
     table
-        A table with the true values, and either predictions or the columns that --model needs.
-        Or a folder of eout label, once its sheet is filled.
+        A table with the true values, and either predictions or the columns that --model needs. It
+        may also be the output folder of eout label, once its sheet is filled in.
     target
         The column of true values. With --model, the default is the model's own target.
     pred
         A column of predictions. Repeat it to compare models; the limits allow for their number.
     score
-        A column of scores or probabilities of the class of interest. Repeatable.
+        A column of scores or probabilities of the positive class. Repeatable.
     correct
         A column of pass or fail, or of marks from 0 to 1. It needs no target. Repeatable.
     model
-        Score this saved model (an output folder or its model.json) instead of --pred.
+        A saved model (an output folder or its model.json) to apply, in place of --pred.
     seed
-        Decides the shuffle behind a limit on AUC.
+        The random seed. The limit on AUC depends on a random order of the rows.
     out
         Also write result.json and report.html into this folder.
     json

@@ -26,11 +26,11 @@ def command(
     out
         The folder for model.json, result.json, holdout.csv and report.html.
     seed
-        Decides the split, the folds and all else that is random.
+        The random seed, which decides the split and the folds.
     report
-        Skip report.html and the diagnostics that only it shows.
+        Do not write report.html, nor compute the diagnostics that only it shows.
     json
-        Print one JSON document, that of result.json.
+        Print the contents of result.json in place of the summary.
     """
     import polars as pl
     from sklearn.datasets import load_breast_cancer

@@ -20,12 +20,12 @@ def command(
 ) -> int:
     """Write a saved model as SQL, ONNX or a scorecard.
 
-    One SELECT gives every row and column of the table, then prediction, and
-    probability_<label> for each class if the model has probabilities.
+    The SQL is one SELECT that gives every column of the table, then prediction,
+    then probability_<label> for each class if the model has probabilities.
 
-    An ONNX graph takes one input for each column, and gives prediction,
-    probabilities and any answers of the model's rule. A model that reads free
-    text has neither form.
+    The ONNX graph takes one input for each column, and gives prediction,
+    probabilities and any columns that a guarantee adds. A model that reads free
+    text can be written neither as SQL nor as ONNX.
 
     A scorecard is CSV with column, case and points, for a model that was fitted
     with --models scorecard.
@@ -37,11 +37,11 @@ def command(
     model
         The output folder of eout fit, or its model.json.
     to
-        What to write.
+        The format to write.
     dialect
-        The database that will run the query.
+        For SQL: the database that will run the query.
     table
-        The table or view that holds the rows, or schema.table.
+        For SQL: the table or view that holds the rows, as name or schema.name.
     out
         A file to write. ONNX needs one; the others go to standard output by default.
     """

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from eout.cli.flags import Reading
+from eout.cli.flags import READING, Reading
 from eout.cli.output import say, say_json
-from eout.table.options import SEPARATORS, ReadOptions
+from eout.table.options import SEPARATORS
 from eout.text import counted, printable, quoted
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def command(
     *,
     target: str | None = None,
     json: bool = False,
-    reading: Reading = ReadOptions(),  # noqa: B008
+    reading: Reading = READING,
 ) -> int:
     """Show how a file is read, and what looks wrong with it.
 
@@ -35,7 +35,7 @@ def command(
     table
         A file, a folder or quoted pattern of files, or - for standard input.
     target
-        The column to predict: its header, or last. Adds the findings that depend on it.
+        The name of the column to predict, or the word last. This adds the findings about it.
     json
         Print one JSON document.
     """

@@ -5,33 +5,38 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from eout.cli.flags import READING, RUNNING, Reading, Running
+from eout.cli.help import OUTPUT, section
 from eout.cli.output import notify, say, say_json
 from eout.options import keywords
+
+SHEET = section("The sheet", 1)
+KNOWN = section("What is known about each row", 2)
 
 
 def command(
     pool: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
-    budget: Annotated[int, Parameter(metavar="N")],
-    out: Annotated[str, Parameter(metavar="PATH")],
-    model: str | None = None,
-    pred: list[str] | None = None,
-    score: str | None = None,
-    judge: Annotated[str | None, Parameter(metavar="COL")] = None,
-    judge_error: Annotated[float, Parameter(metavar="J")] = 0.1,
-    stop_early: bool = False,
-    for_: Annotated[Literal["testing", "training"], Parameter(name="--for")] = "testing",
-    confidence: float = 0.95,
-    seed: int = 0,
-    json: bool = False,
+    budget: Annotated[int, SHEET, Parameter(metavar="N")],
+    out: Annotated[str, OUTPUT, Parameter(metavar="PATH")],
+    model: Annotated[str | None, KNOWN] = None,
+    pred: Annotated[list[str] | None, KNOWN] = None,
+    score: Annotated[str | None, KNOWN] = None,
+    judge: Annotated[str | None, KNOWN, Parameter(metavar="COL")] = None,
+    judge_error: Annotated[float, KNOWN, Parameter(metavar="J")] = 0.1,
+    stop_early: Annotated[bool, SHEET] = False,
+    for_: Annotated[Literal["testing", "training"], SHEET, Parameter(name="--for")] = "testing",
+    confidence: Annotated[float, SHEET] = 0.95,
+    seed: Annotated[int, SHEET] = 0,
+    json: Annotated[bool, OUTPUT] = False,
     running: Running = RUNNING,
     reading: Reading = READING,
 ) -> int:
     """Choose the rows that a person should label.
 
-    Writes to_label.csv. Fill its column label, and then run eout certify on the
-    folder. The limit is valid however poor the scores or the judge are.
+    Writes the sheet to_label.csv. Fill in its "label" column, and then run eout
+    certify on the folder. Good scores or a good judge make the limit tighter, and
+    poor ones never make it invalid.
 
     Example: eout label pool.csv --model eout-out --budget 300 --out labels
     Example: eout label pool.csv --pred old --pred new --budget 80 --out duel
@@ -49,19 +54,20 @@ def command(
     pred
         A column of predictions. Give two to compare them where they disagree.
     score
-        A column of probabilities: of either of two classes, or else of the predicted class.
+        A column with the probability of the predicted class or, for two classes, of either one.
     judge
-        A column of cheap answers, such as a language model's.
+        A column of cheap but imperfect labels, such as a language model's.
     judge_error
         The share of rows on which the judge is thought to be wrong.
     stop_early
-        Allow certifying after every few labels, and stopping at will. It costs some slack.
+        Let you certify after every few labels and stop when you like. The limit is a little looser.
     for_
-        Testing certifies. Training picks the rows that would teach most, which never certify.
+        Choose rows to test the model on, or the rows that would teach it most. Rows chosen for
+        training cannot give a certificate.
     confidence
         The confidence for which the limit is forecast.
     seed
-        Decides which rows are drawn.
+        The random seed, which decides which rows are drawn.
     json
         Print one JSON document.
     """

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eout.cli.flags import READING, RUNNING, Reading, Running
+from eout.cli.help import OUTPUT
 from eout.cli.output import GATE_NOT_MET, notify, say, say_json
 from eout.options import keywords
 
@@ -15,19 +16,19 @@ def command(
     table: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
-    out: str = "eout-monitor",
+    out: Annotated[str, OUTPUT] = "eout-monitor",
     target: Annotated[str | None, Parameter(metavar="COL")] = None,
     max_error: float | None = None,
     confidence: float | None = None,
-    json: bool = False,
+    json: Annotated[bool, OUTPUT] = False,
     running: Running = RUNNING,
     reading: Reading = READING,
 ) -> int:
-    """Watch a model's error and its rows for a change, batch by batch.
+    """Watch a model for rising error and data drift, batch by batch.
 
     Adds a batch to the record. Rows with a label test whether the error has
     passed its certified limit, and all rows test whether the score or a column
-    has drifted. The exit status is 3 once an alarm stands.
+    has drifted. Once an alarm has been raised, the exit status is 3.
 
     Example: eout monitor eout-out march.csv --out eout-monitor
 
@@ -40,11 +41,11 @@ def command(
     out
         The folder for record.json and report.html.
     target
-        The column of labels, if it is not named as the model's target.
+        The column of true values, if its name differs from the model's target.
     max_error
-        A limit to watch in place of the certified one. The record keeps it.
+        The limit on the error to watch, in place of the certified one. Later batches keep it.
     confidence
-        The chance of never raising a false alarm; 0.95 by default. The record keeps it.
+        The probability of never raising a false alarm; 0.95 by default. Later batches keep it.
     json
         Print one JSON document.
     """

@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 from eout.checks import check_confidence
 from eout.cli.counts import MaybeCount
+from eout.cli.help import section
 from eout.cli.output import say, say_json
 from eout.errors import InputError
 from eout.holdout.wording import draws_counted
 from eout.text import counted, exact_percent, wrapped
+
+CERTIFY = section("Test rows to certify an error rate", 1)
+COMPARE = section("Test rows to tell two models apart", 2)
+TRAIN = section("Training rows by the classical bounds", 3)
+SHARED = section("For every plan", 4)
 
 
 @dataclass(frozen=True)
@@ -25,18 +31,18 @@ class Plan:
 
 def command(
     *,
-    max_error: float | None = None,
-    expected_error: float | None = None,
-    class_share: float | None = None,
-    difference: float | None = None,
-    disagreement: float | None = None,
-    hypotheses: MaybeCount = None,
-    vc_dimension: MaybeCount = None,
-    growth: Literal["sauer", "power"] | None = None,
-    epsilon: float | None = None,
-    confidence: float = 0.95,
-    assurance: float = 0.8,
-    json: bool = False,
+    max_error: Annotated[float | None, CERTIFY] = None,
+    expected_error: Annotated[float | None, CERTIFY] = None,
+    class_share: Annotated[float | None, CERTIFY] = None,
+    difference: Annotated[float | None, COMPARE] = None,
+    disagreement: Annotated[float | None, COMPARE] = None,
+    hypotheses: Annotated[MaybeCount, TRAIN] = None,
+    vc_dimension: Annotated[MaybeCount, TRAIN] = None,
+    growth: Annotated[Literal["sauer", "power"] | None, TRAIN] = None,
+    epsilon: Annotated[float | None, TRAIN] = None,
+    confidence: Annotated[float, SHARED] = 0.95,
+    assurance: Annotated[float, SHARED] = 0.8,
+    json: Annotated[bool, SHARED] = False,
 ) -> int:
     """Work out how many rows a claim needs.
 

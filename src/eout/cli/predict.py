@@ -9,7 +9,7 @@ from eout.cli.flags import READING, RUNNING, Reading, Running
 from eout.cli.output import notify
 from eout.errors import InputError
 
-# CSV under one of these names would be a file that nothing opens rightly.
+# A CSV file with one of these endings would be misread by other programs.
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv", ".feather", ".gz", ".zip")
 
 
@@ -28,8 +28,8 @@ def command(
 
     Writes one row for each input row, in order: any --id columns, prediction,
     then probability_<label> for each class if the model has probabilities.
-    Columns match by name; others are ignored. A column that arrives blank, or
-    far outside what the model was trained on, is named in a notice.
+    Columns are matched by name, and any others are ignored. You are told if a
+    column is blank, or far outside the range that the model was trained on.
 
     Example: eout predict eout-out applicants.csv --id applicant --out decisions.csv
 
@@ -42,10 +42,10 @@ def command(
     out
         A CSV or .parquet file to write. By default CSV goes to standard output.
     id
-        A column to copy to the output as it is written, to match rows by. Repeatable.
+        A column to copy to the output unchanged, so that you can match its rows. Repeatable.
     reasons
-        Add the K columns that push each row most towards the positive class, or
-        that move its amount most, and how much each contributes.
+        Name the K columns that push each row most towards the positive class, or that move its
+        predicted amount most, and give the contribution of each.
     """
     from eout.applying.predictions import write_csv, write_parquet
     from eout.cli.destination import check_destination, text_destination

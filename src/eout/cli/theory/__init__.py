@@ -1,12 +1,13 @@
 """`eout theory`: one subcommand a file. None loads the numerical libraries until it runs."""
 
-from cyclopts import App
+from cyclopts import App, Group
 
 from eout.cli.theory import bound, explore, growth, pla, risk, separable, simulate
 
 command = App(
     name="theory",
     help="Run the bounds and algorithms of learning theory.",
+    group_parameters=Group("Options", sort_key=0),
     help_epilogue="Example: eout theory bound --n 10000 --vc-dimension 3",
 )
 command.command(explore.command, name="explore", help_epilogue="", sort_key=-1)

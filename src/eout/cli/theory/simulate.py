@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App, Group, Parameter
 
 from eout import theory
 from eout.cli.counts import Count, count_in
@@ -16,6 +16,7 @@ command = App(
     help="Run seeded experiments, each beside its bound or its exact value.\n\n"
     "Example: eout theory simulate coins --coins 1000 --flips 10",
     help_epilogue="",
+    group_parameters=Group("Options", sort_key=0),
     sort_key=5,
 )
 command.command(free_lunch.command, name="free-lunch", sort_key=3)
