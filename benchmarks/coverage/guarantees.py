@@ -5,12 +5,15 @@ from scipy import stats
 
 from benchmarks.coverage.scored import Scored, against, worst
 from benchmarks.coverage.study import CONFIDENCE, ZERO_ONE, case
+from eout.certifying.answers import Answers
 from eout.holdout.certificate import issue_certificate
 from eout.holdout.guarantees.kinds import Request, find_rule
 from eout.holdout.measuring import Measuring
+from eout.measures.error_quantile import ErrorQuantile
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
-from eout.model.decisions import TIE
+from eout.measures.registry import gated_measures
+from eout.model.decisions import TIE, Decision
 from eout.model.rules import Clipped, LeastCost
 
 PLAIN, RARE, TIED = Scored(), Scored(share=0.05), Scored(levels=12)
@@ -33,12 +36,9 @@ def guaranteed(rng, name, value, source=PLAIN, n=400, **options):
         return NOTHING_CLAIMED
     least = cut(decision, options)
     if name == "error":
-        answered = np.maximum(source.chance, 1 - source.chance) >= least
-        wrong = np.where(source.chance >= 0.5, *source.mass)
-        return value, wrong[answered].sum() / (source.mass[:, answered].sum() or 1)
+        return value, true_of_rule("abstention", least, source)
     if name == "coverage":
-        chances = np.array([1 - source.chance, source.chance])
-        return -value, -source.mass[(chances >= least) | (chances >= 0.5)].sum()
+        return -value, -true_of_rule("label_sets", least, source)
     sign = 1 if name == "flagged" else -1
     return sign * value, sign * source.truth(least)[name]
 
@@ -52,6 +52,56 @@ def beside(rng, name, value, what, source=PLAIN, n=400, **options):
         return issue_certificate(outcomes, ZERO_ONE, CONFIDENCE).upper, truth["error"]
     found, _ = Measuring(ZERO_ONE, ClaimOptions(measure=what)).measures(outcomes)
     return worst(*against(found, [truth[one.name] for one in found]))
+
+
+def beside_gate(rng, others, n=2000):
+    """A recall guarantee and a gate on specificity. Thresholds that keep the recall are just too
+    low for the gate, so every run that passes is wrong about one of the two."""
+    edge = PLAIN.chance[np.searchsorted(np.cumsum(PLAIN.mass[1]), 0.1 * PLAIN.share)]
+    options = ClaimOptions(
+        require={"specificity": PLAIN.truth(edge)["specificity"] + 1e-9, **others}
+    )
+    request = Request(
+        "recall", 0.9, CONFIDENCE, LeastCost(), gate=gated_measures(options, ZERO_ONE)
+    )
+    search = find_rule(request, PLAIN.sample(rng, n))
+    met = all(one.met for one in Measuring(ZERO_ONE, options).requirements(search.outcomes))
+    return -1 if met and search.decision is not None else np.nan, 0
+
+
+def true_of_rule(kind, threshold, source):
+    """The error among the answers of an abstention, or the coverage of label sets."""
+    chances = np.array([1 - source.chance, source.chance])
+    if kind == "label_sets":
+        return source.mass[(chances >= threshold) | (chances >= 0.5)].sum()
+    answered, wrong = chances.max(axis=0) >= threshold, np.where(source.chance >= 0.5, *source.mass)
+    return wrong[answered].sum() / (source.mass[:, answered].sum() or 1)
+
+
+def saved_rule(rng, kind, threshold, n, **sample):
+    """What `certify --model` measures of a rule that was fixed without these rows."""
+    drawn = PLAIN.sample(rng, n, **sample)
+    answers = Answers(
+        drawn.truth,
+        {"m": drawn.predicted},
+        {"m": ""},
+        ZERO_ONE,
+        drawn.labels,
+        groups=drawn.draws.group,
+        probabilities={"m": drawn.probabilities},
+        stored=Decision(kind, threshold).rule(LeastCost(), drawn.labels, None),
+    )
+    options = ClaimOptions(measure="coverage" if kind == "label_sets" else "answered_error")
+    found, _ = Measuring(ZERO_ONE, options).measures(answers.outcomes()["m"])
+    return against(found, [true_of_rule(kind, threshold, PLAIN)])
+
+
+def saved_intervals(rng, n=300, radius=6.0):
+    rule = Decision("intervals", radius).rule(Clipped(), (), None)
+    loss, truth = ErrorQuantile(), rng.standard_cauchy(n)
+    answers = Answers(truth, {"m": np.zeros(n)}, {"m": ""}, loss, stored=rule)
+    found, _ = Measuring(loss, ClaimOptions()).measures(answers.outcomes()["m"])
+    return against(found, [1 - 2 * stats.cauchy.sf(radius)])
 
 
 def uncorrected_threshold(rng, n=400):
@@ -135,5 +185,24 @@ CASES = [
         "Beside a precision of 0.75: the default four", "precision", 0.75, (), developed=True
     ),
     ask_beside("Beside a share flagged of 0.2: the default four", "flagged", 0.2, (), source=TIED),
+    case("Gate: on specificity, beside a recall guarantee", beside_gate, others={}, quick=40),
+    case(
+        "Gate: on specificity and NPV, beside a recall guarantee",
+        beside_gate,
+        others={"npv": 0.5},
+        quick=40,
+    ),
+    *(
+        case(f"Saved rule: {words}{how}", saved_rule, kind=kind, threshold=at, quick=30, **sample)
+        for words, kind, at in (
+            ("answered_error", "abstention", 0.85),
+            ("coverage", "label_sets", 0.1),
+        )
+        for how, sample in (
+            (", 400 rows", {"n": 400}),
+            (", 150 groups", {"n": 150, "grouped": True}),
+        )
+    ),
+    case("Saved rule: coverage of intervals, Cauchy errors", saved_intervals, quick=30),
     case("Invalid: a threshold at the observed recall of 0.9", uncorrected_threshold, valid=False),
 ]

@@ -13,7 +13,7 @@ from eout.holdout.verdict import judge
 from eout.measures.error_quantile import ErrorQuantile
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
-from eout.measures.subgroups import subgroups
+from eout.measures.subgroups import own_subgroups
 from eout.table.cells import Cells
 
 PLAIN, RARE, TIED = Scored(), Scored(share=0.02), Scored(levels=6)
@@ -80,15 +80,18 @@ def in_subgroups(rng, names, sources, shares, n, gaps_only=False, grouped=False)
     return worst(*against([*found, *gaps], truths))
 
 
-def in_bands(rng, n=120):
-    """The bands are cut at the test rows' own quartiles, and errors crowd at one end."""
-    x = rng.random(n)
-    columns = subgroups(Cells("t", pl.DataFrame({"x": x}), np.arange(n)))
-    wrong = rng.random(n) < x**2
-    outcomes = replace(Outcomes.of(np.zeros(n, int), -1 * wrong, labels=("a",)), columns=columns)
+def in_bands(rng, values, n=200):
+    """`certify` cuts the bands on test rows. Errors occur at every other one of the column's
+    `values`, so that where a band ends matters, and most rows tie with others."""
+    rates, x = 0.05 + 0.9 * (np.arange(values) % 2), rng.integers(values, size=n)
+    outcomes = Outcomes.of(np.zeros(n, int), -1 * (rng.random(n) < rates[x]), labels=("a",))
+    cells = Cells("t", pl.DataFrame({"x": x}), np.arange(n))
+    columns, cut_on = own_subgroups(cells, outcomes.draws)
+    outcomes = replace(outcomes, columns=columns, cut_on=cut_on)
     found, _ = Measuring(ZERO_ONE, ClaimOptions()).measures(outcomes)
-    ends = np.array([0, *(float(one.by.level.split()[-1]) for one in found[:-1]), 1])
-    return worst(*against(found, np.diff(ends**3) / 3 / np.diff(ends)))
+    ends = [float(one.by.level.split()[-1]) for one in found[:-1]]
+    band = np.searchsorted(ends, np.arange(values))
+    return worst(*against(found, np.bincount(band, rates) / np.bincount(band)))
 
 
 def gate(rng, n=300):
@@ -195,7 +198,7 @@ CASES = [
         gaps_only=True,
         quick=10,
     ),
-    case("Subgroups: bands cut on the test rows", in_bands, quick=5),
+    case("Subgroups: bands cut on test rows, 16 values", in_bands, values=16, quick=5),
     case("Gate: two conditions, one just out of reach", gate, quick=100),
     case("Noise: signal, 2% positives in 200 rows", signal_on_noise, source=RARE, n=200, quick=20),
     case("Noise: signal, tied scores", signal_on_noise, source=TIED, n=60, quick=30),

@@ -163,6 +163,11 @@ class Guarantee:
     certified: bool
     price: str | None
 
+    def covers(self, measure: str) -> bool:
+        """Whether it certifies the measure of this name. A guarantee on `error` does not, since
+        it is about the answered rows alone."""
+        return self.certified and measure == self.name != "error"
+
 
 @dataclass(frozen=True)
 class Assessment(Details):

@@ -93,10 +93,54 @@ def test_a_comparison_at_a_chosen_threshold_reports_the_p_value_that_it_is_judge
     assert result.comparisons[0].p_value == pytest.approx(2 * 1500 * plain, abs=0, rel=1e-6)
 
 
-def test_a_spared_measure_shares_delta_with_the_other_conditions_of_a_gate():
+def test_a_spared_measure_shares_delta_with_the_guarantee_and_the_other_conditions():
     options = {"score": "raw", "guarantee": {"recall": 0.9}, "require": {"specificity": 0.5}}
-    for others, delta in (({}, 0.05), ({"max_error": 0.5}, 0.025)):
+    for others, delta in (({}, 0.025), ({"max_error": 0.5}, 0.0125)):
         result = certified(**options, **others)
         spared = int(np.sum(_raw[~_ill] < result.thresholds["raw"]))
         exact = stats.beta.ppf(delta, spared, np.sum(~_ill) - spared + 1)
         assert result.requirements["raw"][0].limit == pytest.approx(exact)
+
+
+@pytest.mark.parametrize(
+    ("options", "delta"),
+    [
+        ({}, 0.05),
+        ({"require": {"auc": 0.5}}, 0.05),
+        ({"require": {"specificity": 0.5}}, 0.025),
+        ({"max_error": 0.5}, 0.025),
+        ({"require": {"specificity": 0.5, "npv": 0.5}}, 0.0125),
+        ({"max_error": 0.5, "pred": "strict"}, 0.0125),
+    ],
+)
+def test_a_guarantee_shares_delta_with_a_gate_on_its_decisions(options, delta):
+    result = certified(score="raw", guarantee={"recall": 0.8}, **options)
+    missed = int(np.sum(stats.binom.cdf(np.arange(1500), _ill.sum(), 0.2) <= delta)) - 1
+    assert result.guarantee.threshold == np.sort(_raw[_ill])[missed]
+
+
+def test_a_guarantee_meets_a_condition_that_asks_for_no_more():
+    same, more = (
+        certified(score="raw", guarantee={"recall": 0.9}, require={"recall": value})
+        for value in (0.9, 0.91)
+    )
+    assert same.requirements["raw"][0].limit == 0.9 and not same.unmet and more.unmet
+
+
+def test_a_guarantee_on_the_answers_says_nothing_of_the_error_on_all_rows(cli):
+    TABLE.select("ill", "raw").write_csv("t.csv")
+    asked = "--guarantee error=0.025 --measure error --require error=0.025 --no-report"
+    done = cli("fit", "t.csv", "--target", "ill", "--models", "lda", *asked.split())
+    assert done.status == 3 and "Guaranteed" in done.out and "under the guarantee" not in done.out
+
+
+def test_among_several_models_a_guarantee_names_its_column():
+    for aim in (0.9, 0.9999):
+        result = certified(score="raw", pred="strict", guarantee={"recall": aim})
+        assert ' for "raw", ' in result.guarantee.statement
+
+
+def test_a_threshold_for_a_guarantee_is_not_blamed_for_its_error_rate():
+    rows = TABLE.select("ill", blurred=_raw + np.random.default_rng(1).normal(0, 5, 1500))
+    said = " ".join(str(eout.fit(rows, "ill", models="lda", guarantee={"recall": 0.95})).split())
+    assert "Its threshold serves the guarantee" in said and "beat a constant" not in said

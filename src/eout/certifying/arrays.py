@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from eout.certifying.answers import answers_in_columns, completed
+from eout.certifying.answers import completed
+from eout.certifying.columns import answers_in_columns
 from eout.errors import InputError
 from eout.holdout.certificate import issue_certificate
 from eout.measures.options import ClaimOptions

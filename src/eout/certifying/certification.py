@@ -19,7 +19,7 @@ from eout.measures.auc import Auc
 from eout.measures.loss import Loss
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
-from eout.measures.registry import check_measures
+from eout.measures.registry import check_measures, gated_measures
 from eout.results import Baseline, Certification, Finding, Guarantee
 from eout.text import quoted
 
@@ -67,12 +67,15 @@ def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certif
     )
     measuring = Measuring(loss, claims, models)
     measured = {name: measuring.measures(own) for name, own in outcomes.items()}
-    requirements = {name: measuring.requirements(own) for name, own in outcomes.items()}
+    requirements = {
+        name: measuring.requirements(own, guarantee if name == guaranteed else None)
+        for name, own in outcomes.items()
+    }
     refusals = {
         name: unmet(certificates.get(name), claims.max_error, requirements[name], guarantee)
         for name in outcomes
     }
-    gated = claims.max_error is not None or bool(claims.require)
+    gated = bool(gated_measures(claims, loss))
     passing = {name: deciding[name] for name in deciding if gated and not refusals[name]}
     first = outcomes[best]
     nearest = min(
@@ -137,9 +140,10 @@ def _guaranteed(
             "that has probabilities."
         )
     name = (able or list(outcomes))[-1]
-    request = Request(kind, value, claims.confidence, answers.rule)
+    gate, models = gated_measures(claims, answers.loss), len(outcomes)
+    request = Request(kind, value, claims.confidence, answers.rule, gate=gate, models=models)
     search = find_rule(request, outcomes[name])
-    return name, guarantee_of(request, search), search.outcomes
+    return name, guarantee_of(request, search, column=name if models > 1 else None), search.outcomes
 
 
 def _subject(

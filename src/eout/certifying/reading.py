@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from eout.applying.fresh import ModelSource, Trained
-from eout.certifying.answers import Answers, answers_in_columns, completed
+from eout.certifying.answers import Answers, completed
+from eout.certifying.columns import answers_in_columns
 from eout.certifying.saved_model import answers_of_saved
 from eout.certifying.scores import marked_answers, with_scores
 from eout.errors import InputError

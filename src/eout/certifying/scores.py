@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats
-from eout.certifying.answers import Answers, digest_of, read_numbers
+from eout.certifying.answers import Answers
+from eout.certifying.columns import digest_of, read_numbers
 from eout.errors import InputError
 from eout.measures.error_rate import ErrorRate
 from eout.measures.marks import LostMarks

@@ -19,7 +19,7 @@ from eout.holdout.measuring import Measuring
 from eout.measures.loss import Loss, absolute_errors
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
-from eout.measures.registry import check_measures
+from eout.measures.registry import check_measures, gated_measures
 from eout.measures.subgroups import subgroups
 from eout.model.model import Model, positive_code, rule_of
 from eout.model.storage import as_saved
@@ -80,7 +80,7 @@ def subgroup_reference(job: Job, rows: Side) -> Cells | None:
     if not (by := job.options.claims.by):
         return None
     cells = gather(job.source, rows.positions[:: -(-len(rows) // REFERENCE_ROWS)], by)
-    subgroups(cells)  # This refuses a column of too many levels before any training.
+    subgroups(cells, cells)  # This refuses a column of too many levels before any training.
     return cells
 
 
@@ -100,8 +100,9 @@ def tested_model(job: Job, development: Development, held: Outcomes, loss: Loss)
     if not model.classes:
         held = replace(held, error_cap=_error_cap(known, model))
     guarantee: Guarantee | None = None
+    gate = gated_measures(claims, loss)
     for name, value in (claims.guarantee or {}).items():
-        request = Request(name, value, claims.confidence, rule_of(model), known)
+        request = Request(name, value, claims.confidence, rule_of(model), known, gate)
         search = find_rule(request, held)
         held, guarantee = search.outcomes, guarantee_of(request, search, timed=timed)
         if search.decision is not None:
@@ -120,9 +121,8 @@ def tested_model(job: Job, development: Development, held: Outcomes, loss: Loss)
         model_digest=model.digest,
         guarantee=guarantee,
     )
-    gated = claims.max_error is not None or bool(claims.require)
     refused = unmet(assessment.certificate, claims.max_error, assessment.requirements, None)
-    findings = one_answer(held, "The model") if gated and not refused else []
+    findings = one_answer(held, "The model") if gate and not refused else []
     return Tested(model, held, assessment, tuple(findings))
 
 

@@ -38,7 +38,7 @@ def assess(
         baseline=baseline,
         measures=measures,
         gaps=gaps,
-        requirements=measuring.requirements(outcomes),
+        requirements=measuring.requirements(outcomes, guarantee),
         guarantee=guarantee,
         verdict="untested",
         verdict_reason="Rows in time order are not independent draws, so no test is valid.",

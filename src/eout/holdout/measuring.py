@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from eout.holdout.claims import Claim, certify
+from eout.arrays import Bools
+from eout.holdout.claims import Claim, certify, parts_beside_gate
 from eout.measures.evidence import finite, largest_gap_upper
 from eout.measures.loss import Loss
 from eout.measures.measure import Measure
 from eout.measures.options import ClaimOptions
 from eout.measures.outcomes import Outcomes
-from eout.measures.registry import measure_named, measures_for
-from eout.results import Gap, Measured, Requirement, Subgroup
+from eout.measures.registry import gated_measures, measure_named, measures_for
+from eout.results import Gap, Guarantee, Measured, Requirement, Subgroup
 
 
 @dataclass(frozen=True)
@@ -42,35 +43,47 @@ class Measuring:
             found, gaps = found + records, gaps + own_gaps
         return tuple(found), tuple(gaps)
 
-    def requirements(self, outcomes: Outcomes) -> tuple[Requirement, ...]:
+    def requirements(
+        self, outcomes: Outcomes, guarantee: Guarantee | None = None
+    ) -> tuple[Requirement, ...]:
         """A gate needs all its conditions, so it passes wrongly only if one particular limit
         fails. Each is therefore tested at the full confidence.
 
-        At a chosen threshold, which condition is false can depend on the choice. Those that pay for
-        it take half of delta in all, so beside them a spared one gets the other half.
+        Beside this model's `guarantee`, `parts_beside_gate` divides delta.
         """
         return tuple(
-            self._requirement(outcomes, name, value)
+            self._requirement(outcomes, name, value, guarantee)
             for name, value in (self.options.require or {}).items()
         )
 
-    def _claims(self, outcomes: Outcomes, measures: Sequence[Measure], one_of: int) -> list[Claim]:
+    def _claims(
+        self,
+        outcomes: Outcomes,
+        measures: Sequence[Measure],
+        one_of: int,
+        aside: Bools | None = None,
+    ) -> list[Claim]:
         """A claim for each measure that applies. The test rows decide whether a threshold is found,
         so the measures that it would have brought keep their shares of delta."""
         sought = self.options.seeks_threshold and outcomes.scores is not None
         at_best = replace(outcomes, decides=True) if sought else outcomes
         possible = [measure for measure in measures if measure.lacks(at_best) is None]
-        claims = certify(outcomes, possible, self.options.confidence, one_of=one_of)
+        claims = certify(outcomes, possible, self.options.confidence, one_of=one_of, aside=aside)
         return [claim for claim in claims if claim.measure.lacks(outcomes) is None]
 
-    def _requirement(self, outcomes: Outcomes, name: str, value: float) -> Requirement:
+    def _requirement(
+        self, outcomes: Outcomes, name: str, value: float, guarantee: Guarantee | None
+    ) -> Requirement:
         measure = measure_named(name, self.loss)
         if self.uncertified or measure.lacks(outcomes) or not measure.certifiable(outcomes):
             return Requirement(measure.key, value, None, False)
-        alone = len(self.options.require or ()) == 1 and self.options.max_error is None
-        shares = self.models * (2 if measure.name == outcomes.spared and not alone else 1)
+        if guarantee and guarantee.covers(name) and measure.meets(guarantee.value, value):
+            return Requirement(measure.key, value, guarantee.value, True)
+        shares = self.models
+        if measure.name == outcomes.spared:
+            shares *= parts_beside_gate(gated_measures(self.options, self.loss), outcomes.spared)
         (claim,) = certify(outcomes, [measure], self.options.confidence, one_of=shares)
-        met = claim.limit >= value if measure.higher_is_better else claim.limit <= value
+        met = measure.meets(claim.limit, value)
         return Requirement(measure.key, value, finite(claim.limit), met)
 
     def _within(
@@ -83,7 +96,7 @@ class Measuring:
         records, claims = list[Measured](), {}
         for name in names:
             own = outcomes.where((levels == name).to_numpy())
-            claims[name] = self._claims(own, measures, shares)
+            claims[name] = self._claims(own, measures, shares, own.cut_on.get(column))
             records += [self._record(claim, own, Subgroup(column, name)) for claim in claims[name]]
         gaps = [
             gap

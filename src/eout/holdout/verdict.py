@@ -40,7 +40,7 @@ def judge(outcomes: Outcomes, loss: Loss, constant: float, confidence: float) ->
     if p_signal > delta_of(outcomes, confidence, decisions=outcomes.probabilities is None):
         reason = f"On {sample} the model's answers are not clearly related to the truth"
         return Judgement(False, False, f"{reason} ({p_text(p_signal)}).")
-    hardest, p_value = _hardest_constant(outcomes.without_pivot(), loss)
+    hardest, p_value = _hardest_constant(outcomes.without(outcomes.pivot), loss)
     p_value = paid_p_value(p_value, outcomes)
     if p_value <= delta_of(outcomes, confidence, decisions=False):
         reason = f"On {sample} the model beats every constant answer ({p_text(p_value)})."

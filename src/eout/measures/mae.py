@@ -15,7 +15,7 @@ from eout.text import figure
 
 
 class AboveCap(Measure):
-    """The share of errors that the cap cuts short, which a limit on the MAE leaves out."""
+    """The share of errors above the cap. The limit on the MAE does not cover their excess."""
 
     name = "above_cap"
     title = "share of errors above that cap"
@@ -32,6 +32,7 @@ class MeanAbsoluteError(Measure):
     title = "MAE"
     needs = "numbers"
     undefined = "some predictions are missing or infinite"
+    qualifier = " with errors capped"
 
     def evidence(self, outcomes: Outcomes) -> Evidence:
         errors, draws = absolute_errors(outcomes.truth, outcomes.predicted), outcomes.draws
@@ -48,7 +49,8 @@ class MeanAbsoluteError(Measure):
     def caveat(self, outcomes: Outcomes) -> str | None:
         if outcomes.error_cap is None:
             return "an estimate, since errors have no bound; --range gives them one"
-        return f"the limit counts each error as at most {figure(outcomes.error_cap, 6)}"
+        cap = figure(outcomes.error_cap, 6)
+        return f"the limit, like the interval, counts each error as at most {cap}"
 
 
 @dataclass(frozen=True)

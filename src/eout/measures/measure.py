@@ -24,6 +24,8 @@ class Measure(ABC):
     higher_is_better: ClassVar[bool] = False
     is_share: ClassVar[bool] = False
     undefined: ClassVar[str] = "the test rows give it no finite value"
+    # Said after every limit, if the limit is on another quantity than the observed value.
+    qualifier: ClassVar[str] = ""
 
     @abstractmethod
     def evidence(self, outcomes: Outcomes) -> Evidence:
@@ -33,6 +35,11 @@ class Measure(ABC):
     def key(self) -> str:
         """The name under which a result lists this measure."""
         return self.name
+
+    @property
+    def reads_decisions(self) -> bool:
+        """Whether it changes with the threshold, as recall does and AUC does not."""
+        return self.needs in ("labels", "numbers")
 
     def lacks(self, outcomes: Outcomes) -> str | None:
         """Why the measure does not apply to a model with such outcomes, whatever its rows."""
@@ -56,7 +63,7 @@ class Measure(ABC):
         return True
 
     def caveat(self, outcomes: Outcomes) -> str | None:
-        """What must be said beside its limit."""
+        """A note that is printed beside its limit."""
         return None
 
     def companions(self, outcomes: Outcomes) -> tuple["Measure", ...]:
@@ -69,6 +76,11 @@ class Measure(ABC):
         return "lower" if cls.higher_is_better else "upper"
 
     @classmethod
+    def meets(cls, limit: float, required: float) -> bool:
+        """Whether a limit is at least as good as a required value."""
+        return limit >= required if cls.higher_is_better else limit <= required
+
+    @classmethod
     def amount(cls, value: float | None, *, up: bool = False, down: bool = False) -> str:
         """A value in the measure's own units. A limit is rounded outward, `up` or `down`."""
         if value is None:
@@ -79,8 +91,8 @@ class Measure(ABC):
     def bound(cls, limit: float) -> str:
         """A limit in words, such as "at least 25.8%"."""
         if cls.higher_is_better:
-            return f"at least {cls.amount(limit, down=True)}"
-        return f"at most {cls.amount(limit, up=True)}"
+            return f"at least {cls.amount(limit, down=True)}{cls.qualifier}"
+        return f"at most {cls.amount(limit, up=True)}{cls.qualifier}"
 
     @classmethod
     def goal(cls, amount: str) -> str:

@@ -1,5 +1,6 @@
 """What a model did on its test rows. Every measure is computed from this record alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -30,6 +31,8 @@ class Outcomes:
     decides: bool = True
     # Each row's subgroup, in one column for each --by.
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # For each of those columns whose bands were cut on test rows, the rows that fixed the cuts.
+    cut_on: Mapping[str, Bools] = field(default_factory=dict)
     # Under a rule that was fixed without these rows: those that it answers, and those whose truth
     # lies in its interval or set.
     answered: Bools | None = None
@@ -39,9 +42,9 @@ class Outcomes:
     positive: int | None = None
     error_cap: float | None = None
 
-    # If the test rows chose the decisions among several `candidates`, every limit on the decisions
-    # pays with a smaller delta, and leaves out the `pivot` rows that the candidates were read from.
-    # The measure named `spared` reads only rows that had no say in the choice.
+    # If the test rows chose the decision rule, every limit on the decisions divides delta by the
+    # number of `candidates`, and leaves out the `pivot` rows from which the threshold was taken.
+    # The measure named `spared` does neither, since its rows played no part in the choice.
     candidates: int = 1
     pivot: Bools | None = None
     spared: str | None = None
@@ -95,14 +98,16 @@ class Outcomes:
             probabilities=None if self.probabilities is None else self.probabilities[rows],
             scores=None if self.scores is None else self.scores[rows],
             columns=self.columns.filter(rows) if self.columns.width else self.columns,
+            cut_on={name: own[rows] for name, own in self.cut_on.items()},
             answered=None if self.answered is None else self.answered[rows],
             covered=None if self.covered is None else self.covered[rows],
             pivot=None if self.pivot is None else self.pivot[rows],
         )
 
-    def without_pivot(self) -> "Outcomes":
-        """The outcomes that a limit on chosen decisions may rest on."""
-        return self if self.pivot is None or not self.pivot.any() else self.where(~self.pivot)
+    def without(self, *marked: Bools | None) -> "Outcomes":
+        """The outcomes of the rows that none of these masks marks."""
+        masks = [mask for mask in marked if mask is not None and mask.any()]
+        return self.where(~np.logical_or.reduce(masks)) if masks else self
 
     def answering(self, constant: float) -> "Outcomes":
         """What always giving one answer, a class code or a number, would have done."""

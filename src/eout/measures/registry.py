@@ -89,6 +89,12 @@ def measures_for(options: ClaimOptions, loss: Loss, outcomes: Outcomes) -> list[
     return [one for measure in named for one in (measure, *measure.companions(outcomes))]
 
 
+def gated_measures(options: ClaimOptions, loss: Loss) -> tuple[Measure, ...]:
+    """The measures on which `--require` and `--max-error` set conditions."""
+    required = tuple(measure_named(name, loss) for name in options.require or ())
+    return required if options.max_error is None else (loss, *required)
+
+
 def check_measures(options: ClaimOptions, loss: Loss, models: Iterable[Outcomes]) -> None:
     """Refuse a measure that the user named and that applies to none of the models."""
     outcomes = list(models)

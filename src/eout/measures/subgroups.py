@@ -8,7 +8,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from eout.arrays import Bools
 from eout.errors import InputError
+from eout.measures.draws import Draws
 from eout.table.cells import Cells
 from eout.table.labels import as_text, spellings
 from eout.table.typed.types import ColumnType, convert, infer_types
@@ -18,30 +20,66 @@ MISSING = "(missing)"
 # Numbers and dates with more values than this are cut at their quartiles.
 FEW_VALUES = 12
 MOST_LEVELS = 200
+# Without development rows, this share of the draws fixes the bands, up to this many.
+CUTTING_SHARE, MOST_CUTTING_DRAWS = 0.1, 500
 
 
-def subgroups(cells: Cells, reference: Cells | None = None) -> pl.DataFrame:
-    """Each column as an Enum of its subgroups' names. Types and bands come from the `reference`
-    rows, which are development rows where there are any, and otherwise from the rows themselves."""
-    types = infer_types(reference or cells)
-    frame = convert(cells, types).frame
-    known = frame if reference is None else convert(reference, types).frame
-    columns = []
-    for name in cells.columns:
-        values, distinct = frame.get_column(name), known.get_column(name).drop_nulls().n_unique()
-        if values.dtype != pl.String and distinct > FEW_VALUES:
-            names, codes = _bands(values, known.get_column(name).drop_nulls())
-        elif distinct > MOST_LEVELS:
-            raise InputError(
-                f"--by {quoted(name)} would make {distinct:,} subgroups, too many to say anything "
-                f"of each. Name a column of at most {MOST_LEVELS} levels, or one of numbers."
-            )
-        else:
-            names, codes = _levels(values, cells.frame.get_column(name), types[name])
-        labels = pl.Series(name, [*names, MISSING])
-        labels = labels.cast(pl.Enum(labels.unique(maintain_order=True)))
-        columns.append(labels.gather(codes.fill_null(len(names))))
-    return pl.DataFrame(columns)
+def subgroups(cells: Cells, reference: Cells) -> pl.DataFrame:
+    """Each column as an Enum of its subgroups' names. Types and bands come from the `reference`,
+    which holds development rows."""
+    types = infer_types(reference)
+    frame, known = convert(cells, types).frame, convert(reference, types).frame
+    return pl.DataFrame(
+        [_named(frame[name], known[name], cells.frame[name], types[name]) for name in cells.columns]
+    )
+
+
+def own_subgroups(cells: Cells, draws: Draws) -> tuple[pl.DataFrame, dict[str, Bools]]:
+    """The same where there are no development rows. Bands are then cut on some random draws. Their
+    rows are returned for each such column, since the limits within its bands must leave them out.
+    """
+    types, columns, cut_on = infer_types(cells), [], {}
+    for values in convert(cells, types).frame:
+        name, known = values.name, values
+        if _is_banded(values):
+            cut_on[name] = _cutting_rows(values, draws)
+            known = values.filter(cut_on[name])
+        columns.append(_named(values, known, cells.frame[name], types[name]))
+    return pl.DataFrame(columns), cut_on
+
+
+def _is_banded(values: pl.Series) -> bool:
+    return values.dtype != pl.String and values.drop_nulls().n_unique() > FEW_VALUES
+
+
+def _cutting_rows(values: pl.Series, draws: Draws) -> Bools:
+    """The first draws of a random order: a fixed share, or more until they show so many values
+    that the column is banded. They alone settle both that there are bands and where those end, so
+    the other draws are a plain sample of each band."""
+    ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    turns = draws.random(ranks).permutation(draws.n)
+    turns = turns if draws.group is None else turns[draws.group]
+    first_seen = np.full(ranks.max() + 1, draws.n)
+    np.minimum.at(first_seen, ranks, turns)
+    banded_at = np.partition(first_seen[1:], FEW_VALUES)[FEW_VALUES]
+    share = min(CUTTING_SHARE * draws.n, MOST_CUTTING_DRAWS)
+    return np.asarray((turns < share) | (turns <= banded_at))
+
+
+def _named(values: pl.Series, known: pl.Series, written: pl.Series, type_: ColumnType) -> pl.Series:
+    """The subgroup of each of the `values`, where the `known` values fix any bands."""
+    if _is_banded(known):
+        names, codes = _bands(values, known.drop_nulls())
+    elif (distinct := known.drop_nulls().n_unique()) > MOST_LEVELS:
+        raise InputError(
+            f"--by {quoted(values.name)} would make {distinct:,} subgroups, too many to say "
+            f"anything of each. Name a column of at most {MOST_LEVELS} levels, or one of numbers."
+        )
+    else:
+        names, codes = _levels(values, written, type_)
+    labels = pl.Series(values.name, [*names, MISSING])
+    labels = labels.cast(pl.Enum(labels.unique(maintain_order=True)))
+    return labels.gather(codes.fill_null(len(names)))
 
 
 def _levels(

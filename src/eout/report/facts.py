@@ -43,6 +43,8 @@ def signal_sentence(run: FitRun) -> str | None:
         skill = f"ranks rows {'well' if run.auc >= GOOD_AUC else 'better than chance'}"
         skill += f" (AUC {figure(run.auc, 2)})"
     if run.model.decision is not None and run.model.decision.kind == "threshold":
+        if held.guarantee is not None:
+            return f"This model {skill}. Its threshold serves the guarantee, not the error rate."
         return f"This model {skill}, but this threshold does not clearly beat a constant answer."
     return f"This model {skill}, but its decisions do not clearly beat a constant answer."
 

@@ -1,12 +1,15 @@
 """Measures, subgroups, gates and guarantees as sentences, for the terminal and the page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from eout.measures.registry import MEASURES
+from eout.report.units import cut
 from eout.results import Details, Gap, Guarantee, Measured, Requirement
 from eout.text import capitalised, counted, exact_percent, figure, listed, quoted
 
 MOST_LEVELS = 12
+# More subgroups than this are printed as a table, with one line for each.
+MOST_SENTENCES = 5
 # A subgroup is called small if a measure rests on fewer draws than this.
 SMALL = 30
 
@@ -19,9 +22,8 @@ def measure_lines(
     valued = [one for one in whole if one.observed is not None]
     reasons = {one.reason for one in valued}
     shared = valued[0].reason if len(valued) > 1 and len(reasons) == 1 else None
-    guaranteed = guarantee.name if guarantee is not None and guarantee.certified else None
     lines = [
-        _line(one, one.name == guaranteed) + (f"; {one.reason}" if one.reason != shared else "")
+        _line(one, guarantee) + (f"; {one.reason}" if one.reason != shared else "")
         for one in valued
     ]
     sided = [i for i, one in enumerate(valued) if one.name not in ("coverage", "answered_error")]
@@ -47,10 +49,10 @@ def interval_text(one: Measured) -> str:
     return f"{measure.amount(low, down=True)} to {measure.amount(high, up=True)}"
 
 
-def _line(one: Measured, guaranteed: bool) -> str:
+def _line(one: Measured, guarantee: Guarantee | None) -> str:
     measure = MEASURES[one.name]
     line = f"{measure.title} {measure.amount(one.observed)}"
-    if guaranteed:
+    if guarantee is not None and guarantee.covers(one.name):
         return f"{line}, under the guarantee above"
     limit = "" if one.limit is None else f", {measure.bound(one.limit)}"
     return f"{line} (interval {interval_text(one)}){limit}"
@@ -68,7 +70,11 @@ def by_subgroup(measures: Sequence[Measured]) -> dict[str, dict[str, list[Measur
 def subgroup_lines(measures: Sequence[Measured], gaps: Sequence[Gap]) -> Iterator[list[str]]:
     """The lines of each --by column: one for each subgroup, and then the largest gaps."""
     for column, levels in by_subgroup(measures).items():
-        lines = [_level(column, name, own) for name, own in list(levels.items())[:MOST_LEVELS]]
+        shown = dict(list(levels.items())[:MOST_LEVELS])
+        if len(shown) > MOST_SENTENCES:
+            lines = _level_table(column, shown)
+        else:
+            lines = [_level(column, name, own) for name, own in shown.items()]
         if len(levels) > MOST_LEVELS:
             more = counted(len(levels) - MOST_LEVELS, "more subgroup")
             lines.append(f"and {more}, in the report and the JSON")
@@ -94,6 +100,33 @@ def _level(column: str, name: str, measures: Sequence[Measured]) -> str:
     return f"{column} {quoted(name, 40)}{small}: {', '.join(figures)}"
 
 
+def _level_table(column: str, levels: Mapping[str, Sequence[Measured]]) -> list[str]:
+    every = [one for own in levels.values() for one in own]
+    kinds = [MEASURES[one.name] for one in next(iter(levels.values()))]
+    rows = [[cut(column, 18), *(kind.title for kind in kinds)]]
+    for name, own in levels.items():
+        rows.append([cut(name, 18) + ("*" if is_small(own) else ""), *map(_figures, own)])
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    notes = []
+    if any(one.limit is not None for one in every):
+        notes.append("limits are in brackets")
+        notes += [f"that on {kind.title} holds{kind.qualifier}" for kind in kinds if kind.qualifier]
+    if is_small(every):
+        notes.append(f"* marks a small subgroup, where a measure has n below {SMALL}")
+    return [*lines, "; ".join(notes)] if notes else lines
+
+
+def _figures(one: Measured) -> str:
+    measure, lower = MEASURES[one.name], one.side == "lower"
+    if one.observed is None:
+        return "none"
+    if one.limit is None:
+        return measure.amount(one.observed)
+    limit = measure.amount(one.limit, up=not lower, down=lower)
+    return f"{measure.amount(one.observed)} ({'>=' if lower else '<='}{limit})"
+
+
 def gap_amounts(gap: Gap) -> tuple[str, str | None]:
     """The observed gap with its unit, and its limit."""
     scale, unit = (100, " points") if MEASURES[gap.name].is_share else (1, "")
@@ -104,7 +137,9 @@ def gap_amounts(gap: Gap) -> tuple[str, str | None]:
 
 def gap_text(gap: Gap) -> str:
     observed, limit = gap_amounts(gap)
-    return f"{MEASURES[gap.name].title} {observed}" + (f" (at most {limit})" if limit else "")
+    measure = MEASURES[gap.name]
+    bound = f" (at most {limit}{measure.qualifier})" if limit else ""
+    return f"{measure.title} {observed}{bound}"
 
 
 def gate_lines(requirements: Sequence[Requirement]) -> list[str]:

@@ -7,11 +7,12 @@ import numpy as np
 
 from eout.arrays import Bools, Floats
 from eout.errors import InputError
-from eout.holdout.claims import delta_of
+from eout.holdout.claims import delta_of, parts_beside_gate
 from eout.holdout.guarantees.scale import error_scale
 from eout.holdout.guarantees.search import Found, Grid, Shortfall, by_quantile, by_testing
 from eout.measures.evidence import Quantile
 from eout.measures.loss import absolute_errors
+from eout.measures.measure import Measure
 from eout.measures.options import THRESHOLD_GUARANTEES
 from eout.measures.outcomes import Outcomes
 from eout.model.decisions import TIE, Decision
@@ -27,6 +28,7 @@ class Request:
 
     `base` is the rule by which the model decides now. `development` holds its outcomes out of fold
     where eout trained it. Thresholds then allow for the rounding of other programs that apply it.
+    `gate` holds the measures of the run's gate, which any one of its `models` may meet.
     """
 
     name: str
@@ -34,10 +36,13 @@ class Request:
     confidence: float
     base: Rule
     development: Outcomes | None = None
+    gate: tuple[Measure, ...] = ()
+    models: int = 1
 
     @property
     def tie(self) -> float:
-        """Abstention always allows for rounding, since 1 - 0.07 is just below 0.93."""
+        """The relative tolerance within which a score ties with a threshold. Abstention always
+        needs one, since 1 - 0.07 is just below 0.93 in floating point."""
         return 0.0 if self.development is None and self.name != "error" else TIE
 
     @property
@@ -49,7 +54,7 @@ class Request:
 @dataclass(frozen=True)
 class Search:
     """The rule that was found, or else the `shortfall`. `outcomes` are those of the model as it
-    now decides, and carry the price of the choice."""
+    now decides, and say how other limits must pay for the choice."""
 
     decision: Decision | None
     shortfall: Shortfall | None
@@ -71,7 +76,7 @@ def find_rule(request: Request, outcomes: Outcomes) -> Search:
     """Find the rule that meets a guarantee and gives up least."""
     if reason := unfit(request.name, outcomes):
         raise InputError(f"--guarantee {request.name} does not apply: {reason}.")
-    delta = delta_of(outcomes, request.confidence)
+    delta = delta_of(outcomes, request.confidence) / (request.models if request.gate else 1)
     if request.name in THRESHOLD_GUARANTEES:
         return _threshold(request, outcomes, delta)
     if request.name == "error":
@@ -81,12 +86,16 @@ def find_rule(request: Request, outcomes: Outcomes) -> Search:
 
 def _threshold(request: Request, outcomes: Outcomes, delta: float) -> Search:
     assert outcomes.scores is not None
-    scores, positive, draws, name = (
-        outcomes.scores,
-        outcomes.is_positive,
-        outcomes.draws,
-        request.name,
-    )
+    scores, positive = outcomes.scores, outcomes.is_positive
+    draws, name = outcomes.draws, request.name
+    # Independent rows of the other class play no part in choosing the threshold.
+    other = {"recall": "specificity", "specificity": "recall"}.get(name)
+    spared = other if draws.group is None else None
+    parts = parts_beside_gate(request.gate, spared)
+    delta /= parts
+    # The rows also choose between a threshold and none, so the limits in each case take half of
+    # delta, or a quarter where a gate shares it with the guarantee.
+    candidates = outcomes.candidates * (2 if parts == 1 else 4)
     if name == "precision":
         found = _precision(request, outcomes, delta)
     elif name == "recall":
@@ -94,20 +103,17 @@ def _threshold(request: Request, outcomes: Outcomes, delta: float) -> Search:
     else:
         among = ~positive if name == "specificity" else None
         found = by_quantile(Quantile(scores, 1 - request.alpha, draws, among), delta)
-    # The rows also chose between this rule and none, so each of the two takes half of delta.
     if isinstance(found, Shortfall):
-        return Search(None, found, replace(outcomes, candidates=2 * outcomes.candidates))
+        return Search(None, found, replace(outcomes, candidates=candidates))
     threshold = -found.threshold if name == "recall" else found.threshold
     if name in ("specificity", "flagged"):
         # Rows that tie with the limit must stay unflagged.
         threshold = threshold * (1 + 2 * request.tie) + max(math.ulp(threshold), 1e-300)
-    # Independent rows of the other class played no part in choosing the threshold.
-    other = {"recall": "specificity", "specificity": "recall"}.get(name)
     chosen = replace(
         outcomes.flagging(threshold * (1 - request.tie)),
-        candidates=2 * outcomes.candidates * found.candidates,
+        candidates=candidates * found.candidates,
         pivot=found.pivot,
-        spared=other if draws.group is None else None,
+        spared=spared,
     )
     return Search(Decision("threshold", threshold), None, chosen)
 
@@ -130,7 +136,7 @@ def _precision(request: Request, outcomes: Outcomes, delta: float) -> Found | Sh
 def _tested(
     request: Request, sureness: Floats, bad: Bools, outcomes: Outcomes, grid: Grid, delta: float
 ) -> Found | Shortfall:
-    """The tests count the rows that the rule will take, which include those that tie."""
+    """Test the thresholds as the rule will apply them, so that tied rows reach a threshold."""
     cuts = replace(grid, thresholds=grid.thresholds * (1 - request.tie))
     found = by_testing(sureness, bad, outcomes.draws, cuts, request.alpha, delta)
     if isinstance(found, Shortfall):

@@ -12,12 +12,16 @@ from eout.results import Guarantee
 from eout.text import exact_percent, figure, percent, quoted
 
 
-def guarantee_of(request: Request, search: Search, *, timed: bool = False) -> Guarantee:
-    """Rows in time order are no sample of the future, so a `timed` guarantee is an estimate."""
+def guarantee_of(
+    request: Request, search: Search, *, timed: bool = False, column: str | None = None
+) -> Guarantee:
+    """Rows in time order are no sample of the future, so a `timed` guarantee is an estimate.
+    `column` names the model where a run has several."""
+    whose = "" if column is None else f" for {quoted(column, 40)}"
     name, value, decision, outcomes = request.name, request.value, search.decision, search.outcomes
     if decision is None:
         assert search.shortfall is not None
-        statement = _unmet(request, search.shortfall, outcomes, timed)
+        statement = _unmet(request, search.shortfall, outcomes, timed, whose)
         return Guarantee(name, value, False, None, statement, False, None)
     if timed:
         promise = _promise(request, decision, outcomes, "the latest")
@@ -28,14 +32,15 @@ def guarantee_of(request: Request, search: Search, *, timed: bool = False) -> Gu
     else:
         promise = _promise(request, decision, outcomes, "new")
         counted = ", where each group counts once" if outcomes.draws.unit == "groups" else ""
-        statement = f"With {exact_percent(request.confidence)} confidence, {promise}{counted}."
+        sure = f"{exact_percent(request.confidence)} confidence{whose}"
+        statement = f"With {sure}, {promise}{counted}."
     price = _price(request, decision, outcomes)
     return Guarantee(name, value, True, decision.threshold, statement, not timed, price)
 
 
 def threshold_text(name: str | None, threshold: float, outcomes: Outcomes) -> str:
-    """A threshold that, applied as printed, keeps the guarantee of this name and gives these
-    outcomes. The thresholds of a grid have no more digits than are shown."""
+    """The threshold, rounded in the direction that keeps the guarantee of this name, and with
+    enough digits to decide every test row as the exact one does."""
     if name == "error":
         return figure(threshold, GRID_DIGITS)
     assert outcomes.scores is not None
@@ -75,7 +80,7 @@ def _promise(request: Request, decision: Decision, outcomes: Outcomes, which: st
 
 
 def _price(request: Request, decision: Decision, outcomes: Outcomes) -> str:
-    """Observed on the test rows."""
+    """What the rule gave up, as observed on the test rows."""
     weights, probabilities = outcomes.draws.weights, outcomes.probabilities
 
     def share(rows: Array, among: Array | slice = slice(None)) -> str:
@@ -111,11 +116,10 @@ def _price(request: Request, decision: Decision, outcomes: Outcomes) -> str:
     )
 
 
-def _unmet(request: Request, shortfall: Shortfall, outcomes: Outcomes, timed: bool) -> str:
-    draws, at_most = (
-        outcomes.draws,
-        request.name in ("flagged", "error"),
-    )
+def _unmet(
+    request: Request, shortfall: Shortfall, outcomes: Outcomes, timed: bool, whose: str
+) -> str:
+    draws, at_most = outcomes.draws, request.name in ("flagged", "error")
     reached = shortfall.attainable if at_most else 1 - shortfall.attainable
     best = figure(reached, up=at_most, down=not at_most)
     remedy = f"More {draws.unit} are unlikely to help; that takes a better model or a lower aim."
@@ -125,7 +129,7 @@ def _unmet(request: Request, shortfall: Shortfall, outcomes: Outcomes, timed: bo
         if request.name in ("precision", "error"):
             remedy += " That assumes the best rate seen here, so it can take far more."
     return (
-        f"The guarantee {request.name}={request.value:g} is not met, so no rule is kept. These "
-        f"{draws_counted(draws.n, draws.unit, 'test')} could {'support' if timed else 'certify'} "
-        f"only about {request.name}={best}. {remedy}"
+        f"The guarantee {request.name}={request.value:g} is not met{whose}, so no rule is kept. "
+        f"These {draws_counted(draws.n, draws.unit, 'test')} could "
+        f"{'support' if timed else 'certify'} only about {request.name}={best}. {remedy}"
     )

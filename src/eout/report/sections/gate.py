@@ -44,4 +44,4 @@ def gate_section(tested: Evaluation) -> Section | None:
 def _asked(condition: Requirement) -> str:
     measure, value = MEASURES[condition.name], condition.value
     amount = exact_percent(value) if measure.is_share else f"{value:.15g}"
-    return f"at {'least' if measure.higher_is_better else 'most'} {amount}"
+    return f"at {'least' if measure.higher_is_better else 'most'} {amount}{measure.qualifier}"

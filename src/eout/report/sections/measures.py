@@ -88,7 +88,7 @@ def _cells(tested: Evaluation, one: Measured, is_loss: bool) -> list[Cell]:
     limit = Cell("none", tone="faint") if one.limit is None else Cell(measure.bound(one.limit))
     if is_loss and one.limit is not None:
         meaning = "the certificate"
-    elif guarantee is not None and guarantee.certified and guarantee.name == one.name != "error":
+    elif guarantee is not None and guarantee.covers(one.name):
         limit = Cell(measure.bound(guarantee.value), "by the guarantee")
     if tested.certified and one.reason:
         meaning = "; ".join(filter(None, [meaning, one.reason]))
@@ -111,7 +111,7 @@ def _note(tested: Evaluation, whole: list[Measured], *, limits: bool) -> str:
                 own = "and the guarantee stand" if tested.guarantee else "stands"
                 apart = f"The certificate {own} alone, and the other limits"
             notes.insert(0, f"{apart} hold together with {tested.sure}.")
-        if tested.guarantee is not None and tested.outcomes.candidates > 2:
+        if tested.guarantee and tested.guarantee.met and tested.claims.seeks_threshold:
             notes.append("The limits allow for the threshold having been chosen on these rows.")
     notes.append(f"The column n counts the {tested.outcomes.draws.unit} that a measure rests on.")
     absent = [one for one in whole if one.observed is None and one.reason]

@@ -52,7 +52,11 @@ def _panel(tested: Evaluation, column: str, levels: Mapping[str, Sequence[Measur
             f"small: a measure rests on fewer than {SMALL} {tested.outcomes.draws.unit} there, so "
             "its value, and any gap to it, may be far from the truth."
         )
-    return Panel(f"By {quoted(column, 60)}", sentence, tables=tables)
+    note = ""
+    if (aside := tested.outcomes.cut_on.get(column)) is not None:
+        rows_aside = counted(int(aside.sum()), "random row")
+        note = f"The bands were cut on {rows_aside}, which the limits leave out."
+    return Panel(f"By {quoted(column, 60)}", sentence, tables=tables, note=note)
 
 
 def _smallness(measures: Sequence[Measured]) -> str:
@@ -71,5 +75,6 @@ def _cell(one: Measured) -> Cell:
 
 def _gap_cells(gap: Gap) -> list[str]:
     observed, limit = gap_amounts(gap)
-    title = capitalised(MEASURES[gap.name].title)
-    return [title, cut(gap.highest), cut(gap.lowest), observed, limit or "no limit"]
+    measure = MEASURES[gap.name]
+    bound = limit + measure.qualifier if limit else "no limit"
+    return [capitalised(measure.title), cut(gap.highest), cut(gap.lowest), observed, bound]
