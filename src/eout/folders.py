@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from eout.errors import InputError
 from eout.files import write_together
+from eout.results import RESULT_VERSION, Task
 
 OPENING_BYTES = 2**16
 
@@ -71,6 +74,25 @@ def opening(path: Path) -> bytes:
 def is_page(path: Path) -> bool:
     """Whether a file is a page that one of eout's commands wrote."""
     return bool(re.match(rb"(?s)<!DOCTYPE html>.*?: eout report</title>", opening(path)))
+
+
+class _ResultHeader(msgspec.Struct):
+    version: int
+    task: Task
+
+
+def check_result_version(path: Path) -> None:
+    """Refuse a `result.json` of a later format, which this eout might misread or replace."""
+    try:
+        content = path.read_bytes() if path.is_file() else b""
+        version = msgspec.json.decode(content, type=_ResultHeader).version
+    except (OSError, ValueError, msgspec.MsgspecError, RecursionError):
+        return
+    if version > RESULT_VERSION:
+        raise InputError(
+            f"{path} has result format {version}, but this eout reads up to {RESULT_VERSION}. "
+            "Upgrade eout."
+        )
 
 
 def _check_writable(folder: str | os.PathLike[str]) -> None:

@@ -1,12 +1,14 @@
 """What eout says about a table or a model, as plain frozen records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
 
 Task = Literal["classification", "regression"]
 Verdict = Literal["learned", "no_evidence", "untested"]
+# The format of `result.json`. It rises only with a change that an older eout would misread.
+RESULT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -212,6 +214,7 @@ class Certification:
     and is empty if any model passed.
     """
 
+    version: int = field(default=RESULT_VERSION, kw_only=True)
     task: str
     certificates: dict[str, Certificate]
     best: str

@@ -8,7 +8,7 @@ import msgspec
 
 from eout.certifying.certification import Certified
 from eout.errors import InputError
-from eout.folders import OutputFolder, is_page, opening
+from eout.folders import OutputFolder, check_result_version, is_page, opening
 from eout.measures.options import ClaimOptions
 from eout.model.storage import FILE_NAME
 
@@ -22,6 +22,7 @@ class _Result(msgspec.Struct):
 
 
 def _is_result(path: Path) -> bool:
+    check_result_version(path)
     try:
         return bool(opening(path) and msgspec.json.decode(path.read_bytes(), type=_Result))
     except (ValueError, msgspec.MsgspecError, RecursionError):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from eout.folders import OutputFolder, is_page, opening
+from eout.folders import OutputFolder, check_result_version, is_page, opening
 from eout.model.storage import FILE_NAME, FORMAT
 from eout.table.names import name_key
 
@@ -40,6 +40,7 @@ def _is_model(path: Path) -> bool:
 
 def _is_result(path: Path) -> bool:
     """Its first keys identify a result that was cut short, too."""
+    check_result_version(path)
     start = rb'(?s){\s*"version":\s*\d+,\s*"task":\s*"\w+",\s*"target":.*?"rows":\s*{\s*"read"'
     return bool(re.match(start, opening(path))) or _result(path) is not None
 

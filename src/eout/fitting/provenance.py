@@ -8,11 +8,12 @@ from importlib.metadata import version
 from numbers import Real
 from typing import Any
 
+from eout import __version__
 from eout.fitting.options import Options
 from eout.options import keywords
 from eout.results import Provenance
 
-_LIBRARIES = ("eout", "numpy", "scipy", "polars", "scikit-learn")
+_LIBRARIES = ("numpy", "scipy", "polars", "scikit-learn")
 
 
 def provenance(
@@ -33,7 +34,8 @@ def provenance(
     for name in order:
         if given.get(name) is not None:
             words += _flags(name.replace("_", "-"), given[name])
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    versions = {"python": platform.python_version(), "eout": __version__}
+    versions |= {name: version(name) for name in _LIBRARIES}
     return Provenance(shlex.join(words), int(options.split.seed), data_digest, versions)
 
 

@@ -28,6 +28,7 @@ from eout.model.storage import FILE_NAME, dumps, storable
 from eout.parallel.blas import one_blas_thread
 from eout.report.run import FitRun
 from eout.results import (
+    RESULT_VERSION,
     Assessment,
     Certificate,
     Estimate,
@@ -48,7 +49,6 @@ from eout.tallies import worded
 if TYPE_CHECKING:
     from eout.diagnose.diagnosis import Diagnosis
 
-RESULT_VERSION = 1
 _CURVE = ("loss", "rows", "sizes", "training", "validation", "forecasts")
 
 

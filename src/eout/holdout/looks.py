@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from eout.folders import check_result_version
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.options import SplitOptions
 from eout.holdout.sketches import Prints, Reuse, Sides, Sketch, reuse
@@ -136,6 +137,7 @@ class Origin:
 def origin_of(model_path: str, model_digest: str | None) -> Origin | None:
     """From the `result.json` beside a model, if there is one and it is that model's."""
     folder = Path(model_path) if Path(model_path).is_dir() else Path(model_path).parent
+    check_result_version(folder / "result.json")
     try:
         result = _stored(folder)
         if result["model"]["digest"] != model_digest:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from eout.errors import InputError
+from eout.folders import check_result_version
 from eout.model.model import Model
 from eout.model.reference import Reference
 from eout.model.storage import load
@@ -78,6 +79,7 @@ def baseline_of(given: "str | os.PathLike[str] | Model | Result") -> Baseline:
 
 def _saved(path: Path) -> Baseline:
     model, file = load(path), (path if path.is_dir() else path.parent) / "result.json"
+    check_result_version(file)
     with suppress(OSError, ValueError, msgspec.MsgspecError, RecursionError):
         result = msgspec.json.decode(file.read_bytes() if file.is_file() else b"", type=_Result)
         if result.model.digest == model.digest:
