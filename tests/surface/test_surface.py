@@ -1,7 +1,7 @@
-"""What programs and stored files rely on.
+"""The names, options, JSON keys and output columns that programs rely on.
 
-`surface.json` may only grow, and a file in `models/` is never rewritten. To pin something new, run
-these tests once with EOUT_PIN=1, and commit what that adds.
+`surface.json` may only grow. To pin something new, run these tests once with EOUT_PIN=1, and commit
+what that adds.
 """
 
 import dataclasses
@@ -17,7 +17,10 @@ import pytest
 import eout
 from eout.cli.app import COMMANDS, build
 from eout.learners.registry import LEARNERS
-from eout.model.storage import dumps
+from eout.measures.options import GUARANTEES
+from eout.measures.registry import OFFERED
+from tests.surface.reading import STORED, fill_sheet
+from tests.surface.tables import generated, judged
 
 HERE = Path(__file__).parent
 PINNING = os.environ.get("EOUT_PIN") == "1"
@@ -31,27 +34,15 @@ INNER = {
 }
 
 
-def generated(task):
-    rng = np.random.default_rng(0)
-    debt, income, luck = rng.normal(size=(3, 60)).round(2)
-    town = rng.choice(["Leeds", "York", "Hull"], 60)
-    risk = (2 * debt - income + (town == "Hull") + luck / 2).round(2)
-    y = {
-        "numbers": risk,
-        "amounts": np.exp(risk / 2).round(2),
-        "two": np.where(risk > 0, "yes", "no"),
-        "three": np.searchsorted([-1, 1], risk),
-    }[task]
-    table = pl.DataFrame({"debt": debt, "income": income, "town": town, "y": y})
-    return table.with_columns(pl.when(pl.col("income") < 1.2).then("income"))
-
-
 def arguments(path, function):
-    for position, one in enumerate(inspect.signature(function).parameters.values()):
+    position = 0
+    for one in inspect.signature(function).parameters.values():
+        by_keyword = one.kind is one.KEYWORD_ONLY
         if one.name != "self" and not one.name.startswith("_"):
-            place = "" if one.kind is one.KEYWORD_ONLY else f"{position}: "
+            place = "" if by_keyword else f"{position}: "
             default = "" if one.default is one.empty else f"={one.default!r}"
             yield f"{path}({place}{one.name}{default})"
+        position += not by_keyword
 
 
 def python_names():
@@ -63,6 +54,25 @@ def python_names():
                 yield from arguments(path, value)
             elif inspect.isclass(value) and not issubclass(value, Exception):
                 yield from class_names(path, value)
+    for name in ("certify_table", "label", "monitor"):
+        returned = inspect.signature(getattr(eout, name)).return_annotation
+        yield from class_names(f"eout.{name}()", returned)
+
+
+def fitted_attributes():
+    """What each estimator has learned, under scikit-learn's convention of a final underscore."""
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    y = (X[:, 0] > 0).astype(int)
+    given = {
+        "AutoClassifier": {"models": "lda"},
+        "AutoRegressor": {"models": "ridge"},
+        "MutualInfoSelector": {"estimator": eout.Ridge()},
+        "SequentialSelector": {"estimator": eout.Ridge()},
+    }
+    for name in eout.__all__:
+        if hasattr(kind := getattr(eout, name), "get_params"):
+            learned = vars(kind(**given.get(name, {})).fit(X, y))
+            yield from (f"eout.{name}.{x}" for x in learned if x[0] != "_" and x[-1] == "_")
 
 
 def class_names(path, kind):
@@ -97,13 +107,21 @@ def options():
         for argument in app.assemble_argument_collection(default_parameter=defaults):
             if not argument.children:
                 yield from (f"{path} {name}" for name in argument.names)
+                yield from (f"{path} {argument.name} {x}" for x in argument.get_choices() or ())
+    yield from (f"eout fit --models {learner.name}" for learner in LEARNERS)
+    yield from (f"eout fit --measure {measure.name}" for measure in OFFERED)
+    yield from (f"eout fit --guarantee {name}" for name in GUARANTEES)
+
+
+# The keys of these objects are the user's labels or columns, or the names of settings or libraries.
+FREE_KEYS = ("costs", "settings[]", "versions", "positions", "reference.columns", "monotone")
 
 
 def keys(path, value):
     if isinstance(value, list):
         for item in value:
             yield from keys(f"{path}[]", item)
-    elif isinstance(value, dict) and not path.endswith(("costs", "settings[]", "versions")):
+    elif isinstance(value, dict) and not path.endswith(FREE_KEYS):
         for key, item in value.items():
             yield f"{path}.{key}"
             yield from keys(f"{path}.{key}", item)
@@ -112,35 +130,98 @@ def keys(path, value):
 RUNS = [
     "fit two.csv --target y --models logistic --no-report --max-error 0.99",
     "fit numbers.csv --target y --models ridge --no-report --no-certify --out explored",
+    "fit more.csv --target y --models logistic --no-report --out claimed --id case --by town "
+    "--positive no --measure recall --measure auc --require auc=0.99 --guarantee recall=0.5 "
+    "--monotone debt=up --penalty 0",
+    "fit two.csv --target y --models logistic --no-report --out tested --test fresh.csv "
+    "--threshold 0.4 --by town --measure precision",
+    "fit more.csv --target y --models lda --no-report --out timed --time case --test-from 150 "
+    "--guarantee error=0.3",
+    "fit numbers.csv --target y --models ridge --no-report --out ranged --guarantee coverage=0.5",
+    "fit three.csv --target y --models lda --no-report --out sets --guarantee coverage=0.5",
     "certify fresh.csv --model eout-out",
+    "certify fresh.csv --model claimed --by town --require recall=0.5 --out certified",
+    "certify scores.csv --target y --score a --score b --by town --require auc=0.5",
+    "certify scores.csv --target y --score a --guarantee recall=0.5",
+    "certify scores.csv --correct a --correct b",
+    "label pool.csv --model eout-out --budget 20 --out sheet",
+    "certify sheet",
+    "label pool.csv --pred a --score score --judge judge --stop-early --budget 20 --out early",
+    "certify early",
+    "label pool.csv --pred a --pred b --budget 20 --out duel",
+    "certify duel",
+    "label pool.csv --model eout-out --for training --budget 20 --out lesson",
+    "label pool.csv --pred a --budget 500 --out whole",
+    "monitor eout-out worse.csv",
+    "monitor eout-out worse.csv",  # A repeated batch is a finding.
     "certify pairs.csv --target y --pred a --pred b",
     "plan --max-error 0.05 --expected-error 0.03",
+    "plan --max-error 0.05 --expected-error 0.03 --class-share 0.1",
     "inspect two.csv --target y",
+    "inspect pool.csv",
     "theory bound --n 1000 --vc-dimension 3 --epsilon 0.1 --e-in 0.1",
     "theory growth intervals --n 4",
     "theory separable plane.csv",
     "theory pla plane.csv --test plane.csv --pocket",
+    "theory pla plane.csv --test plane.csv --pocket --cost true=3 --runs 2",
+    "theory growth intervals --points 0 --list",
+    "theory explore --out explorer.html",
     "theory risk plane.csv --max-degree 2",
     "theory simulate coins --runs 10",
     "theory simulate gap rays --runs 10",
     "theory simulate bias-variance --runs 10",
+    "theory simulate free-lunch --bits 2 --n 2 --runs 10",
+    "theory simulate ghost --n 20 --runs 10",
+    "theory simulate posterior --runs 10",
 ]
 
 
-def json_keys(cli):
-    two = generated("two")
-    two.write_csv("two.csv")
-    two.head(30).write_csv("fresh.csv")
-    two.select("debt", y=pl.col("debt") > 0).write_csv("plane.csv")
-    two.select("y", a="y", b=pl.lit("no")).write_csv("pairs.csv")
-    generated("numbers").write_csv("numbers.csv")
+def write_tables():
+    two, pool = generated("two"), judged(200, 2)
+    tables = {
+        "two": two,
+        "three": generated("three"),
+        "numbers": generated("numbers"),
+        "more": generated("two", 200).with_row_index("case"),
+        "fresh": generated("two", seed=1),
+        "worse": generated("two", 200, 3).with_columns(y=pl.col("y").reverse(), town=pl.lit("Ayr")),
+        "plane": two.select("debt", y=pl.col("debt") > 0),
+        "pairs": two.select("y", a="y", b=pl.lit("no")),
+        "scores": pool.select("y", "town", a="score", b=pl.col("score").reverse()),
+        "pool": pool.drop("y").with_columns(note=pl.lit("=1+1")),  # A formula is a finding.
+        "pool-labels": pool.select("y"),
+    }
+    for name, table in tables.items():
+        table.write_csv(f"{name}.csv")
+
+
+def outputs(cli):
+    """The keys that the commands print, and the columns of the tables that they write."""
+    write_tables()
     for run in RUNS:
         name = next(path for path, _ in commands() if f"eout {run}".startswith(path))
-        yield from keys(f"{name} --json ", json.loads(cli(*run.split(), "--json").out))
+        done = cli(*run.split(), "--json")
+        assert done.out, (run, done.err)
+        yield from keys(f"{name} --json ", json.loads(done.out))
+        if name == "eout label":
+            fill_sheet(Path(run.split()[-1]))
+    given = {"case", *pl.read_csv("pool.csv").columns}
+    for folder in ("eout-out", "claimed", "timed", "ranged", "sets"):
+        cli("predict", folder, "more.csv", "--reasons", 1, "--out", f"{folder}/predicted.csv")
+    cli("export", STORED / "1.1.0/models/scorecard-two.json", "--to", "scorecard", "--out", "card")
+    for name, pattern in {
+        "fit": "*/holdout.csv",
+        "predict": "*/predicted.csv",
+        "label": "*/to_label.csv",
+    }.items():
+        columns = {column for file in Path().glob(pattern) for column in pl.read_csv(file).columns}
+        yield from (f"eout {name} writes {column}" for column in columns - given)
+    yield from (f"eout export --to scorecard writes {x}" for x in pl.read_csv("card").columns)
 
 
 def test_the_public_surface_is_the_pinned_one(cli):
-    file, found = HERE / "surface.json", {*python_names(), *options(), *json_keys(cli)}
+    file = HERE / "surface.json"
+    found = {*python_names(), *fitted_attributes(), *options(), *outputs(cli)}
     pinned = set(json.loads(file.read_text())) if file.exists() else set()
     if PINNING:
         pinned |= found
@@ -152,47 +233,3 @@ def test_the_public_surface_is_the_pinned_one(cli):
 @pytest.mark.parametrize("words", ["eout", *(path for path, _ in commands())])
 def test_every_help_has_an_example(cli, words):
     assert "Example" in cli(*words.split()[1:], "--help").out
-
-
-FITS = {
-    f"{learner.name}-{task}": (task, {"models": learner.name, "select": "none"})
-    for learner in LEARNERS
-    for task, able in (
-        ("two", learner.classifies),
-        ("amounts" if learner.name.startswith("log_") else "numbers", learner.regresses),
-    )
-    if able
-} | {
-    "logistic-three-costs": ("three", {"models": "logistic", "cost": {2: 4}}),
-    "boosted-three": ("three", {"models": "boosted"}),
-    "ridge-range": ("numbers", {"models": "ridge", "range": (-9, 9)}),
-    "average-two": ("two", {"models": "qda,kernel,boosted,forest"}),
-}
-NEW_ROWS = pl.DataFrame(
-    {
-        "debt": [-1.5, 0.1, 0.4, None, 30.0],
-        "income": [0.3, None, -0.8, 0.5, -2.0],
-        "town": ["Leeds", " HULL", "York", "Paris", None],
-    }
-)
-
-
-@pytest.mark.filterwarnings("ignore:.*(never saw|is blank in|outside its training range)")
-@pytest.mark.parametrize("name", FITS)
-def test_a_stored_model_predicts_what_it_did(name):
-    file, answers = HERE / f"models/{name}.json", HERE / f"models/{name}.answers.json"
-
-    def predictions():
-        model = eout.load(file)
-        chances = model.predict_proba(NEW_ROWS).ravel().tolist() if model.has_probabilities else []
-        values = model.predict(NEW_ROWS).tolist()
-        return [values, chances] if model.classes else [[], values]
-
-    if PINNING and not file.exists():
-        task, settings = FITS[name]
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(dumps(eout.fit(generated(task), "y", **settings).model))
-        answers.write_text(json.dumps(predictions()) + "\n")
-    (labels, numbers), stored = predictions(), json.loads(answers.read_text())
-    assert labels == stored[0]
-    assert numbers == pytest.approx(stored[1], rel=1e-9)
