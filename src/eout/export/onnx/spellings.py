@@ -2,6 +2,13 @@
 
 ONNX cannot normalise text, and its lower-casing depends on the server's locale. So the rule of
 `table.labels` is turned round: a key becomes a pattern that matches each of its spellings.
+
+These spellings are not matched, and count as unseen levels:
+
+- a number with an exponent, such as `1e0` for `1`;
+- a character that stands for several letters, where it is only part of a longer such run;
+- variants beyond the Basic Multilingual Plane, such as mathematical bold letters;
+- rare forms such as a superscript digit, where a column's levels have very many characters in all.
 """
 
 import re

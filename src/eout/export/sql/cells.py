@@ -1,4 +1,16 @@
-"""The first steps of the query: from a row's cells, of any type, to numbers and known levels."""
+"""The first steps of the query: from a row's cells, of any type, to numbers and known levels.
+
+The query reads fewer spellings than eout does:
+
+- Currency signs, thousands marks, `(3)`, `yes` and `no` are missing in a column of numbers.
+- In a column with decimal commas, text without a comma, such as `1.234`, is a fraction.
+- A date must be typed or in ISO form, and SQLite keeps only its milliseconds.
+- In a column of times, a plain number is seconds, and an impossible `9:75` is added up.
+- Codes such as `007` must be stored as text.
+- Ligatures, superscripts and full-width forms can be unseen levels in SQLite and DuckDB, decomposed
+  accents in SQLite, and a dotted capital I or a final sigma in any database.
+- Cells beyond 1e100 in size need not give eout's answer.
+"""
 
 import re
 import unicodedata
