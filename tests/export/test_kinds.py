@@ -16,7 +16,7 @@ from eout.export.sql.scores import scores, size
 from eout.features.inputs import Input, LevelInput, NumberInput
 from eout.model.predictors import KINDS, Predictor
 from eout.model.rules import Rule
-from tests.export.test_sql import fitted
+from tests.export.loans import fitted
 
 
 @pytest.mark.parametrize("kind", KINDS.values())

@@ -23,7 +23,7 @@ from eout.table.labels import as_text
 from eout.table.options import ReadOptions
 from eout.table.schema import Schema
 from eout.table.typed.types import ColumnType
-from tests.export.test_sql import fitted, new_rows
+from tests.export.loans import fitted, new_rows
 from tests.model import made
 
 

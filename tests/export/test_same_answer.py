@@ -16,7 +16,7 @@ from eout.model.predictors import KINDS
 from eout.model.rules import Rule
 from eout.model.storage import dumps, loads
 from eout.table.options import ReadOptions
-from tests.export import test_onnx, test_sql
+from tests.export import databases, test_onnx
 from tests.model import made
 
 LINKS = [(0, "identity"), (0, "log"), (2, "logit"), (2, "identity"), (3, "logit"), (3, "sign")]
@@ -52,7 +52,7 @@ def test_the_file_sql_and_onnx_give_the_same_answer_or_a_clear_refusal():
             predict_table(one, rows, ReadOptions(), spelled=False)[0] for one in (model, stored)
         ]
         assert tables[0].equals(tables[1])
-        sql = refusal(test_sql.assert_agrees, stored, rows, "sqlite")
+        sql = refusal(databases.assert_agrees, stored, rows, "sqlite")
         onnx = refusal(test_onnx.assert_agrees, stored, rows)
         if "remark" in model.features:
             assert '--drop "remark"' in onnx

@@ -13,7 +13,8 @@ from eout.export.sql.query import to_sql
 from eout.features.inputs import LevelInput, NumberInput
 from eout.model.storage import dumps
 from eout.table.typed.types import ColumnType
-from tests.export.test_sql import by_hand, chain, fitted, with_predictor
+from tests.export.handmade import by_hand, chain, with_predictor
+from tests.export.loans import fitted
 
 
 def saved(model):

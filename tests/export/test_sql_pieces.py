@@ -9,7 +9,8 @@ import eout
 from eout.export.sql.query import to_sql
 from eout.features.inputs import DateInput, EffectInput, NumberInput
 from eout.table.typed.types import ColumnType
-from tests.export.test_sql import NO_SERVER, assert_agrees, by_hand
+from tests.export.databases import NO_SERVER, assert_agrees
+from tests.export.handmade import by_hand
 from tests.features.orders import fitted, new_orders
 
 pytestmark = pytest.mark.parametrize(

@@ -10,7 +10,10 @@ from scipy import stats
 import eout
 from eout.holdout.guarantees.search import last_pass
 from eout.model.storage import dumps, loads
-from tests.export.test_sql import assert_agrees, dialect  # noqa: F401
+from tests.export.databases import (
+    assert_agrees,
+    dialect,  # noqa: F401
+)
 
 
 @cache

@@ -22,7 +22,8 @@ from eout.model.storage import dumps
 from eout.table.labels import FALSE_KEYS, TRUE_KEYS
 from eout.table.missing import MISSING
 from eout.table.typed.types import ColumnType
-from tests.export.test_sql import FITS, by_hand, fitted, loans, new_rows
+from tests.export.handmade import by_hand
+from tests.export.loans import FITS, fitted, loans, new_rows
 from tests.features import orders
 
 PAGE = (Path(__file__).parents[2] / "docs/model-file.md").read_text(encoding="utf-8")

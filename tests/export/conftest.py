@@ -1,0 +1,1 @@
+from tests.export.databases import dialect  # noqa: F401
