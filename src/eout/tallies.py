@@ -44,8 +44,8 @@ class Tally(ABC, Generic[Example]):
 Note = Finding | Tally[Any]
 
 
-def worded(notes: Iterable[Note]) -> list[Finding]:
-    """The notes as findings, in order of first appearance, with tallies added up and no repeats."""
+def added_up(notes: Iterable[Note]) -> list[Any]:
+    """The notes in order of first appearance, with tallies added up and no repeats."""
     totals: dict[Hashable, Any] = {}
     for note in notes:
         if isinstance(note, Tally):
@@ -53,8 +53,13 @@ def worded(notes: Iterable[Note]) -> list[Finding]:
             totals[key] = totals[key] + note if key in totals else note
         else:
             totals[note] = note
+    return list(totals.values())
+
+
+def worded(notes: Iterable[Note]) -> list[Finding]:
+    """The notes, added up, as findings."""
     findings: list[Finding] = []
-    for kind, run in groupby(totals.values(), type):
+    for kind, run in groupby(added_up(notes), type):
         alike = list(run)
         findings += kind.findings(alike) if issubclass(kind, Tally) else alike
     return findings

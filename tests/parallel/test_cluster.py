@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 
 import eout
-from eout.fitting import profile
+from eout.fitting import division, profile
 from eout.parallel import cluster
 from eout.parallel.runner import SERIAL
 from eout.source.parts import FilePart
@@ -29,7 +29,8 @@ LOGISTIC = {"target": "label", "drop": "amount", "models": "logistic", "groups":
 
 @pytest.fixture(autouse=True)
 def _small_sample(monkeypatch):
-    monkeypatch.setattr(profile, "SAMPLE_ROWS", 1000)
+    for module in (division, profile):
+        monkeypatch.setattr(module, "SAMPLE_ROWS", 1000)
 
 
 @pytest.fixture(scope="module")
@@ -274,3 +275,13 @@ def test_a_worker_that_joins_later_with_another_version_is_refused():
     task = cluster._pickled((pow, 2, ("0.1", pl.__version__)))
     answer = pickle.loads(cluster._task(cluster._Parcel(cluster._pickled(2)), task))
     assert "Install eout 0.1 on every worker" in str(answer)
+
+
+def test_workers_merge_runs_of_items_as_threads_would(client, monkeypatch):
+    client.wait_for_workers(2, timeout=60)
+    submit, sent = cluster.Cluster._submit, []
+    monkeypatch.setattr(cluster.Cluster, "_submit", lambda *a: sent.append(a[1]) or submit(*a))
+    values = list(np.random.default_rng(0).normal(size=(75, 20)))
+    total = cluster.Cluster(client, SERIAL).merge(np.multiply, 0.1, values)
+    assert total.tobytes() == SERIAL.merge(np.multiply, 0.1, values).tobytes()
+    assert sent.count(cluster._task) == 10

@@ -12,11 +12,11 @@ import polars as pl
 import pytest
 
 import eout
-from eout.fitting import division as splitting
-from eout.fitting import examination, profile
+from eout.fitting import division, examination, profile
 from eout.keys import row_keys
 from eout.search import ranking
 from eout.source.cutting import find_parts
+from eout.source.keyed import KeyedRows, in_key_order
 from eout.source.memory import Budget, available_memory
 from eout.source.opening import opened
 from eout.source.parts import FilePart
@@ -31,7 +31,8 @@ BUDGETS = ("1500KB", "4MB")
 @pytest.fixture(autouse=True)
 def _small_sample(monkeypatch):
     """So that a small table has more development rows than its sample."""
-    monkeypatch.setattr(profile, "SAMPLE_ROWS", 600)
+    for module in (division, profile):
+        monkeypatch.setattr(module, "SAMPLE_ROWS", 600)
 
 
 @pytest.fixture(scope="module")
@@ -247,12 +248,29 @@ def test_the_digest_follows_the_cells_and_not_their_form(files):
     assert len(same | set(map(digest, changed))) == 6
 
 
-def test_sorting_packed_keys_gives_key_order_even_where_their_high_bits_tie():
-    # Positions of 55 bits leave 9 to the key, so nearly all tie.
-    for most in (5000, 2**55):
-        positions = np.unique(np.random.default_rng(0).integers(most, size=3000))
-        expected = positions[row_keys(positions, 7).argsort()]
-        np.testing.assert_array_equal(splitting.in_key_order(positions, 7), expected)
+def test_every_row_past_the_sample_is_in_the_fold_that_its_key_gives(files):
+    result = fit(files / "parts", "amount", models="ridge", select="none", memory="1MB", cv=3)
+    labelled = np.flatnonzero(table()["amount"].is_not_null())
+    ordered = labelled[row_keys(labelled, 0).argsort()]
+    held, rest = np.split(ordered, [result.rows.holdout])
+    np.testing.assert_array_equal(result.holdout_rows, held)
+    marks = np.concatenate([np.arange(600) % 3, row_keys(rest[600:], 0) % np.uint64(3)])
+    amounts, folds = table()["amount"].to_numpy()[rest], result._workings.development.problem
+    for fold in range(3):
+        moments = folds.plain.folds.raw_moments(fold)
+        assert moments.weight == np.count_nonzero(marks != fold)
+        assert moments.mean[-1] == pytest.approx(amounts[marks != fold].mean())
+
+
+@pytest.mark.parametrize(("target", "model"), [("amount", "ridge"), ("label", "logistic")])
+def test_a_streamed_fit_never_lists_all_development_rows(files, target, model, monkeypatch):
+    listed, positions = [], KeyedRows.positions
+    monkeypatch.setattr(
+        KeyedRows, "positions", lambda *a: listed.append(positions(*a)) or listed[-1]
+    )
+    fit(files / "parts", target, models=model, memory="1MB", holdout=0.1, out="out")
+    assert len(listed) == 1
+    assert len(listed[0]) < ROWS / 2
 
 
 @pytest.mark.parametrize("fault", ["lacks", "damaged"])
@@ -288,7 +306,7 @@ def test_a_file_that_changes_between_passes_stops_the_run():
 def test_a_huge_number_outside_the_sample_is_refused(files):
     result = fit(files / "one.csv", "amount", models="ridge")
     frame = table()
-    last = splitting.in_key_order(np.flatnonzero(frame["amount"].is_not_null()), 0)[-1]
+    last = in_key_order(np.flatnonzero(frame["amount"].is_not_null()), 0)[-1]
     assert last not in result.holdout_rows
     frame.with_columns(frame["c"].scatter(int(last), 1e200)).write_parquet("t.parquet")
     with pytest.raises(eout.InputError, match='"c" has numbers beyond'):

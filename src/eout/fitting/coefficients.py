@@ -110,11 +110,12 @@ def _information(
     """From the profile's sample, or from a pass over the `whole` of the rows."""
     seen = development.profile
     of_frame = partial(_of_frame, model.parts[0], seen.target, groups is not None)
-    tags = np.zeros(len(rows), int) if groups is None else groups
     if not whole:
-        return of_frame(seen.frame, tags[seen.sample])
+        return of_frame(seen.frame, seen.sample if groups is None else groups[seen.sample])
     types = {name: seen.types[name] for name in (*model.features, model.target)}
-    subset = job.source.subset(rows.positions, tags)
+    subset = (
+        rows.subset(job.source) if groups is None else job.source.subset(rows.positions, groups)
+    )
     return subset.map_merge(partial(_of_cells, of_frame, types), list(types))
 
 
@@ -127,6 +128,7 @@ def _of_cells(
 def _of_frame(
     part: Part, target: Target, grouped: bool, frame: pl.DataFrame, tags: Ints
 ) -> Information:
+    """The `tags` are the rows' groups if they are `grouped`, and are otherwise ignored."""
     linear = part.predictor
     assert isinstance(linear, Linear)
 

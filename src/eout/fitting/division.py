@@ -1,11 +1,11 @@
-"""Which rows are labelled, and which of those are sealed. No label's value is read here."""
+"""Which rows are labelled, and which of those are held out. No label's value is read here."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from eout.arrays import Array, Bools, Ints
+from eout.arrays import Array, Ints
 from eout.errors import InputError
 from eout.findings.lopsided import lopsided_split
 from eout.findings.target import missing_target
@@ -13,9 +13,11 @@ from eout.fitting.ids import Ids, id_keys
 from eout.fitting.options import Options
 from eout.fitting.times import read_times
 from eout.holdout.split import group_keys, group_names, holdout_size, missing_group, split_rows
-from eout.keys import Keys, row_keys
+from eout.keys import row_keys
 from eout.results import Finding, RowCounts
-from eout.source.source import Source
+from eout.source.keyed import KeyedRows
+from eout.source.memory import SAMPLE_ROWS
+from eout.source.source import Source, Subset
 from eout.table.cells import Cells
 from eout.text import counted, quoted
 
@@ -25,22 +27,50 @@ FEWEST_UNITS = 3
 
 @dataclass(frozen=True)
 class Side:
-    """Rows by their `positions` in the table, in key order or time order.
+    """Rows of the table, in key order or time order.
 
-    `groups` holds each row's group key. Neighbours with equal `units` stay in one fold: they share
+    `groups` holds each row's group key. Neighbours with equal `ties` stay in one fold: they share
     a group or a moment.
+
+    `listed` holds the rows' positions. On a long side in key order it holds only the sample's, and
+    `keyed` describes all `size` rows, so that most runs never have to sort or store them.
     """
 
-    positions: Ints
-    groups: Array | None
-    units: Array
+    listed: Ints
+    groups: Array | None = None
+    ties: Array | None = None
+    keyed: KeyedRows | None = None
+    size: int | None = None
 
     def __len__(self) -> int:
-        return len(self.positions)
+        return len(self.listed) if self.size is None else self.size
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Every row's position. This lists a long side, which `at` and `members` avoid."""
+        return self.listed if self.keyed is None else self.keyed.positions()
+
+    @property
+    def units(self) -> Array:
+        """Neighbours with equal units stay in one fold."""
+        return self.positions if self.ties is None else self.ties
+
+    @property
+    def members(self) -> Ints | KeyedRows:
+        """The rows, in the form that is cheapest as the `others` of a subset."""
+        return self.listed if self.keyed is None else self.keyed
+
+    def at(self, rows: Ints) -> Ints:
+        """The positions of some of the rows."""
+        return (self.listed if rows.max(initial=-1) < len(self.listed) else self.positions)[rows]
+
+    def subset(self, source: Source) -> Subset:
+        """The rows, for a pass that needs no tags."""
+        return source.subset(self.listed[:0], others=self.members)
 
     def take(self, rows: Ints) -> "Side":
-        groups = None if self.groups is None else self.groups[rows]
-        return Side(self.positions[rows], groups, self.units[rows])
+        groups, ties = (None if x is None else x[rows] for x in (self.groups, self.ties))
+        return Side(self.at(rows), groups, ties)
 
     def __add__(self, other: "Side") -> "Side":
         groups = None
@@ -48,6 +78,10 @@ class Side:
             groups = np.concatenate([self.groups, other.groups])
         positions = np.concatenate([self.positions, other.positions])
         return Side(positions, groups, np.concatenate([self.units, other.units]))
+
+    @property
+    def n_units(self) -> int:
+        return len(self) if self.ties is None else _runs(self.ties)
 
     @property
     def n_groups(self) -> int | None:
@@ -64,9 +98,10 @@ class Division:
 
 @dataclass(frozen=True)
 class _Marks:
-    """What the split needs of one chunk's labelled rows."""
+    """What the split needs of one chunk's labelled rows, which are all but the `unlabelled`."""
 
-    labelled: Bools
+    rows: int
+    unlabelled: Ints
     groups: Array | None
     unnamed: int
     times: Cells | None
@@ -80,7 +115,7 @@ def divide(source: Source, options: Options) -> Division:
         options = replace(options, split=replace(split, test=None, holdout=0))
     division = _divided(source, options, FEWEST_ROWS, "learn from")
     development, holdout = division.development, division.holdout
-    if (units := _runs(development.units)) < FEWEST_UNITS:
+    if (units := development.n_units) < FEWEST_UNITS:
         unit = "group" if options.claims.groups else "row"
         remedy = "a smaller --holdout" if split.test_from is None else "a later --test-from"
         raise InputError(
@@ -114,37 +149,52 @@ def _divided(source: Source, options: Options, fewest: int, purpose: str) -> Div
     roles = target, options.claims.groups, options.split.time, options.split.id
     columns = list(dict.fromkeys(column for column in roles if column is not None))
     chunks = source.scan(partial(_marks, *roles, options.split.seed), columns)
-    labelled = np.concatenate([chunk.labelled for chunk in chunks])
-    positions: Ints = np.arange(len(labelled), dtype=np.int32 if len(labelled) < 2**31 else int)
-    positions = positions if labelled.all() else positions[labelled]
-    if len(positions) < fewest:
+    starts = np.cumsum([0, *(chunk.rows for chunk in chunks)]).tolist()
+    unlabelled = np.concatenate([c.unlabelled + n for c, n in zip(chunks, starts, strict=False)])
+    labelled = KeyedRows(range(starts[-1]), options.split.seed, unlabelled)
+    if (count := starts[-1] - len(unlabelled)) < fewest:
         raise InputError(
-            f"{source.head.name} has {counted(len(positions), 'row')} with a value of "
+            f"{source.head.name} has {counted(count, 'row')} with a value of "
             f"{quoted(target)}, too few to {purpose}. Bring at least {fewest}."
         )
     findings = []
-    if len(positions) < len(labelled):
-        findings.append(missing_target(len(labelled) - len(positions), target))
+    if len(unlabelled):
+        findings.append(missing_target(len(unlabelled), target))
     if options.claims.groups is not None and (unnamed := sum(chunk.unnamed for chunk in chunks)):
         findings.append(missing_group(unnamed, options.claims.groups))
-    ids = None
-    if options.split.id is not None:
-        marked = [chunk.ids for chunk in chunks if chunk.ids is not None]
-        ids = id_keys(source, options.split.id, positions, marked)
-    development, holdout = _sides(positions, ids, chunks, options)
-    return Division(len(labelled), development, holdout, tuple(findings))
+    if options.claims.groups is None and options.split.time is None and options.split.id is None:
+        development, holdout = _keyed_sides(labelled, count, options.split.holdout)
+    else:
+        development, holdout = _listed_sides(source, labelled, chunks, options)
+    return Division(starts[-1], development, holdout, tuple(findings))
 
 
-def _sides(
-    positions: Ints, ids: Keys | None, chunks: list[_Marks], options: Options
+def _keyed_sides(labelled: KeyedRows, count: int, share: float | None) -> tuple[Side, Side]:
+    """The development rows and the hold-out of `count` rows whose keys follow from their
+    positions. Only the hold-out and the sample are sorted."""
+    size = holdout_size(count, share)
+    held, sample = np.split(labelled.first(min(size + SAMPLE_ROWS, count)), [size])
+    if size + len(sample) == count:
+        return Side(sample), Side(held)
+    return Side(sample, keyed=labelled.after(held), size=count - size), Side(held)
+
+
+def _listed_sides(
+    source: Source, labelled: KeyedRows, chunks: list[_Marks], options: Options
 ) -> tuple[Side, Side]:
-    """The development rows and the hold-out. The `chunks` are used up, to free their memory."""
-    if options.claims.groups is None and options.split.time is None:
-        chunks.clear()
-        seed = options.split.seed
-        ordered = in_key_order(positions, seed) if ids is None else positions[ids.argsort()]
-        held, rest = np.split(ordered, [holdout_size(len(ordered), options.split.holdout)])
-        return Side(rest, None, rest), Side(held, None, held)
+    """The same with ids, groups or times. The `chunks` are used up, to free their memory."""
+    rows = len(labelled.span)
+    positions = np.delete(
+        np.arange(rows, dtype=np.int32 if rows < 2**31 else int), labelled.skipped
+    )
+    ids = None
+    if (column := options.split.id) is not None:
+        ids = id_keys(source, column, positions, [c.ids for c in chunks if c.ids is not None])
+        if options.claims.groups is None and options.split.time is None:
+            chunks.clear()
+            size = holdout_size(len(positions), options.split.holdout)
+            held, rest = np.split(positions[ids.argsort()], [size])
+            return Side(rest), Side(held)
     if options.claims.groups is None:
         keys = row_keys(positions, options.split.seed) if ids is None else ids
     else:
@@ -165,30 +215,11 @@ def _sides(
         if options.claims.groups is None and times is not None:
             # Too few distinct times to fold by, as with yearly vintages, are cut between rows.
             coarse = _runs(times[rows]) < FEWEST_UNITS
-            return Side(positions[rows], None, positions[rows] if coarse else times[rows])
+            return Side(positions[rows], None, None if coarse else times[rows])
         own = keys[rows]
         return Side(positions[rows], own, own)
 
     return side(split.development), side(split.holdout)
-
-
-def in_key_order(positions: Ints, seed: int) -> Ints:
-    """Rising positions, in the order that `split_rows` gives their keys, in half its memory.
-
-    Each position takes the place of its key's low bits, so that one sort in place orders both.
-    """
-    low = np.uint64(2 ** int(positions[-1]).bit_length() - 1)
-    packed = row_keys(positions, seed)
-    packed &= ~low
-    np.bitwise_or(packed, positions, out=packed, dtype=np.uint64, casting="unsafe")
-    packed.sort()
-    ordered = np.empty_like(positions)
-    np.bitwise_and(packed, low, out=ordered, casting="unsafe")
-    packed &= ~low
-    ties = np.flatnonzero(packed[1:] == packed[:-1])
-    tied = np.union1d(ties, ties + 1)
-    ordered[tied] = ordered[tied][row_keys(ordered[tied], seed).argsort()]
-    return ordered
 
 
 def _marks(
@@ -201,7 +232,7 @@ def _marks(
         keys, unnamed = group_keys(named, seed), int((named == "").sum())
     times = None if time is None else cells.select([time]).take(np.flatnonzero(labelled))
     ids = None if id_ is None else Ids.of(cells, id_, labelled, seed)
-    return [_Marks(labelled, keys, unnamed, times, ids)]
+    return [_Marks(len(labelled), np.flatnonzero(~labelled), keys, unnamed, times, ids)]
 
 
 def _runs(values: Array) -> int:

@@ -1,10 +1,9 @@
 """A frozen model's predictions for rows that played no part in making it."""
 
-import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -24,10 +23,11 @@ from eout.model.model import positive_code
 from eout.model.reference import Reference, one_of_each
 from eout.model.rules import Rule
 from eout.results import Finding
+from eout.source.keyed import KeyedRows
 from eout.source.source import Source
 from eout.table.cells import Cells
 from eout.table.labels import codes_of
-from eout.tallies import Tally, worded_by_column
+from eout.tallies import Tally, added_up, worded_by_column
 from eout.text import counted, listed, quoted
 
 
@@ -71,23 +71,38 @@ class Examined:
 
 
 @dataclass(frozen=True)
-class _Chunk:
+class _Seen:
+    """What a pass found in some chunks in a row. A list has one entry for each chunk."""
+
     tested: pl.DataFrame  # order, truth, prediction, hash and any group
-    probabilities: Floats | None
-    by: Cells  # the tested rows' cells in the --by columns
-    others: Array  # the hashes of the rows that are not tested, sorted
+    probabilities: list[Floats]
+    by: list[Cells]  # the tested rows' cells in any --by columns
+    others: list[Array]  # the hashes of the rows that are not tested, sorted
     strays: Sequence[Tally[Any]]
     tallies: Sequence[Tally[Any]]  # those of the predictions
     other_strays: Sequence[Tally[Any]]
     wild: Sequence[Tally[Any]]
     reference: Reference
 
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            pl.concat([self.tested, other.tested], rechunk=False),
+            self.probabilities + other.probabilities,
+            self.by + other.by,
+            self.others + other.others,
+            added_up([*self.strays, *other.strays]),
+            added_up([*self.tallies, *other.tallies]),
+            added_up([*self.other_strays, *other.other_strays]),
+            added_up([*self.wild, *other.wild]),
+            self.reference + other.reference,
+        )
+
 
 def examine(
     job: Job,
     development: Development,
     rows: Side,
-    others: Ints | None = None,
+    others: Ints | KeyedRows | None = None,
     by: Cells | None = None,
 ) -> Examined:
     """Predict `rows`, and find which duplicate a row at `others`. It usually takes one pass.
@@ -120,7 +135,7 @@ def _pass(
     job: Job,
     development: Development,
     rows: Side,
-    others: Ints | None,
+    others: Ints | KeyedRows | None,
     by: Cells | None,
     compared: Sequence[str],
 ) -> Examined:
@@ -132,20 +147,22 @@ def _pass(
     columns = list(dict.fromkeys([*types, *([groups] if groups else []), *wanted]))
     binding = Binding(model, job.source.head.name, {name: name for name in types}, types)
     drawn = None if rows.groups is None else one_of_each(rows.groups, job.options.split.seed)
-    chunks = subset.map_merge(
+    found = subset.map_merge(
         partial(_examine, binding, seen.fences, groups, wanted, drawn), columns
     )
-    reference = reduce(operator.add, (chunk.reference for chunk in chunks))
-    findings = worded_by_column((one for chunk in chunks for one in chunk.strays), types)
-    findings += worded_by_column((one for chunk in chunks for one in chunk.tallies), model.features)
-    other_strays = worded_by_column((one for chunk in chunks for one in chunk.other_strays), types)
-    wild = worded_by_column((one for chunk in chunks for one in chunk.wild), seen.fences)
-    tested = pl.concat([chunk.tested for chunk in chunks])
-    twins = _twins(tested.get_column("hash").to_numpy(), (chunk.others for chunk in chunks))
-    chances = [chunk.probabilities for chunk in chunks if chunk.probabilities is not None]
-    levels = None if by is None else subgroups(Cells.concat([chunk.by for chunk in chunks]), by)
-    del chunks
-    tested = tested.drop("hash").with_columns(twin=twins).with_row_index("read").sort("order")
+    findings = worded_by_column(found.strays, types)
+    findings += worded_by_column(found.tallies, model.features)
+    other_strays = worded_by_column(found.other_strays, types)
+    wild = worded_by_column(found.wild, seen.fences)
+    tested, chances, reference = found.tested, found.probabilities, found.reference
+    twins = _twins(tested.get_column("hash").to_numpy(), found.others)
+    levels = None if by is None else subgroups(Cells.concat(found.by), by)
+    del found
+    # Where each row came in the pass. Inverting the permutation is quicker than sorting by it.
+    read = np.empty_like(order)
+    read[tested.get_column("order").to_numpy()] = order
+    tested = tested.drop("hash", "order").with_columns(twin=twins).rechunk()[read]
+    tested = tested.with_columns(order=order, read=read)
     if unreadable := tested.get_column("truth").null_count():
         tested = tested.drop_nulls("truth")
         message = (
@@ -189,13 +206,15 @@ def _pass(
 
 def _twins(hashes: Array, others: Iterable[Array]) -> Bools:
     """Which `hashes` stand in any of the sorted `others`."""
+    # Tables of their leading and trailing bits rule out most others far more quickly than a search.
+    bits = len(hashes).bit_length() + 3
+    shift, mask = np.uint64(64 - bits), np.uint64(2**bits - 1)
+    leading, trailing = np.zeros((2, 2**bits), bool)
     known, found = np.sort(hashes), np.zeros(len(hashes), bool)
-    # A table of their leading bits rules out most others, far more quickly than a search.
-    bits = len(known).bit_length() + 3
-    shift, leading = np.uint64(64 - bits), np.zeros(2**bits, bool)
-    leading[(known >> shift).view(np.int64)] = True
+    leading[(known >> shift).view(np.int64)] = trailing[(known & mask).view(np.int64)] = True
     for every in others:
-        own = every[leading[(every >> shift).view(np.int64)]]
+        own = every.compress(leading.take((every >> shift).view(np.int64)))
+        own = own.compress(trailing.take((own & mask).view(np.int64)))
         places = known.searchsorted(own).clip(max=len(known) - 1)
         found[places[known[places] == own]] = True
     return found[known.searchsorted(hashes)] if found.any() else found
@@ -209,7 +228,7 @@ def _examine(
     drawn: Bools | None,
     cells: Cells,
     tags: Ints,
-) -> list[_Chunk]:
+) -> _Seen:
     held = tags >= 0
     applied = apply(binding, cells, held)
     parsed = applied.parsed
@@ -230,5 +249,12 @@ def _examine(
     )
     counted_rows = held[held] if drawn is None else drawn[tags[held]]
     reference = Reference.of(binding.model, applied.rows, applied.predictions, counted_rows)
-    kept = applied.predictions.probabilities, cells.select(by).take(np.flatnonzero(held)).detached()
-    return [_Chunk(pl.DataFrame(columns), *kept, np.sort(hashes[~held]), *tallies, reference)]
+    chances = applied.predictions.probabilities
+    return _Seen(
+        pl.DataFrame(columns),
+        [] if chances is None else [chances],
+        [cells.select(by).take(np.flatnonzero(held)).detached()] if by else [],
+        [np.sort(hashes[~held])],
+        *tallies,
+        reference,
+    )

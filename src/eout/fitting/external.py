@@ -55,9 +55,7 @@ class TestTable:
             )
         own = _hashes(table.source, examined.rows.positions, table.types)
         types = {name: seen.types[name] for name in table.types}
-        twins = job.source.subset(rest.positions).map_merge(
-            partial(_among, types, own), list(types)
-        )
+        twins = rest.subset(job.source).map_merge(partial(_among, types, own), list(types))
         notes = table.findings([*model.features, model.target])
         return replace(examined, twins=twins, findings=(*self.findings, *notes, *examined.findings))
 

@@ -145,7 +145,7 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
     if options.split.certify and len(sealed):
         progress("Testing on the hold-out", 0)
         if test is None:
-            examined = examine(job, development, sealed, rows.positions, by)
+            examined = examine(job, development, sealed, rows.members, by)
         else:
             examined = test.examine(job, development, rows, by)
         # Labels that the development rows lack get their codes only once the hold-out is open.

@@ -22,7 +22,7 @@ def with_unnamed_groups(
     # reading it would take a pass of its own.
     dropped = [name for name in options.search.drop if name not in seen.types]
     if dropped and job.source.cells_at_once is None:
-        cells = gather(job.source, rows.positions[seen.sample], dropped)
+        cells = gather(job.source, rows.at(seen.sample), dropped)
         frame = pl.DataFrame([*frame, *parse_cells(cells, infer_types(cells)).frame])
     found = near_copies(frame, options.target, seen.usable, len(rows))
     guessed = {("repeated_id", one.column) for one in found}

@@ -129,8 +129,15 @@ def problem_of(
     *,
     splines: bool,
 ) -> Problem:
-    profile = encoding.profile
-    scheme, marks = deal(rows.units, options.search.cv, forward=options.split.time is not None)
+    profile, cv = encoding.profile, options.search.cv
+    listed, others = rows.listed, None
+    if rows.keyed and isinstance(cv, int) and cv <= len(listed) and encoding.parts is None:
+        # Dealing rows in turn takes a sort of them all. Past the sample, the key gives the fold.
+        scheme, marks = deal(listed, cv)
+        others = replace(rows.keyed.after(listed), folds=cv)
+    else:
+        scheme, marks = deal(rows.units, cv, forward=options.split.time is not None)
+        listed = rows.positions
     room, n_classes = source.cells_at_once, len(profile.target.keys)
     if room is not None and profile.sampled and len(scheme) > MOST_STREAMED_FOLDS:
         raise InputError(
@@ -142,7 +149,7 @@ def problem_of(
     if encoding.parts is not None:
         tags, stride = marks * MOST_PARTS + encoding.parts, MOST_PARTS
         parts = encoding.parts[profile.sample]
-    everything = source.subset(rows.positions, tags) if profile.sampled else None
+    everything = source.subset(listed, tags, others) if profile.sampled else None
 
     def view(basis: Basis, *, counted: bool = False) -> View:
         encoder = Encoder(types, basis, profile.target, stride)

@@ -59,7 +59,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
     sample = _sample(source, rows, options)
     apart = {*options.search.drop, options.claims.groups, options.split.id} - {name}
     wanted = [column for column in source.head.columns if column not in apart]
-    cells = gather(source, rows.positions[sample], wanted)
+    cells = gather(source, rows.at(sample), wanted)
     task, doubts = task or options.claims.task, list[Finding]()
     if task is None:
         task, doubts = _implied_task(cells, options)
@@ -69,7 +69,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
     typed = convert(cells, types)
     findings = [*doubts, *typed.findings]
     if task == "classification":
-        more = None if len(sample) == len(rows) else source.subset(rows.positions)
+        more = None if len(sample) == len(rows) else rows.subset(source)
         target = classes_of(types[name], cells, typed.frame.get_column(name), more)
         findings += label_variants(cells, types[name])
     else:
@@ -81,7 +81,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
         types,
         name,
         task=task,
-        positions=rows.positions[sample[known]],
+        positions=rows.at(sample[known]),
         keep=options.search.keep,
         groups=options.claims.groups,
         time=options.split.time,
@@ -115,7 +115,7 @@ def profile(source: Source, rows: Side, options: Options, task: Task | None = No
 def moved(seen: Profile, source: Source, rows: Side, options: Options) -> Profile:
     """The same decisions, with the sample taken from other rows."""
     sample = _sample(source, rows, options)
-    frame = convert(gather(source, rows.positions[sample], list(seen.types)), seen.types).frame
+    frame = convert(gather(source, rows.at(sample), list(seen.types)), seen.types).frame
     values = seen.target.values(frame)
     known = np.flatnonzero(values >= 0 if seen.target.keys else ~np.isnan(values))
     seen = replace(seen, sample=sample[known], frame=frame[known], sampled=len(sample) < len(rows))

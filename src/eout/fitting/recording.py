@@ -65,7 +65,7 @@ def visit(
 ) -> Visit:
     """The visit of a run that saves this `model`, with the examination of its hold-out, if any."""
     source, options, seen = job.source, job.options, development.profile
-    head, sealed = source.head, division.holdout
+    head, rest, sealed = source.head, division.development, division.holdout
     # A column that this run sets aside may be one by which an earlier run knew the rows.
     aside = head.select([name for name in head.columns if name not in seen.types])
     types = infer_types(aside.take(np.arange(min(head.n_rows, TYPING_ROWS)))) | seen.types
@@ -74,7 +74,7 @@ def visit(
     # Changing every row moves the cut by a standard deviation of under sqrt(units).
     edge = min(5 * isqrt(units) // 2, units // 4) * len(sealed) // max(units, 1) if random else 0
     sides = Sides(
-        Pile(source, division.development.positions, types),
+        Pile(source, rest.listed, types, rest.keyed),
         Pile(source, sealed.positions, types)
         if test is None
         else Pile(test.table.source, test.rows.positions, test.table.types),

@@ -16,6 +16,7 @@ from eout.holdout.freshness import Sample
 from eout.holdout.split import group_keys
 from eout.parallel.runner import Output
 from eout.results import Finding
+from eout.source.keyed import KeyedRows
 from eout.source.opening import opened
 from eout.source.source import Source, Subset, gather
 from eout.stats.moments import Summary
@@ -56,7 +57,7 @@ class Renamed:
         return self.table.scan(*_under(self.names, summarise, columns))
 
     def subset(
-        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+        self, positions: Ints, tags: Ints | None = None, others: Ints | KeyedRows | None = None
     ) -> Subset:
         return _RenamedRows(self.table.subset(positions, tags, others), self.names)
 

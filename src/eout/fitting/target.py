@@ -159,7 +159,7 @@ def loss_of(target: Target, options: Options, source: Source, rows: Side, held: 
     known = list(target.keys)
 
     def labelled() -> Subset:
-        return source.subset(held.positions, others=rows.positions)
+        return source.subset(held.positions, others=rows.members)
 
     named = set(map(key, options.claims.cost)) if isinstance(options.claims.cost, dict) else set()
     if target.keys and not named <= set(known):

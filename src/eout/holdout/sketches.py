@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from eout.arrays import Array, Ints
 from eout.holdout.fingerprints import view_prints
 from eout.holdout.overlap import BUCKETS, Matches, bucket_counts, chi_square, too_alike
 from eout.holdout.views import View, choose_views
+from eout.source.keyed import KeyedRows
 from eout.source.source import Loaded, Source, gather
 from eout.table.cells import Cells
 from eout.table.names import match_names
@@ -45,11 +46,19 @@ class Sketch:
 
 @dataclass(frozen=True)
 class Pile:
-    """The rows of one side of the split, and the types of the columns that they have."""
+    """The rows of one side of the split, and the types of the columns that they have.
+
+    The rows are those that are `listed`, unless `keyed` describes them.
+    """
 
     source: Source
-    positions: Ints
+    listed: Ints
     types: Mapping[str, ColumnType]
+    keyed: KeyedRows | None = None
+
+    @cached_property
+    def positions(self) -> Ints:
+        return self.listed if self.keyed is None else self.keyed.positions()
 
     def sample(self, size: int, columns: Sequence[str]) -> pl.DataFrame:
         """Some typed rows. A streamed table gives those of its head, which is in memory, or if
@@ -139,7 +148,7 @@ def sketch(sides: Sides, frame: pl.DataFrame, columns: Sequence[str], used: View
     counts: dict[View, bytes] = {}
     repeating = [view for view, own in prints.items() if len(np.unique(own)) < 0.7 * len(own)]
     # Counting takes a pass, which a long table gets only if no view can do without.
-    if repeating == views or (repeating and len(sides.development.positions) <= CONTROL_ROWS):
+    if repeating == views or (repeating and len(sides.development.listed) <= CONTROL_ROWS):
         nothing = dict.fromkeys(repeating, np.empty(0, "<u4"))
         both = [pile.census(nothing) for pile in (sides.development, sides.holdout)]
         counts = {v: np.array([one[v].buckets for one in both], "<u4").tobytes() for v in nothing}

@@ -7,18 +7,19 @@ import pickle
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
 
 from eout.errors import InputError
 from eout.parallel.blas import one_blas_thread
-from eout.parallel.runner import Item, Output, Runner, Shared, ahead
+from eout.parallel.merging import merged, run_length
+from eout.parallel.runner import SERIAL, Item, Output, Runner, Shared, ahead
 from eout.text import printable, quoted
 
 LOOPBACK = "127.0.0.1"
@@ -65,7 +66,7 @@ def connected(scheduler: Any, workers: int) -> Iterator[Any]:
             )
         else:
             address = stack.enter_context(_local(workers)) if scheduler == "local" else scheduler
-            client = _client(address)
+            client = _client(address, direct=scheduler == "local")
             stack.callback(client.close)
         _check(client)
         yield client
@@ -106,11 +107,14 @@ def _local(workers: int) -> Iterator[str]:
                 os.environ[name] = value
 
 
-def _client(address: str) -> Any:
+def _client(address: str, *, direct: bool) -> Any:
+    """Results come `direct` from the workers only where the client is sure to reach them."""
     from distributed import Client
 
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(
+            address, timeout=CONNECT_SECONDS, set_as_default=False, direct_to_workers=direct or None
+        )
     except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
         raise InputError(
             f"cannot reach a Dask scheduler at {quoted(address)} ({_cause(error)}). Check the "
@@ -171,6 +175,23 @@ def _awaited(client: Any, future: Any) -> Any:
             raise _NoWorkers(f"no worker for {patience} s")
 
 
+@contextmanager
+def _reported() -> Iterator[None]:
+    """Turn the ways in which a cluster can fail in mid-run into errors with a remedy."""
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
+    try:
+        yield
+    except KilledWorker:
+        raise InputError(
+            "one task died with several Dask workers in turn, most likely for lack of memory. "
+            "Give a smaller --memory, which makes smaller chunks, or larger workers."
+        ) from None
+    except (CancelledError, asyncio.CancelledError, ClosedClientError, OSError) as error:
+        raise _lost(_cause(error)) from error
+
+
 def _lost(cause: str) -> InputError:
     return InputError(f"lost the Dask cluster in mid-run ({cause}). Check it, and run again.")
 
@@ -204,6 +225,21 @@ class Cluster:
         tasks = list(items)
         return list(self._outputs(work, shared, tasks, kept=True)) if tasks else []
 
+    def merge(
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Sequence[Item]
+    ) -> Output:
+        """A task merges a run of items on its worker, so the client handles few results."""
+        if self._is_over():
+            return self.fallback.merge(work, shared, items)
+        with _reported():
+            size = run_length(len(items), TASKS_AHEAD * self._threads())
+        runs = (items[first : first + size] for first in range(0, len(items), size))
+        total: Output = merged(self.stream(partial(SERIAL.merge, work), shared, runs), size)
+        return total
+
+    def _threads(self) -> int:
+        return max(int(sum(self.client.nthreads().values())), 1)
+
     def release(self) -> None:
         """The run has ended, and the workers may forget what was shared with them."""
         self._released = True
@@ -218,27 +254,16 @@ class Cluster:
     def _outputs(
         self, work: Callable[..., Output], shared: object, items: Iterable[Any], *, kept: bool
     ) -> Iterator[Output]:
-        from distributed import KilledWorker
-        from distributed.client import ClosedClientError
-
-        try:
+        with _reported():
             parcel = self._kept(shared) if kept else self._submit(_Parcel, _pickled(shared))
             # Dask would look into tuples and lists for tasks of its own, but leaves bytes alone.
             tasks = (_pickled((work, item, _versions())) for item in items)
             futures = (self._submit(_task, parcel, task) for task in tasks)
-            threads = max(sum(self.client.nthreads().values()), 1)
-            for future in list(futures) if kept else ahead(futures, TASKS_AHEAD * threads):
+            for future in list(futures) if kept else ahead(futures, TASKS_AHEAD * self._threads()):
                 output = pickle.loads(_awaited(self.client, future))
                 if isinstance(output, InputError):
                     raise output
                 yield output
-        except KilledWorker:
-            raise InputError(
-                "one task died with several Dask workers in turn, most likely for lack of memory. "
-                "Give a smaller --memory, which makes smaller chunks, or larger workers."
-            ) from None
-        except (CancelledError, asyncio.CancelledError, ClosedClientError, OSError) as error:
-            raise _lost(_cause(error)) from error
 
     def _kept(self, shared: object) -> Any:
         """`shared` is sent once. It goes as a task, and not by `scatter`, because Dask can run a

@@ -2,11 +2,13 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
+
+from eout.parallel.merging import merged
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -16,8 +18,8 @@ Output = TypeVar("Output")
 class Runner(Protocol):
     """A place to run independent tasks: this thread, several threads or a Dask cluster.
 
-    Both methods give `work(shared, item)` for each item, in order. `shared` may be large, and
-    the items should be small.
+    Every method computes `work(shared, item)` for each item, and keeps their order. `shared` may
+    be large, and the items should be small.
     """
 
     def map(
@@ -30,6 +32,12 @@ class Runner(Protocol):
         self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Output]:
         """Stay only a few tasks ahead of the caller, so that large results do not pile up."""
+        ...
+
+    def merge(
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Sequence[Item]
+    ) -> Output:
+        """The outputs added with `+`, in an order that is the same for every runner."""
         ...
 
 
@@ -48,6 +56,12 @@ class Threads:
         self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Output]:
         return _on_threads(partial(work, shared), items, self.jobs, 2 * self.jobs)
+
+    def merge(
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Sequence[Item]
+    ) -> Output:
+        total: Output = merged(self.stream(work, shared, items))
+        return total
 
 
 SERIAL = Threads()

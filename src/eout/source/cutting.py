@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -102,9 +102,10 @@ class Parts:
         # Reading a Parquet file's first rows costs a row group, so one file's row size serves all.
         known = isinstance(first, ParquetRows) and first.count >= HEAD_ROWS
         row_bytes = _memory(self.head) / self.head.n_rows if known else None
-        found: list[FilePart] = []
+        found, checked = list[FilePart](), set[Hashable]()
         for index, path in enumerate(self.paths):
-            file = _look_at(self._whole(path, self._like), row_bytes) if index else self._first
+            whole = self._whole(path, self._like)
+            file = _look_at(whole, row_bytes, checked) if index else self._first
             if file.head is not None:
                 aligned(file.whole.context.added_to(file.head), names, first.name)
             pieces = max(1.0, file.whole.memory / self.chunk_bytes)
@@ -126,19 +127,29 @@ def find_parts(
     return Parts(name, files, options, chunk_bytes, expected)
 
 
-def _look_at(whole: FilePart, row_bytes: float | None = None) -> _Preview:
-    """With `row_bytes`, the head of a Parquet file has its columns and no rows."""
+def _look_at(
+    whole: FilePart, row_bytes: float | None = None, checked: set[Hashable] | None = None
+) -> _Preview:
+    """With `row_bytes`, no row of a Parquet file is read. Its head then has only its columns, and
+    is left out if `checked` shows that an earlier file had the same ones."""
     path = Path(whole.name)
     start = read_bytes(path, len(PARQUET_MARK[0]))
     size = path.stat().st_size
     if start.startswith(PARQUET_MARK):
+        first: Cells | None
         with reading_parquet(whole.name):
             table = ParquetTable.of(path, whole.name, whole.options, whole.expected)
             rows = table.count()
-            head = table.cells(table.scan.clear() if row_bytes else table.scan.head(HEAD_ROWS))
-        memory = round(rows * (row_bytes or _memory(head) / max(1, head.n_rows)))
-        whole = replace(whole, memory=max(memory, size))
-        return _Preview(ParquetRows(**vars(whole), start=0, count=rows), head)
+            if row_bytes is None or checked is None:
+                first = table.cells(table.scan.head(HEAD_ROWS))
+                row_bytes = _memory(first) / max(1, first.n_rows)
+            else:
+                keys = tuple(key for key, _ in whole.context.partition)
+                columns = (keys, *table.scan.collect_schema().items())
+                first = None if columns in checked else table.cells(table.scan.clear())
+                checked.add(columns)
+        whole = replace(whole, memory=max(round(rows * row_bytes), size))
+        return _Preview(ParquetRows(**vars(whole), start=0, count=rows), first)
     start = read_bytes(path, HEAD_BYTES)
     stretch = _first_stretch(whole, start, size) if is_plain_text(start) else None
     if stretch is None:

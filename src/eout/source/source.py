@@ -9,6 +9,7 @@ import numpy as np
 from eout.arrays import Ints
 from eout.parallel.runner import Output
 from eout.source.digest import column_sums, digest_of
+from eout.source.keyed import KeyedRows
 from eout.stats.moments import Summary
 from eout.table.cells import Cells
 
@@ -51,10 +52,10 @@ class Source(Protocol):
         ...
 
     def subset(
-        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+        self, positions: Ints, tags: Ints | None = None, others: Ints | KeyedRows | None = None
     ) -> Subset:
-        """The rows at these distinct positions, and any `others`, whose tag is -1. Passes may give
-        them in any order."""
+        """The rows at these distinct positions, and any `others`, whose tag is -1 unless they are
+        keyed rows with folds. Passes may give them in any order."""
         ...
 
     def digest(self) -> str:
@@ -82,10 +83,14 @@ class Loaded:
         return summarise(self.head.select(columns))
 
     def subset(
-        self, positions: Ints, tags: Ints | None = None, others: Ints | None = None
+        self, positions: Ints, tags: Ints | None = None, others: Ints | KeyedRows | None = None
     ) -> Subset:
         tags = np.zeros(len(positions), np.int8) if tags is None else tags
-        if others is not None:
+        if isinstance(others, KeyedRows):
+            more = others.positions()
+            positions = np.concatenate([positions, more])
+            tags = np.concatenate([tags, others.tags(more)])
+        elif others is not None:
             positions = np.concatenate([positions, others])
             tags = np.pad(tags, (0, len(others)), constant_values=-1)
         return _Taken(self.head, positions, tags)
