@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import eout
 from eout.cli.output import BAD_INPUT, INTERRUPTED, complain, reporting_failure
 from eout.errors import InputError
+from eout.learners.loading import PROCESS
 
 if TYPE_CHECKING:
     from cyclopts import App
@@ -128,6 +129,7 @@ def run() -> None:
     # Importing NumPy, Polars and scikit-learn makes many objects that all live to the end.
     # Looking for garbage among them, as they come and again on exit, takes a tenth of a short run.
     gc.set_threshold(100_000)
+    PROCESS.is_the_command = True
     # A stream that the shell has closed is None.
     sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO(), "utf-8")
     sys.stderr = sys.stderr or io.StringIO()

@@ -1,7 +1,12 @@
 """How certificates and their figures are put into words."""
 
-from eout.results import Details
+from typing import TYPE_CHECKING
+
 from eout.text import counted, figure
+
+if TYPE_CHECKING:
+    # `eout plan` needs none of the result records, which are slow to import.
+    from eout.results import Details
 
 
 def p_text(p_value: float, *, shuffled: bool = False) -> str:
@@ -60,6 +65,6 @@ def method_name(method: str) -> str:
     )
 
 
-def rmse_and_r2(details: Details) -> str:
+def rmse_and_r2(details: "Details") -> str:
     r2 = "" if details.r2 is None else f", R2 {figure(details.r2)}"
     return f"RMSE {figure(details.rmse or 0)}{r2}"

@@ -11,6 +11,7 @@ from eout.arrays import Array, Floats
 from eout.features.training import Training
 from eout.learners.growth import Growth, Objective, few_rounds, filled, fit_grown
 from eout.learners.learner import Learner
+from eout.learners.loading import import_lightgbm
 from eout.learners.plain_boosting import PlainBoosting
 from eout.learners.trees import CHECKED_ROWS, check_copy, joined
 from eout.learners.work import FitSize
@@ -29,7 +30,7 @@ MANY_ROWS = 5000
 def lightgbm_fault() -> str:
     """Why LightGBM cannot be loaded, with the command that mends it; or nothing if it can."""
     try:
-        import lightgbm  # noqa: F401
+        import_lightgbm()
     except ImportError:
         return "LightGBM is not installed (pip install lightgbm)"
     except OSError:
