@@ -31,6 +31,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 bench: $(VENV)/.peers
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.processes $(ARGS)
+	$(BIN)/python -m benchmarks.scale cluster
 
 # Only that the benchmarks still run, and agree with their peers, at a tiny size.
 bench-check: $(VENV)/.test $(VENV)/.peers

@@ -8,7 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -61,11 +64,19 @@ class Bench:
             return self.run(*EOUT, *command, "--out", more.pop("out", out), *options, **more)
 
 
+@cache
+def heading(*columns):
+    """Print a table's heading, before its first row only."""
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def show(name, peer, target, ours, theirs):
-    print(
-        f"| {name} | {peer} | {theirs / ours:.2f}x | {target} | {ours:.2f} s | {theirs:.2f} s |",
-        flush=True,
-    )
+    heading("Command", "Peer", "Ratio", "Target", "eout", "Peer")
+    row(name, peer, f"{theirs / ours:.2f}x", target, f"{ours:.2f} s", f"{theirs:.2f} s")
 
 
 def start_up(bench):
@@ -81,9 +92,7 @@ def adult(bench):
     table = DATA / "tables/adult.data"
     options = ("--models", "logistic", "--select", "forward", "--max-features", 6)
     ours = bench.fit(table, "last", *options, out="adult", repeats=3)
-    theirs = bench.run(
-        sys.executable, HERE / "peer_adult.py", table, "adult/holdout.csv", repeats=3
-    )
+    theirs = bench.run(sys.executable, HERE / "peer_adult.py", table, "adult/holdout.csv")
     same = sorted(json.loads(ours.printed)["model"]["features"]) == theirs.printed.split()
     name = f"`eout fit` on adult.data, six columns ({'the same' if same else 'NOT THE SAME'})"
     show(name, "scikit-learn and mlxtend", "10x", ours.seconds, theirs.seconds)
@@ -125,15 +134,58 @@ def certify(bench, rows=1_000_000):
     show(name, "Polars and scikit-learn", "0.5x", ours.seconds, theirs.seconds)
 
 
-def generated(rows, columns):
-    X, y = correlated(rows, columns, classes=2)
-    pl.DataFrame(X).with_columns(y=y).write_parquet("generated.parquet")
-    return "generated.parquet"
+def write_table(path, rows, columns, classes):
+    X, y = correlated(rows, columns, classes=classes)
+    # Numbered classes would be read as amounts, once they are many.
+    labels = y if classes == 2 else pl.Series([f"class {code}" for code in y])
+    pl.DataFrame(X).with_columns(y=labels).write_parquet(path)
+
+
+def generated(rows, columns, classes=2):
+    """Another process writes the table, since a command's peak memory starts from its parent's."""
+    path = Path(f"{rows}x{columns}-{classes}.parquet").absolute()
+    if not path.exists():
+        with ProcessPoolExecutor(1, get_context("spawn")) as writer:
+            writer.submit(write_table, path, rows, columns, classes).result()
+    return path
+
+
+def compare(name, target, first, second):
+    heading("`eout fit`, all defaults", "Ratio", "Target", "Times", "Peak memory")
+    times = f"{first.seconds:.1f} s against {second.seconds:.1f} s"
+    memory = f"{first.megabytes:,.0f} MB against {second.megabytes:,.0f} MB"
+    row(name, f"{first.seconds / second.seconds:.2f}x", target, times, memory)
+
+
+@cache
+def cpu_of_fit(bench, *shape):
+    return replace(bench, cpu_time=True).fit(generated(*shape), "y")
+
+
+def classes(bench):
+    many, two = cpu_of_fit(bench, 5000, 30, 200), cpu_of_fit(bench, 5000, 30)
+    compare("5,000 x 30: CPU time of 200 classes against 2", "at most 8x, and 1 GB", many, two)
+
+
+def columns(bench):
+    wide, narrow = cpu_of_fit(bench, 5000, 3000), cpu_of_fit(bench, 5000, 30)
+    compare("5,000 rows: CPU time of 3,000 columns against 30", "at most 8x", wide, narrow)
+
+
+def cores(_):
+    """Wall time whatever the options. The two sides take turns, and each has its median of 3."""
+    for rows in (4000, 40_000):
+        table, benches = generated(rows, 30), [Bench(n, cpu_time=False) for n in (1, 2)]
+        turns = [[bench.fit(table, "y") for bench in benches] for _ in range(3)]
+        one, two = (sorted(own, key=lambda run: run.seconds)[1] for own in zip(*turns, strict=True))
+        same = json.loads(one.printed)["model"] == json.loads(two.printed)["model"]
+        model = "the same model" if same else "NOT THE SAME MODEL"
+        compare(f"{rows:,} x 30: one core against two ({model})", "at least 1.6x", one, two)
 
 
 def cold_start(bench):
     """With an empty cache of compiled kernels. The default fit uses none; pocket does."""
-    print("\n| Command | Cold | Warm |\n|---|--:|--:|")
+    heading("Command", "Cold", "Warm")
     for options in [(), ("--models", "pocket")]:
         with tempfile.TemporaryDirectory() as cache:
             table = generated(1000, 20)
@@ -141,14 +193,14 @@ def cold_start(bench):
                 bench.fit(table, "y", *options, NUMBA_CACHE_DIR=cache).seconds for _ in range(2)
             ]
         command = " ".join(("eout fit", *options))
-        print(f"| `{command}`, 1,000 x 20 | {times[0]:.1f} s | {times[1]:.1f} s |", flush=True)
+        row(f"`{command}`, 1,000 x 20", *(f"{seconds:.1f} s" for seconds in times))
 
 
 def growth(bench):
-    print("\n| `eout fit`, all defaults | Time | Peak memory |\n|---|--:|--:|")
+    heading("`eout fit`, all defaults", "Time", "Peak memory")
     for shapes in [((10_000, 30), (100_000, 30)), ((200, 2000), (200, 20_000))]:
         small, large = (bench.fit(generated(*shape), "y") for shape in shapes)
-        name = " to ".join(f"{rows:,} x {columns:,}" for rows, columns in shapes)
+        name = " to ".join(f"{rows:,} x {width:,}" for rows, width in shapes)
         cells = [
             f"{a:,.{places}f} to {b:,.{places}f} {unit} ({b / a:.1f}x)"
             for a, b, places, unit in [
@@ -156,10 +208,13 @@ def growth(bench):
                 (small.megabytes, large.megabytes, 0, "MB"),
             ]
         ]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        row(name, *cells)
 
 
-PARTS = {part.__name__: part for part in (start_up, adult, certify, league, cold_start, growth)}
+PARTS = {
+    part.__name__: part
+    for part in (start_up, adult, certify, league, classes, columns, cores, cold_start, growth)
+}
 
 
 def main():
@@ -168,9 +223,10 @@ def main():
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy")
     options = parser.parse_args()
+    if unknown := set(options.parts).difference(PARTS):
+        parser.error(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
     # Installing compiles a package, as it did the peers; an editable install may not have been.
     compileall.compile_dir(Path(eout.__file__).parent, quiet=1)
-    print("| Command | Peer | Ratio | Target | eout | Peer |\n|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for name in options.parts or PARTS:

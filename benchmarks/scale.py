@@ -1,7 +1,8 @@
 """Time and memory of `eout fit` on Parquet parts beyond its budget, and a projection from them.
 
 Every run is a process of its own. Times are from its start to its end, with the files in the
-operating system's cache.
+operating system's cache. The part `streamed` runs on threads, and `cluster` on local Dask workers;
+`one_core` repeats the large ridge fits on one core.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import nullcontext
+from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 
@@ -20,6 +22,23 @@ COLUMNS, PART_ROWS = 50, 250_000
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 BILLION, WORKERS = 1_000_000_000, 100
 TARGETS = {"ridge": "amount", "logistic": "label"}
+CORES = 2
+
+
+@dataclass(frozen=True)
+class Run:
+    """`job` is a learner, or `read` for Polars alone. On `dask`, each core is a worker."""
+
+    job: str
+    rows: int
+    cores: int = CORES
+    dask: bool = False
+
+    @property
+    def title(self):
+        if self.job == "read":
+            return "Read the parts with Polars"
+        return f"{self.job.capitalize()}, {'on Dask' if self.dask else 'streamed'}"
 
 
 def write_part(path, rows, seed):
@@ -58,26 +77,32 @@ def read(pattern):
     return {}
 
 
-def fit(pattern, model, memory, jobs, scheduler):
-    """The command's work, with a clock on the passes over the parts."""
-    import eout
-    from eout.parallel.cluster import connected
-    from eout.source.streamed import Streamed
+def fit(pattern, model, memory, jobs, dask):
+    """The command's work. This process holds the client and, on Dask, the scheduler too."""
+    from eout import fit
+    from eout.parallel.cluster import Cluster, connected
+    from eout.parallel.runner import Threads
 
-    passes, stream = [], Streamed._stream
+    runner, passes = Cluster if dask else Threads, []
+    merge = runner.merge
 
     def clocked(*arguments):
-        passes.append({"seconds": 0.0, "peak_before": peak_bytes()})
-        own, start, client = passes[-1], time.perf_counter(), time.process_time()
-        for outcome in stream(*arguments):
-            own.update(seconds=time.perf_counter() - start, client=time.process_time() - client)
-            yield outcome
+        start = time.process_time()
+        total = merge(*arguments)
+        passes.append(time.process_time() - start)
+        return total
 
-    Streamed._stream = clocked
-    cluster = connected(scheduler, jobs) if scheduler else nullcontext()
+    def workers_time():
+        return sum(client.run(time.process_time).values()) if dask else 0.0
+
+    runner.merge = clocked
+    cluster = connected("local", jobs) if dask else nullcontext()
     with tempfile.TemporaryDirectory() as out, cluster as client:
-        start = time.perf_counter()
-        result = eout.fit(
+        if dask:
+            # A running cluster has imported eout already.
+            client.run(exec, "import eout.fitting.fit", {})
+        before = workers_time(), time.process_time(), time.perf_counter()
+        result = fit(
             pattern,
             TARGETS[model],
             drop=[name for name in TARGETS.values() if name != TARGETS[model]],
@@ -89,16 +114,14 @@ def fit(pattern, model, memory, jobs, scheduler):
             out=out,
             report=False,
         )
-        fitting = time.perf_counter() - start
-    totals = {key: sum(one[key] for one in passes) for key in ("seconds", "client")}
-    split = passes[1]["peak_before"] - passes[0]["peak_before"]
-    return {
-        "passes": len(passes),
-        "in_passes": totals,
-        "split": split,
-        "fitting": fitting,
-        "digest": result.model.digest,
-    }
+        return {
+            "fitting": time.perf_counter() - before[2],
+            "client": time.process_time() - before[1],
+            "workers": workers_time() - before[0],
+            "client_in_passes": sum(passes),
+            "passes": len(passes),
+            "digest": result.model.digest,
+        }
 
 
 def peak_bytes():
@@ -122,95 +145,125 @@ def run(threads, job, *arguments):
     return json.loads(done.stdout) | {"seconds": time.perf_counter() - start}
 
 
-def measure(patterns, memory, rounds):
+def planned(parts, small, large):
+    runs = []
+    if "streamed" in parts:
+        runs += [Run("read", large), *(Run(job, n) for job in TARGETS for n in (small, large))]
+    if "cluster" in parts:
+        runs += [Run("ridge", small, dask=True), Run("ridge", large, dask=True)]
+    if "one_core" in parts:
+        runs += [Run("read", large, 1), Run("ridge", large, 1), Run("ridge", large, 1, dask=True)]
+    return runs
+
+
+def measure(plan, patterns, memory, rounds):
     """Each run's median. They take turns, since a shared machine's pace drifts."""
-    small, large = patterns
-    run(2, "read", patterns[large])  # into the cache, so that the first timed run is not slower
-    plan = [("read", large, 1, None), ("read", large, 2, None)]
-    plan += [(model, rows, 2, None) for model in TARGETS for rows in (small, large)]
-    plan += [("ridge", rows, 1, None) for rows in (small, large)]
-    plan += [("ridge", large, workers, "local") for workers in (1, 2)]
-    tries = {key: [] for key in plan}
-    for key in plan * rounds:
-        name, rows, cores, scheduler = key
-        job = ["read"] if name == "read" else ["fit", name, memory, cores, scheduler]
-        tries[key].append(run(1 if scheduler else cores, job[0], patterns[rows], *job[1:]))
-    return {key: sorted(tries[key], key=itemgetter("seconds"))[rounds // 2] for key in plan}
+    run(CORES, "read", patterns[max(patterns)])  # This puts the files in the cache.
+    tries = {one: [] for one in plan}
+    for one in plan * rounds:
+        job = ["read"] if one.job == "read" else ["fit", one.job, memory, one.cores, one.dask]
+        tries[one].append(run(1 if one.dask else one.cores, job[0], patterns[one.rows], *job[1:]))
+    return {one: sorted(tries[one], key=itemgetter("seconds"))[rounds // 2] for one in plan}
 
 
 def show(runs):
-    print("| Run | Rows | Cores | Time | Peak memory | Passes |\n|---|---|---|---|---|---|")
-    for (name, rows, cores, scheduler), found in runs.items():
-        label = f"{name.capitalize()}, " + ("Dask workers" if scheduler else "streamed")
-        label = "Read the parts with Polars" if name == "read" else label
-        whose = " (client)" if scheduler else ""
+    print("| Run | Rows | Cores | Time | Peak memory | Passes |\n|---|--:|--:|--:|--:|--:|")
+    for one, found in runs.items():
+        memory = f"{found['peak'] / 1e6:,.0f} MB{' (client)' if one.dask else ''}"
         print(
-            f"| {label} | {rows:,} | {cores} | {found['seconds']:.1f} s "
-            f"| {found['peak'] / 1e6:,.0f} MB{whose} | {found.get('passes', 1)} |"
+            f"| {one.title} | {one.rows:,} | {one.cores} | {found['seconds']:.1f} s "
+            f"| {memory} | {found.get('passes', 1)} |"
         )
 
 
-def judge(runs, small, large):
-    def ratio(first, second, key="seconds"):
-        return f"{runs[first][key] / runs[second][key]:.2f}x"
+@dataclass(frozen=True)
+class Costs:
+    """Ridge on Dask: CPU seconds and bytes for each row, and the seconds of a fit of no rows.
 
-    lines = []
-    for model in TARGETS:
-        few, many = ((model, rows, 2, None) for rows in (small, large))
-        more = f"{large // small} times the rows"
-        lines += [
-            (f"Peak memory of {model}", f"{runs[many]['peak'] / 1e9:.2f} GB", "under 1.5 GB"),
-            (f"Memory of {model} for {more}", ratio(many, few, "peak"), "about 1x"),
-            (f"Time of {model} for {more}", ratio(many, few), f"at most {large // small}x"),
-        ]
-    for cores, words in ((1, "one core"), (2, "two cores")):
-        fitting, reading = ((name, large, cores, None) for name in ("ridge", "read"))
-        lines.append((f"Ridge against reading, {words}", ratio(fitting, reading), "at most 6x"))
-    one, two = (("ridge", large, workers, "local") for workers in (1, 2))
-    for key, words in (("fitting", "on a running cluster"), ("seconds", "with its start and stop")):
-        lines.append(
-            (f"Speed of two workers against one, {words}", ratio(one, two, key), "at least 1.5x")
+    `steering` is all that the client and the scheduler do during the passes. `serial` is the
+    growth of their other work between the two sizes.
+    """
+
+    workers: float
+    steering: float
+    serial: float
+    memory: float
+    fixed: float
+
+    @classmethod
+    def of(cls, runs, small, large):
+        few, many = (runs[Run("ridge", rows, dask=True)] for rows in (small, large))
+
+        def outside(found):
+            return found["client"] - found["client_in_passes"]
+
+        serial, memory = (
+            max(value(many) - value(few), 0) / (large - small)
+            for value in (outside, itemgetter("peak"))
         )
-    same = len({found["digest"] for key, found in runs.items() if key[:2] == ("ridge", large)}) == 1
-    lines.append(("The same ridge model in all four runs", "yes" if same else "NO", "yes"))
-    print("\n| Figure | Measured | Aim |\n|---|---|---|")
-    for line in lines:
-        print(f"| {' | '.join(line)} |")
+        fixed = max(outside(many) - serial * large, 0)
+        return cls(many["workers"] / large, many["client_in_passes"] / large, serial, memory, fixed)
+
+
+def comparisons(runs, small, large):
+    """(figure, measured, target) for whatever the runs allow."""
+
+    def ratio(name, first, second, key, target):
+        if first in runs and second in runs:
+            yield name, f"{runs[first][key] / runs[second][key]:.2f}x", target
+
+    more = f"{large // small} times the rows"
+    for job in TARGETS:
+        few, many = Run(job, small), Run(job, large)
+        if many in runs:
+            yield f"Peak memory of {job}", f"{runs[many]['peak'] / 1e9:.2f} GB", "under 1.5 GB"
+        yield from ratio(f"Memory of {job} for {more}", many, few, "peak", "about 1x")
+        target = f"at most {large // small}x"
+        yield from ratio(f"Time of {job} for {more}", many, few, "seconds", target)
+    for cores, words in ((1, "one core"), (CORES, "two cores")):
+        pair = (Run(job, large, cores) for job in ("ridge", "read"))
+        yield from ratio(f"Ridge against reading, {words}", *pair, "seconds", "at most 6x")
+    one, two = (Run("ridge", large, workers, dask=True) for workers in (1, CORES))
+    yield from ratio("Speed of two workers against one", one, two, "fitting", "at least 1.5x")
+    if two in runs:
+        costs, share = Costs.of(runs, small, large), "Client's and scheduler's CPU to the workers'"
+        growing = (costs.steering + costs.serial) / costs.workers
+        yield f"{share}, work that grows with the rows", f"{growing:.3f}", "at most 0.05"
+        whole = runs[two]["client"] / runs[two]["workers"]
+        yield f"{share}, with the work on the sample", f"{whole:.3f}", "none"
+    digests = [runs[one]["digest"] for one in runs if (one.job, one.rows) == ("ridge", large)]
+    if len(digests) > 1:
+        same = "yes" if len(set(digests)) == 1 else "NO"
+        yield f"The same ridge model in all {len(digests)} runs", same, "yes"
 
 
 def project(runs, small, large):
-    """Workers share the passes. The client's own work and memory grow with the rows."""
-    few, many = (runs["ridge", rows, 1, None] for rows in (small, large))
-    worker = runs["ridge", large, 1, "local"]
-
-    def outside(found):
-        return found["seconds"] - found["in_passes"]["seconds"]
-
-    def slope(measure):
-        return max(measure(many) - measure(few), 0) / (large - small)
-
-    passes, steering = (worker["in_passes"][key] / large for key in ("seconds", "client"))
-    # The split comes before the chunks, so its peak shows only once it is the larger.
-    serial, held = slope(outside), max(slope(itemgetter("peak")), slope(itemgetter("split")))
-    fixed = outside(worker) - serial * large
-    # The client steers while the workers work, so the slower of the two sets the pace.
-    total = fixed + BILLION * (serial + max(passes / WORKERS, steering))
-    memory = many["peak"] + held * (BILLION - large)
+    """The workers share the passes. The client steers while they work, so the slower of the two
+    sets the pace, and the client's other work comes on top."""
+    costs = Costs.of(runs, small, large)
+    total = costs.fixed + BILLION * (costs.serial + max(costs.workers / WORKERS, costs.steering))
+    memory = runs[Run("ridge", large, dask=True)]["peak"] + costs.memory * (BILLION - large)
     print(f"\n| Projection for ridge | Measured | {BILLION:,} rows, {WORKERS} workers |")
     print("|---|---|---|")
     for name, cost, share in (
-        ("The passes, on a worker", passes, WORKERS),
-        ("Meanwhile, client and scheduler send tasks and merge", steering, 1),
-        ("The client splits, certifies and saves", serial, 1),
+        ("The passes, on the workers", costs.workers, WORKERS),
+        ("Meanwhile, client and scheduler send tasks and merge", costs.steering, 1),
+        ("The client splits, certifies and saves", costs.serial, 1),
     ):
         print(f"| {name} | {cost * 1e6:.3f} s a million rows | {cost * BILLION / share:,.0f} s |")
-    print(f"| Start, and the work on the sample | {fixed:.1f} s | {fixed:.0f} s |")
+    print(f"| The work on the sample | {costs.fixed:.1f} s | {costs.fixed:.0f} s |")
     print(f"| **Projected time** | | **{total / 60:.1f} minutes** |")
-    print(f"| **Projected client memory** | {held:.0f} bytes a row | **{memory / 1e9:.0f} GB** |")
+    held = f"{costs.memory:.0f} bytes a row"
+    print(f"| **Projected client memory** | {held} | **{memory / 1e9:.0f} GB** |")
+
+
+PARTS = ("streamed", "cluster", "one_core")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--rounds", type=int, default=1, help="take the median of this many runs")
     parser.add_argument("--tiny", action="store_true", help="a quick check that everything runs")
     parser.add_argument("--folder", type=Path, help="keep the parts (4 GB) here, for the next run")
     parser.add_argument("--job", help=argparse.SUPPRESS)
@@ -219,16 +272,22 @@ def main():
         job, *arguments = json.loads(options.job)
         print(json.dumps({"read": read, "fit": fit}[job](*arguments) | {"peak": peak_bytes()}))
         return
+    if unknown := set(options.parts).difference(PARTS):
+        parser.error(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
     sizes, part_rows, memory = (1_000_000, 10_000_000), PART_ROWS, "1GB"
     if options.tiny:
         sizes, part_rows, memory = (2000, 4000), 1000, "10MB"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(options.folder or scratch, f"parts-of-{part_rows}").absolute()
         folder.mkdir(parents=True, exist_ok=True)
-        runs = measure(prepare(folder, sizes, part_rows), memory, 1 if options.tiny else 3)
+        plan = planned(options.parts or PARTS, *sizes)
+        runs = measure(plan, prepare(folder, sizes, part_rows), memory, options.rounds)
     show(runs)
-    judge(runs, *sizes)
-    project(runs, *sizes)
+    print("\n| Figure | Measured | Target |\n|---|---|---|")
+    for line in comparisons(runs, *sizes):
+        print(f"| {' | '.join(line)} |")
+    if Run("ridge", sizes[1], dask=True) in runs:
+        project(runs, *sizes)
 
 
 if __name__ == "__main__":
