@@ -202,3 +202,19 @@ def test_colon_gets_a_shortlist_and_a_number_of_patients(data):
     assert len(found.stability.shares) > 20
     assert [one.rows for one in found.forecasts] == [124, 248, 620]
     assert found.recommendation.action == "more_rows"
+
+
+def test_a_flexible_model_s_columns_are_ranked_by_how_much_it_relies_on_them():
+    table = linear(500, 6, 0, 0.1).with_columns(y=pl.col("y") + pl.col("x2") * pl.col("x4"))
+    found = eout.fit(table, "y", models="kernel", select="none", cv=3).diagnosis
+    recipe = found._case.recipe
+    # Neither column is correlated with the target on its own.
+    assert set(recipe.by_reliance(recipe.members[0], np.arange(250))[:2]) == {2, 4}
+    assert found.against_features.order == "reliance"
+
+
+def test_parts_that_are_worked_out_together_equal_those_of_one_core():
+    table = linear(200, 4, 2, classes=True)
+    one, two = (eout.fit(table, "y", models="additive", cv=3, jobs=n).diagnosis for n in (1, 2))
+    two._refitted()
+    assert everything(two) == everything(one)

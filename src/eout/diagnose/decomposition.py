@@ -14,10 +14,10 @@ from eout.diagnose.resampling import Replicate, Resampler
 class BiasVariance:
     """The mean `error` of `rounds` models, each trained on about `rows` rows, in parts.
 
-    `bias` is the error of their consensus, and includes the noise in the target. `variance` is how
-    far they stray from the consensus. Always `error = bias + harmful - helpful`. Under squared
-    error all variance is harmful. Under 0/1 loss (Domingos's decomposition) straying is `helpful`
-    where it turns a wrong consensus into the right answer.
+    `bias` is the error of their consensus (their mean, or their majority vote), and includes the
+    noise in the target. `variance` is how much they differ from the consensus. Always
+    `error = bias + harmful - helpful`. Under squared error all variance is harmful. Under 0/1 loss
+    (Domingos's decomposition) it is `helpful` where a model is right and the consensus is wrong.
     """
 
     loss: Literal["zero_one", "squared_error"]

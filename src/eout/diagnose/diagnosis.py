@@ -4,8 +4,8 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import ParamSpec, TypeVar
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -23,7 +23,7 @@ from eout.diagnose.trials import CurvePlan, plan_for, run_trials
 from eout.diagnose.yardstick import RMSE, Yardstick, shown
 from eout.measures.error_quantile import QUANTILE
 from eout.parallel.blas import one_blas_thread
-from eout.parallel.runner import Runner
+from eout.parallel.runner import Runner, together
 from eout.search.selection import searchable
 from eout.text import figure
 
@@ -34,9 +34,6 @@ LATEST_SHARE = 0.25
 # The winner of a search is flattered, so its ranking must pass a stricter test than usual.
 RANKS = 0.005
 CONDITIONAL = " Conditional on columns that were chosen on the same rows, so optimistic."
-
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -70,6 +67,7 @@ class Diagnosis:
 
     _case: Case
     _runner: Runner = field(repr=False)
+    _done: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __repr__(self) -> str:
         return f"<eout diagnosis: {self.recommendation.advice}>"
@@ -105,18 +103,20 @@ class Diagnosis:
         recipe = self._case.recipe
         return decompose(self._trials[2], recipe.y, recipe.problem.n_classes, self._resampler)
 
-    @cached_property
+    @property
     def against_penalty(self) -> Sweep | None:
-        return _quietly(self._sweeper.penalty)
+        sweep: Sweep | None = self._refitted("penalty")[0]
+        return sweep
 
-    @cached_property
+    @property
     def against_features(self) -> Sweep | None:
-        return _quietly(self._sweeper.features)
+        sweep: Sweep | None = self._refitted("features")[0]
+        return sweep
 
-    @cached_property
+    @property
     def stability(self) -> Stability | None:
-        case = self._case
-        return _quietly(stability, case.recipe, self._resampler, case.names, self._runner)
+        found: Stability | None = self._refitted("stability")[0]
+        return found
 
     @cached_property
     def recommendation(self) -> Recommendation:
@@ -230,12 +230,30 @@ class Diagnosis:
     def _plan(self) -> CurvePlan:
         return plan_for(self._case.recipe, self._resampler.rows)
 
-    @cached_property
+    @property
     def _trials(self) -> list[list[Replicate]]:
-        case = self._case
-        return _quietly(
-            run_trials, case.recipe, case.yardstick, self._resampler, self._plan, self._runner
-        )
+        trials: list[list[Replicate]] = self._refitted("trials")[0]
+        return trials
+
+    def _refitted(self, *parts: str) -> list[Any]:
+        """Some of the parts that take refits, or by default all. Those that are not yet known are
+        worked out together, which makes better use of the cores than one after another."""
+        case, resampler, plan = self._case, self._resampler, self._plan
+        sweeper = partial(Sweeper, case.recipe, case.yardstick, resampler, plan.search)
+        steps: dict[str, Callable[[Runner], Any]] = {
+            "features": lambda runner: sweeper(runner).features(),
+            "penalty": lambda runner: sweeper(runner).penalty(),
+            "stability": partial(stability, case.recipe, resampler, case.names),
+            "trials": partial(run_trials, case.recipe, case.yardstick, resampler, plan),
+        }
+        if new := [part for part in parts or steps if part not in self._done]:
+            # One BLAS thread keeps the cores from changing a result. Learners may warn when a
+            # resample has only a handful of rows.
+            with one_blas_thread(), warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                done = together([steps[part] for part in new], self._runner)
+            self._done.update(zip(new, done, strict=True))
+        return [self._done[part] for part in parts]
 
     @cached_property
     def _levels(self) -> list[list[Replicate]]:
@@ -261,13 +279,6 @@ class Diagnosis:
         return self._case.yardstick.per_row(y, np.full(len(y), self._case.baseline).astype(y.dtype))
 
     @property
-    def _sweeper(self) -> Sweeper:
-        case = self._case
-        return Sweeper(
-            case.recipe, case.yardstick, self._resampler, self._plan.search, self._runner
-        )
-
-    @property
     def _slack(self) -> float | None:
         """By the normal approximation, plus the limit that no mistakes at all would give."""
         case, n = self._case, self._case.test_draws
@@ -281,13 +292,3 @@ class Diagnosis:
         losses = self._resampler.by_unit([one.places for one in self._top], self._top_losses)
         spread = float(np.nanstd(losses / ceiling))
         return ceiling * max(z * spread / math.sqrt(n), -math.log1p(-case.confidence) / n)
-
-
-def _quietly(
-    work: Callable[Arguments, Outcome], *arguments: Arguments.args, **keywords: Arguments.kwargs
-) -> Outcome:
-    """With one BLAS thread, so that cores never change a result, and without the warnings that
-    learners give on a handful of rows."""
-    with one_blas_thread(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return work(*arguments, **keywords)

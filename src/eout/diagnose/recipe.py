@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from eout.arrays import Array, Floats, Ints
+from eout.diagnose.reliance import PREDICTIONS, moves_of
 from eout.features.folds import Folds
 from eout.features.rows import Batch
 from eout.features.schemes import Dealt, deal
@@ -103,6 +104,17 @@ class Recipe:
         by_feature = np.maximum.reduceat(strength, [block[0] for block in sample.layout.blocks])
         return tuple(np.argsort(-by_feature, kind="stable").tolist())
 
+    def by_reliance(self, member: Member, rows: Ints) -> tuple[int, ...]:
+        """Features by how far they move the outputs of the member, fitted on all of them."""
+        problem, every = self.problem, tuple(range(self.problem.n_features))
+        (predictor,) = self.fit(member, every, rows, [member.setting])
+        tried = rows[:: -(-len(rows) * len(every) // PREDICTIONS)]
+        X = self._matrix(member, every, rows, tried)
+        other = np.random.default_rng(problem.plain.sample.seed).permutation(X)
+        blocks = problem.view(member.learner).sample.layout.blocks
+        moves = moves_of(lambda X: outputs(predictor, X, problem.n_classes), X, other, blocks)
+        return tuple(np.argsort(-np.abs(moves).sum(axis=(1, 2)), kind="stable").tolist())
+
     def trace(self, rule: Searched, rows: Ints) -> Trace:
         """The search again, on fewer folds, until it has as many features as it had."""
         problem, learner = self.problem, rule.learner
@@ -145,12 +157,18 @@ class Recipe:
         n_classes, y = self.problem.n_classes, self.y[training]
         if n_classes and (y == y[0]).all():
             return [np.tile(np.arange(n_classes) == y[0], (len(rows), 1)) * 1.0] * len(settings)
+        X = self._matrix(member, features, training, rows)
+        fitted = self.fit(member, features, training, settings)
+        return [sharpened(outputs(one, X, n_classes), member.sharpness) for one in fitted]
+
+    def _matrix(
+        self, member: Member, features: tuple[int, ...], training: Ints, rows: Ints
+    ) -> Floats:
+        """The `rows` as a model that was fitted on `training` reads them."""
         sample = self.problem.view(member.learner).sample
         batch, columns = sample.rows.sample, sample.layout.columns(features)
         X = batch.scores.relearned(batch.X[np.ix_(rows, columns)], columns, training, rows)
-        X = sample.layout.take(features).with_gaps(X)
-        fitted = self.fit(member, features, training, settings)
-        return [sharpened(outputs(one, X, n_classes), member.sharpness) for one in fitted]
+        return sample.layout.take(features).with_gaps(X)
 
     def decided(self, outputs: Floats) -> Array:
         return self.problem.rule.decide(outputs)

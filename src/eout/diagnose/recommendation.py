@@ -6,6 +6,7 @@ from typing import Literal
 from eout.diagnose.curve import LearningCurve, RowsNeeded
 from eout.diagnose.decomposition import BiasVariance
 from eout.diagnose.yardstick import RMSE, round_count, title_of, worded
+from eout.text import percent
 
 Action = Literal[
     "more_rows", "more_test_rows", "better_columns", "simpler_model", "richer_model", "threshold"
@@ -83,7 +84,7 @@ def recommend(
             "more_rows", advice, f"The learning curve is still falling. {forecast}"
         )
     if known.slack is not None and known.slack > max(gain, WORTHWHILE * now.error):
-        rows_help = "help less" if falling else "change little"
+        rows_help = "do less to lower the limit" if falling else "change little"
         if falling or not known.richer or known.slack > now.error / 2:
             return Recommendation(
                 "more_test_rows",
@@ -131,7 +132,7 @@ def _without_signal(
 
 
 def _variance(parts: BiasVariance) -> str:
-    return (
-        f"Models trained on different rows disagree: their variance is "
-        f"{parts.variance / parts.error:.0%} of their error, and no simpler model was tried."
-    )
+    spread = f"their variance is {parts.variance / parts.error:.0%} of their error"
+    if parts.loss == "zero_one":
+        spread = f"each differs from their majority vote on about {percent(parts.variance)} of rows"
+    return f"Models trained on different rows disagree: {spread}. No simpler model was tried."

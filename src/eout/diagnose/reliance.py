@@ -1,11 +1,14 @@
 """Which columns a model relies on, for models too large to write out."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from eout.arrays import Floats, Ints
 from eout.features.inputs import blocks, encode
-from eout.model.model import Model, Part
+from eout.model.model import Model
 
 PREDICTIONS = 3000
 FEWEST_ROWS = 12
@@ -28,22 +31,25 @@ def reliance(model: Model, frame: pl.DataFrame, seed: int) -> tuple[dict[str, fl
     total = sum(part.weight for part in model.parts)
     for part in model.parts:
         own = [place[entry.column] for entry in part.inputs]
-        moves[own] += _moves(part, frame, rows, donors, n_classes) * part.weight / total
+        X, other = np.split(encode(part.inputs, frame[np.concatenate([rows, donors])]), 2)
+        outputs = partial(part.outputs, n_classes=n_classes)
+        moves[own] += moves_of(outputs, X, other, blocks(part.inputs)) * part.weight / total
     means = np.abs(moves).sum(axis=2).mean(axis=1) / (2 if n_classes else 1)
     return {names[j]: float(means[j]) for j in np.argsort(-means, kind="stable")}, size
 
 
-def _moves(part: Part, frame: pl.DataFrame, rows: Ints, donors: Ints, n_classes: int) -> Floats:
-    """(inputs, rows, outputs)."""
-    X, other = np.split(encode(part.inputs, frame[np.concatenate([rows, donors])]), 2)
-    own = blocks(part.inputs)
-    moved = np.empty((len(part.inputs), len(X), n_classes or 1))
+def moves_of(
+    outputs: Callable[[Floats], Floats], X: Floats, other: Floats, columns: Sequence[Ints]
+) -> Floats:
+    """(features, rows, outputs): the change in the `outputs` for `X` when each feature's `columns`
+    in turn are taken from `other`."""
+    before = outputs(X).reshape(len(X), -1)
+    moved = np.empty((len(columns), *before.shape))
     at_once = max(CELLS_AT_ONCE // max(X.size, 1), 1)
     for first in range(0, len(moved), at_once):
         some = range(len(moved))[first : first + at_once]
         copies = np.tile(X, (len(some), 1, 1))
         for copy, j in zip(copies, some, strict=True):
-            copy[:, own[j]] = other[:, own[j]]
-        answers = part.outputs(copies.reshape(-1, X.shape[1]), n_classes)
-        moved[some] = answers.reshape(len(some), len(X), -1)
-    return np.asarray(moved - part.outputs(X, n_classes))
+            copy[:, columns[j]] = other[:, columns[j]]
+        moved[some] = outputs(copies.reshape(-1, X.shape[1])).reshape(len(some), len(X), -1)
+    return np.asarray(moved - before)

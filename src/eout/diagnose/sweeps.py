@@ -16,6 +16,7 @@ from eout.diagnose.yardstick import Yardstick, shown
 from eout.learners.learner import Setting
 from eout.parallel.runner import Runner
 from eout.search.entries import Top
+from eout.search.selection import MANY_FEATURES
 
 ROUND_SHARES = (1 / 8, 1 / 4, 1 / 2, 1, 2)
 SHARE = 0.75
@@ -24,7 +25,7 @@ MOST_FEATURES = 200
 
 # The outputs, on some rows, of one model for each value of a sweep: (recipe, training, rows).
 Models = Callable[[Recipe, Ints, Ints], list[Floats]]
-Order = Literal["search", "importance", "information", "correlation"]
+Order = Literal["search", "importance", "information", "correlation", "reliance"]
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ class Sweeper:
         rows = min(self.resampler.rows, effort.FEWEST_CUT_ROWS)
         points = effort.times(one(most, rows), effort.SWEEP, 3, 8)
         counts = sorted({chosen, *np.geomspace(fewest, most, points).round().astype(int).tolist()})
-        order: Order = "correlation" if learner.readable else "importance"
+        # A forest ranks many features better, but importing it takes longer than ranking a few.
+        order: Order = "reliance" if problem.n_features < MANY_FEATURES else "importance"
+        order = "correlation" if learner.readable else order
         if not isinstance(member.rule, tuple):
             order = member.rule.ranker if isinstance(member.rule, Top) else "search"
         models = partial(_along_ranking, member, self.search, order, counts)
@@ -191,6 +194,8 @@ def _along_ranking(
         ranking = recipe.trace(rule, training).ranking if search else rule.ranking
     elif order in ("importance", "information"):
         ranking = recipe.ranking(Top(order, 0), training)
+    elif order == "reliance":
+        ranking = recipe.by_reliance(member, training)
     else:
         ranking = recipe.by_correlation(training)
     best = [*keep, *(j for j in ranking if j not in keep)]

@@ -236,6 +236,8 @@ class Result:
             self._note(*found, *notes)
             self._looks[:] = looks
             self._progress("Diagnosing", 0)
+            if report:
+                self.diagnosis._refitted()
             result = msgspec.json.encode(self.to_dict())
             files = {
                 FILE_NAME: model,

@@ -4,9 +4,9 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from eout.parallel.merging import merged
 
@@ -65,6 +65,32 @@ class Threads:
 
 
 SERIAL = Threads()
+
+
+@dataclass(frozen=True)
+class _Pool(Threads):
+    """Threads whose `map` shares one queue of tasks among several callers."""
+
+    pool: ThreadPoolExecutor = field(kw_only=True)
+
+    def map(
+        self, work: Callable[[Shared, Item], Output], shared: Shared, items: Iterable[Item]
+    ) -> list[Output]:
+        return list(self.pool.map(partial(work, shared), items))
+
+
+def together(steps: Sequence[Callable[[Runner], Any]], runner: Runner) -> list[Any]:
+    """The results of independent steps. On threads their tasks share one queue, so that a step
+    with a single long task leaves no core idle, and still only `jobs` tasks run at once."""
+    if not isinstance(runner, Threads) or runner.jobs <= 1:
+        return [step(runner) for step in steps]
+    with ThreadPoolExecutor(len(steps)) as callers:
+        shared = _Pool(runner.jobs, pool=ThreadPoolExecutor(runner.jobs))
+        try:
+            return list(callers.map(lambda step: step(shared), steps))
+        finally:
+            # After Ctrl-C or an error, tasks that have not started are dropped.
+            shared.pool.shutdown(cancel_futures=True)
 
 
 def thread_map(work: Callable[[Item], Output], items: Iterable[Item], jobs: int) -> list[Output]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -95,10 +96,10 @@ class Race:
         """A run for each entry. Those that were dropped have fewer folds."""
         settings = [list(e.learner.settings(self.problem.view(e.learner).folds)) for e in entries]
         self.progress(doing, 0)
-        stopped = self._stopped(entries)
+        stopped, known = self._begin(entries, settings)
         for i, found in stopped.items():
             settings[i] = [{"rounds": found.rounds}]
-        known = {(i, f): [x] for i, found in stopped.items() for f, x in found.outputs.items()}
+        known |= {(i, f): [x] for i, found in stopped.items() for f, x in found.outputs.items()}
         seen: list[list[list[Floats]]] = [[[] for _ in path] for path in settings]
         runs: dict[int, Run] = {}
         alive, done = list(range(len(entries))), 0
@@ -128,18 +129,28 @@ class Race:
             alive = [i for i in alive if i in fit_ones or i in free]
         return [runs[i] for i in range(len(entries))]
 
-    def _stopped(self, entries: Sequence[Entry]) -> dict[int, Stopped]:
-        """The rounds of each entry whose learner grows."""
+    def _begin(
+        self, entries: Sequence[Entry], settings: list[list[Setting]]
+    ) -> tuple[dict[int, Stopped], dict[tuple[int, int], list[Floats]]]:
+        """The rounds of each entry whose learner grows, and the others' outputs in the first stage.
+        Both are a few long tasks, so they start together to keep the cores busy."""
         growing = [i for i, e in enumerate(entries) if e.learner.sprout and e.count][::-1]
         rows = np.cumsum(self.problem.plain.sample.sizes[self.folds])
         folds = self.folds[: min(int(np.searchsorted(rows, STOPPING_ROWS)) + 1, MOST_IN_STEP)]
         self._rank([entries[i] for i in growing], folds)
         scorer = replace(self.scorer(len(folds)), decisions=False)
-        tasks = [
-            (entries[i], {fold: self._features(entries[i], fold) for fold in folds}, scorer)
-            for i in growing
-        ]
-        return dict(zip(growing, self.runner.map(_grow, self.problem, tasks), strict=True))
+        self._rank(entries, self.stages[0])
+        tasks: dict[tuple[int, int], partial[Any]] = {}
+        for i, entry in reversed(list(enumerate(entries))):
+            if i in growing:
+                features = {fold: self._features(entry, fold) for fold in folds}
+                tasks[i, -1] = partial(_grow, task=(entry, features, scorer))
+                continue
+            for fold in self.stages[0]:
+                task = entry, fold, self._features(entry, fold), settings[i]
+                tasks[i, fold] = partial(_predict, task=task)
+        done = dict(zip(tasks, self.runner.map(_call, self.problem, tasks.values()), strict=True))
+        return {i: done.pop((i, -1)) for i in growing}, done
 
     def _rank(self, entries: Sequence[Entry], folds: Sequence[int]) -> None:
         rankers = {e.features.ranker for e in entries if isinstance(e.features, Top)}
@@ -152,6 +163,10 @@ class Race:
         if isinstance(rule, Top):
             return rule.of(self._rankings[rule.ranker, fold], self.problem.keep)
         return rule
+
+
+def _call(problem: Problem, task: "partial[Any]") -> Any:
+    return task(problem)
 
 
 def _rank(problem: Problem, task: tuple[Ranker, int]) -> tuple[int, ...]:

@@ -29,6 +29,7 @@ PARAMETERS = {
 }
 ORDERS = {
     "search": "in the order of the search",
+    "reliance": "by how much the full model relies on them, ranked again in each resample",
     "importance": "by their importance in a forest, ranked again in each resample",
     "information": "by mutual information, ranked again in each resample",
     "correlation": "by correlation with the target, ranked again in each resample",
