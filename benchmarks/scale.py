@@ -80,7 +80,8 @@ def read(pattern):
 def fit(pattern, model, memory, jobs, dask):
     """The command's work. This process holds the client and, on Dask, the scheduler too."""
     from eout import fit
-    from eout.parallel.cluster import Cluster, connected
+    from eout.parallel.cluster import Cluster
+    from eout.parallel.connecting import connected
     from eout.parallel.runner import Threads
 
     runner, passes = Cluster if dask else Threads, []

@@ -15,7 +15,7 @@ import pytest
 
 import eout
 from eout.fitting import division, profile
-from eout.parallel import cluster
+from eout.parallel import cluster, connecting
 from eout.parallel.runner import SERIAL
 from eout.source.parts import FilePart
 from tests.features.orders import orders
@@ -38,7 +38,7 @@ def client(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         # Workers start in the current folder, also when they start again after a test has ended.
         patch.chdir(tmp_path_factory.mktemp("workers"))
-        with cluster.connected("local", 2) as client:
+        with connecting.connected("local", 2) as client:
             yield client
 
 
@@ -192,7 +192,7 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, parts, memory, monke
 
 
 def test_a_cluster_that_is_lost_in_mid_run_is_an_error(client, parts):
-    own = cluster._client(client.scheduler.address)
+    own = connecting._client(client.scheduler.address)
 
     def close(doing, done):
         if doing == "Training":
@@ -214,9 +214,9 @@ def test_an_unreachable_scheduler_is_one_line_within_seconds(parts, cli):
 
 
 def test_a_scheduler_without_workers_is_an_error(parts, monkeypatch):
-    monkeypatch.setattr(cluster, "FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(connecting, "FIRST_WORKER_SECONDS", 0.2)
     with (
-        cluster._local(0) as address,
+        connecting._local(0) as address,
         pytest.raises(eout.InputError, match="has had no worker"),
     ):
         eout.fit(parts, scheduler=address, **RIDGE)
@@ -244,24 +244,24 @@ def threaded_cluster(workers):
         threads_per_worker=1,
         processes=False,
         protocol="tcp",
-        host=cluster.LOOPBACK,
+        host=connecting.LOOPBACK,
         dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": f"{cluster.LOOPBACK}:0"},
+        scheduler_kwargs={"dashboard": False, "dashboard_address": f"{connecting.LOOPBACK}:0"},
     )
 
 
 def test_an_adaptive_cluster_may_start_with_no_worker(monkeypatch):
-    monkeypatch.setattr(cluster, "FIRST_WORKER_SECONDS", 0)
+    monkeypatch.setattr(connecting, "FIRST_WORKER_SECONDS", 0)
     with threaded_cluster(0) as own, own.get_client() as client:
         own.adapt(minimum=0, maximum=1, interval="200ms", wait_count=50)
-        with cluster.connected(client, 1):
+        with connecting.connected(client, 1):
             assert cluster.Cluster(client, SERIAL).map(pow, 2, [3, 4]) == [8, 16]
 
 
 def test_a_run_whose_workers_all_leave_is_an_error(monkeypatch):
-    monkeypatch.setattr(cluster, "FIRST_WORKER_SECONDS", 0.2)
-    monkeypatch.setattr(cluster, "POLL_SECONDS", 0.1)
-    with threaded_cluster(1) as own, cluster.connected(own.scheduler_address, 1) as client:
+    monkeypatch.setattr(connecting, "FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(connecting, "POLL_SECONDS", 0.1)
+    with threaded_cluster(1) as own, connecting.connected(own.scheduler_address, 1) as client:
         outputs = cluster.Cluster(client, SERIAL).stream(pow, 2, range(50))
         assert next(outputs) == 1
         own.scale(0)

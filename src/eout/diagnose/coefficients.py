@@ -124,10 +124,10 @@ class Estimation:
             if isinstance(entry, LevelInput):
                 levels = [self.spelled.get(name, {}).get(key, key) for key in entry.levels]
                 cases = [Effect(name, "level", level, level) for level in levels]
-                cases += [Effect(name, "rare", counted(len(entry.rare), "rare level"))] * bool(
-                    entry.rare
-                )
-                cases += [Effect(name, "missing", "missing")] * entry.missing
+                if entry.rare:
+                    cases.append(Effect(name, "rare", counted(len(entry.rare), "rare level")))
+                if entry.missing:
+                    cases.append(Effect(name, "missing", "missing"))
                 first = self._reference(entry, places)
                 origin[places[first]] += 1
                 cases = [replace(case, reference=cases[first].term) for case in cases]
@@ -153,7 +153,7 @@ class Estimation:
         return f"per {'percentage point' if unit == '%' else unit or 'unit'}"
 
     def _reference(self, entry: LevelInput, places: list[int]) -> int:
-        """The no of a yes-or-no column; else the commonest level that has every class."""
+        """The level "no" of a yes-or-no column, or else the commonest that has every class."""
         column = next(one for one in self.model.schema.columns if one.name == entry.column)
         if column.truth and column.truth[0] in entry.levels:
             return entry.levels.index(column.truth[0])
@@ -172,7 +172,7 @@ class Estimation:
         return bool((apart & (np.minimum(low, other_low) < np.maximum(high, other_high))).any())
 
     def separating(self) -> tuple[str, ...]:
-        """The columns that do so by themselves."""
+        """The columns that separate the classes by themselves."""
         others = [k for k in range(len(self.model.classes)) if k != self.base]
         terms = (term for term in self._terms() if term.reads)
         found = (x.effect.column for x in terms if any(self._separates(x, k) for k in others))

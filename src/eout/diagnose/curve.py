@@ -161,6 +161,6 @@ def _spread(units: Floats, errors: Floats, yardstick: Yardstick) -> Floats:
     counts = np.isfinite(units).sum(axis=1)
     shares = np.nan_to_num(units - errors[:, None]) / counts[:, None]
     root = np.asarray(np.linalg.qr(shares.T, mode="r")).T
-    # No mistake in n rows does not make the error 0: allow for one that they happened to lack.
+    # Seeing no mistake in n rows does not make the error 0, so allow for one more mistake.
     unseen = yardstick.worst_mistake / counts
     return np.column_stack([root, unseen])

@@ -27,11 +27,11 @@ from eout.parallel.runner import Runner, together
 from eout.search.selection import searchable
 from eout.text import figure
 
-# Models are validated on at most this many rows; fewer where a prediction is dear.
+# Models are validated on at most this many rows, and on fewer if they are slow to predict.
 POOL = 5000
-DEAR_POOL = 1200
+SLOW_POOL = 1200
 LATEST_SHARE = 0.25
-# The winner of a search is flattered, so its ranking must pass a stricter test than usual.
+# The winner's own validation is optimistic, so its ranking is tested at this strict level.
 RANKS = 0.005
 CONDITIONAL = " Conditional on columns that were chosen on the same rows, so optimistic."
 
@@ -148,7 +148,7 @@ class Diagnosis:
         gaps = [constant[at] - own for at, own in zip(places, self._top_losses, strict=True)]
         gains = resampler.by_unit(places, gaps)
         gains = gains[~np.isnan(gains)] / (constant.max() or 1.0)
-        # The winner of a search is flattered, and more so by columns that were chosen for it.
+        # The winner's gain is optimistic, and more so if its columns were chosen on these rows.
         errors = 3 if self.conditional else 2
         return bool(gains.mean() > errors * gains.std() / len(gains) ** 0.5)
 
@@ -216,7 +216,7 @@ class Diagnosis:
         case, recipe = self._case, self._case.recipe
         sample, groups = recipe.problem.plain.sample, recipe.problem.units
         n = len(recipe.y)
-        most = POOL if all(one.learner.readable for one in recipe.members) else DEAR_POOL
+        most = POOL if all(one.learner.readable for one in recipe.members) else SLOW_POOL
         if not recipe.timed:
             units = np.arange(n) if groups is None else groups
             return Resampler(units, case.validated[:most], groups, sample.seed)
@@ -280,7 +280,8 @@ class Diagnosis:
 
     @property
     def _slack(self) -> float | None:
-        """By the normal approximation, plus the limit that no mistakes at all would give."""
+        """How far a certified limit would lie above the error, by the normal approximation. It is
+        at least the limit for a hold-out with no mistakes."""
         case, n = self._case, self._case.test_draws
         if not n or not self._top:
             return None

@@ -17,7 +17,7 @@ FACTOR = 4
 WORTHWHILE = 0.1
 # A model whose variance is this share of its error is too rich for its rows.
 UNSTEADY = 0.4
-# That fewer rows than this show no pattern says nothing against the columns.
+# With fewer rows than this, finding no pattern is no evidence that the columns are useless.
 FEW_ROWS = 100
 
 
@@ -76,7 +76,7 @@ def recommend(
     needed = known.needed
     short = needed is not None and needed.lower is not None and needed.lower > curve.rows
     if falling and known.simpler and parts and parts.variance > UNSTEADY * parts.error:
-        advice = f"try a simpler model ({known.simpler}): this one changes much with its rows"
+        advice = f"try a simpler model ({known.simpler}): this one has a high variance"
         return Recommendation("simpler_model", advice, f"{_variance(parts)} {forecast}")
     if short or (falling and (known.slack is None or 2 * gain >= known.slack)):
         advice = f"get more rows: {outlook}"

@@ -48,7 +48,8 @@ def coefficients_of(
     groups = None
     if rows.groups is not None and not lacking:
         groups = np.unique(rows.groups, return_inverse=True)[1]
-    # A sample tells the width of an interval well enough, unless it is to be published.
+    # The sample gives an interval's width closely enough, except with groups or with --penalty,
+    # which asks for exact intervals.
     whole = refitted or (seen.sampled and (asked or groups is not None))
     information = _information(job, development, model, rows, groups, whole=whole)
     times = len(rows) / information.rows if seen.sampled and not whole else 1.0
@@ -195,7 +196,8 @@ def _on_terms(work: Estimation) -> Iterator[str]:
 
 
 def separation_findings(coefficients: Coefficients | None) -> list[Finding]:
-    """Under a penalty the weights stay finite, and the table alone marks such terms."""
+    """Findings on separation and collinearity in an unpenalised fit. Under a penalty the weights
+    stay finite, so such terms are only marked in the table of coefficients."""
     if coefficients is None or coefficients.penalty:
         return []
     found = []
@@ -208,7 +210,8 @@ def separation_findings(coefficients: Coefficients | None) -> list[Finding]:
             "odds ratio for it, and the model is certain of those rows. Give a small --penalty, "
             "such as 1, join rare levels, or --drop the column."
         )
-        found += [Finding("separation", name, message)] * bool(own)
+        if own:
+            found.append(Finding("separation", name, message))
     for problem, message in _UNNAMED.items():
         names = (x.column for x in coefficients.effects if x.problem == problem and x.column)
         columns = [quoted(name) for name in dict.fromkeys(names)]

@@ -11,7 +11,7 @@ from eout.results import Estimate
 
 
 class _NoRows:
-    """Stands for the workings of a result, and says why they are gone."""
+    """Replaces the workings of a pickled result. Any use of it raises an error that says why."""
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):

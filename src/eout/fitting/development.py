@@ -70,7 +70,7 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     if options.search.max_features is not None:
         _check_cap(options.search, len(seen.usable))
     learners, faults = contenders(options, seen)
-    learners, spared = affordable(learners, options, seen, job.source)
+    learners, untried = affordable(learners, options, seen, job.source)
     problem = _problem(job, rows, encoding, loss, learners)
     choice = choose(
         problem, learners, options.search.select, options.search.max_features, job.runner, progress
@@ -85,7 +85,7 @@ def develop(job: Job, rows: Side, seen: Profile, loss: Loss, progress: Progress)
     notices = model_findings(model, problem, choice, len(rows), sampled=seen.sampled)
     at_random = options.split.time is None and options.split.test is None
     noticed = with_date_warning(seen.findings, model) if at_random else seen.findings
-    findings = (*noticed, *target.findings(), *faults, *spared, *notices)
+    findings = (*noticed, *target.findings(), *faults, *untried, *notices)
     return Development(model, seen, problem, choice, baseline, findings, tuple(learners))
 
 

@@ -205,7 +205,7 @@ def _listed_sides(
         times, start = read_times(cells, options.split.time, options.split.test_from)
     chunks.clear()
     if ids is not None:
-        # The rows of one group then stand in an order that the file's does not affect.
+        # Sorting by id first makes the order within a group independent of the file's order.
         order = ids.argsort()
         positions, keys = positions[order], keys[order]
         times = None if times is None else times[order]

@@ -126,15 +126,15 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
     """Any second table stays open as long as `tables` does."""
     source, options = job.source, job.options
     division = divide(source, options)
-    rows, sealed = division.development, division.holdout
+    rows, holdout = division.development, division.holdout
     seen = profile(source, rows, options)
-    loss = loss_of(seen.target, options, source, rows, sealed)
+    loss = loss_of(seen.target, options, source, rows, holdout)
     check_max_error(options.claims.max_error, loss)
     check_claims(options.claims, seen, loss, probabilities=True)
     by = subgroup_reference(job, rows)
     fresh = tables.enter_context(opened_unlabeled(job, seen, division))
     test = tables.enter_context(opened_test(job, seen, division))
-    sealed = sealed if test is None else test.rows
+    holdout = holdout if test is None else test.rows
     development = develop(job, rows, seen, loss, progress)
     check_claims(options.claims, seen, loss, probabilities=development.model.has_probabilities)
 
@@ -142,10 +142,10 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
     findings = [*source.head.findings, *division.findings, *development.findings]
     findings += constraint_findings(job, development, progress)
     findings = [*with_unnamed_groups(findings, job, rows, seen), *unmeasured(options)]
-    if options.split.certify and len(sealed):
+    if options.split.certify and len(holdout):
         progress("Testing on the hold-out", 0)
         if test is None:
-            examined = examine(job, development, sealed, rows.members, by)
+            examined = examine(job, development, holdout, rows.members, by)
         else:
             examined = test.examine(job, development, rows, by)
         # Labels that the development rows lack get their codes only once the hold-out is open.
@@ -154,9 +154,9 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
         model, held, assessment = tested.model, tested.outcomes, tested.assessment
         assessment = assessment if test is None else test.assuming(assessment)
         examined = replace(examined, outcomes=held)
-        certificate, sealed = assessment.certificate, examined.rows
+        certificate, holdout = assessment.certificate, examined.rows
         if seen.sampled and test is None:
-            # That pass counted in every development row what the profile did only in its sample.
+            # The hold-out pass counted stray cells in all rows, the profile only in the sample.
             kept = [finding for finding in findings if finding.code != "stray_cells"]
             findings = [*kept, *examined.other_strays]
         findings = [*(f for f in findings if f.code != "wild_cell"), *examined.wild]
@@ -183,17 +183,17 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
 
     seen_as = visit(job, development, division, model, examined, test)
     held_in = source if test is None else test.table.source
-    ids = [] if examined is None else held_out_ids(held_in, options.split.id, sealed.positions)
+    ids = [] if examined is None else held_out_ids(held_in, options.split.id, holdout.positions)
     return Result(
         model,
-        RowCounts(division.read, len(rows), len(sealed), rows.n_groups, sealed.n_groups),
+        RowCounts(division.read, len(rows), len(holdout), rows.n_groups, holdout.n_groups),
         certificate,
         assessment,
         own_score,
         development.choice.leaderboard,
         provenance(table, options, source.digest(), list(signature(fit).parameters)),
         list(dict.fromkeys(findings)),
-        Workings(job, development, loss, sealed.positions, examined, estimator, seen_as, ids),
+        Workings(job, development, loss, holdout.positions, examined, estimator, seen_as, ids),
         progress,
         coefficients=coefficients,
     )

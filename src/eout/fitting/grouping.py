@@ -14,12 +14,13 @@ from eout.table.typed.types import infer_types, parse_cells
 def with_unnamed_groups(
     findings: list[Finding], job: Job, rows: Side, seen: Profile
 ) -> list[Finding]:
-    """These findings and any of near-copies, which replaces a guess from the column's looks."""
+    """The findings, with any about rows that are near-copies. Such a finding replaces a
+    `repeated_id` finding that was only guessed from the same column's values."""
     options, frame = job.options, seen.frame
     if options.claims.groups is not None or options.split.time is not None:
         return findings
-    # Dropping the column that names the cases does not part their copies. In a streamed table,
-    # reading it would take a pass of its own.
+    # A dropped column may still name the cases that repeat. In a streamed table it is skipped,
+    # because reading it would take another pass.
     dropped = [name for name in options.search.drop if name not in seen.types]
     if dropped and job.source.cells_at_once is None:
         cells = gather(job.source, rows.at(seen.sample), dropped)

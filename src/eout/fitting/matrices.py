@@ -112,12 +112,13 @@ def affordable(
         width = SPLINE_PIECES * len(profile.usable) if learner.splines else 0
         return len(profile.sample) * (width + learner.row_memory) <= room
 
-    spared = [learner.name for learner in learners if not fits(learner)]
+    untried = [learner.name for learner in learners if not fits(learner)]
     message = (
-        f"To keep within the memory budget, {' and '.join(spared)} models were not tried. "
+        f"To keep within the memory budget, {' and '.join(untried)} models were not tried. "
         "Give a larger --memory, or name them in --models."
     )
-    return list(filter(fits, learners)), [Finding("untried_models", None, message)] * bool(spared)
+    findings = [Finding("untried_models", None, message)] if untried else []
+    return list(filter(fits, learners)), findings
 
 
 def problem_of(

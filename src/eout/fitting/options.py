@@ -34,7 +34,8 @@ class Options:
             )
 
     def _check_pairs(self) -> None:
-        """These are about what the user asked for, and not about copies made along the way."""
+        """Refuse options that conflict. This is not in `__post_init__`, because a run makes copies
+        of the options in which such pairs are harmless."""
         split, claims = self.split, self.claims
         if claims.guarantee and split.closed_by:
             raise InputError(

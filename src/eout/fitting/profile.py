@@ -123,8 +123,8 @@ def moved(seen: Profile, source: Source, rows: Side, options: Options) -> Profil
 
 
 def _sample(source: Source, rows: Side, options: Options) -> Ints:
-    """Key order is random already, but time order is not, groups come one after another, and
-    a single validation set is the last rows."""
+    """The first rows, where they are a random sample. Otherwise a seeded draw: in time order,
+    with groups (whose rows are adjacent), or with one validation set (which is the last rows)."""
     head = source.head
     size = _affordable(source, head.frame.estimated_size() / 8 / max(head.n_rows, 1))
     mixed = (

@@ -30,7 +30,7 @@ TYPING_ROWS = 2000
 
 @dataclass(frozen=True)
 class Visit:
-    """A run's look, and the rows in which to search for those of earlier runs."""
+    """One run's `look` at its hold-out, and its rows, to compare with those of earlier runs."""
 
     look: Look
     sides: Sides
@@ -65,17 +65,17 @@ def visit(
 ) -> Visit:
     """The visit of a run that saves this `model`, with the examination of its hold-out, if any."""
     source, options, seen = job.source, job.options, development.profile
-    head, rest, sealed = source.head, division.development, division.holdout
-    # A column that this run sets aside may be one by which an earlier run knew the rows.
+    head, rest, holdout = source.head, division.development, division.holdout
+    # An earlier run may have sketched its rows by a column that this run does not use.
     aside = head.select([name for name in head.columns if name not in seen.types])
     types = infer_types(aside.take(np.arange(min(head.n_rows, TYPING_ROWS)))) | seen.types
     random = options.split.time is None and test is None
-    units = sealed.n_groups or len(sealed)
+    units = holdout.n_groups or len(holdout)
     # Changing every row moves the cut by a standard deviation of under sqrt(units).
-    edge = min(5 * isqrt(units) // 2, units // 4) * len(sealed) // max(units, 1) if random else 0
+    edge = min(5 * isqrt(units) // 2, units // 4) * len(holdout) // max(units, 1) if random else 0
     sides = Sides(
         Pile(source, rest.listed, types, rest.keyed),
-        Pile(source, sealed.positions, types)
+        Pile(source, holdout.positions, types)
         if test is None
         else Pile(test.table.source, test.rows.positions, test.table.types),
         random,

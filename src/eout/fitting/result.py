@@ -1,4 +1,4 @@
-"""All that one call of `fit` found."""
+"""The result of `eout.fit`, and how it is saved."""
 
 import os
 from collections.abc import Callable
@@ -144,8 +144,8 @@ class Result:
 
     @cached_property
     def estimate(self) -> Estimate | None:
-        """What stands in where there is no certificate. With `holdout=0` the first request runs the
-        whole search ten more times."""
+        """An estimate of the error, for a run that has no certificate. With `holdout=0` the first
+        request runs the whole search ten more times."""
         with one_blas_thread(), few_rows_a_class_allowed():
             return self._workings.estimator(self._progress)
 

@@ -45,8 +45,8 @@ def view_prints(frame: pl.DataFrame, views: Iterable[View]) -> dict[View, Array]
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """The prints of some development rows. A fresh row can be expected to match one of them at
-    most about `twins` times in `trials`."""
+    """The prints of some development rows. `twins / trials` is the rate at which other rows of
+    the same table match one of them, and so about the rate to expect of fresh rows."""
 
     prints: bytes
     trials: int

@@ -42,7 +42,7 @@ def group_keys(values: pl.Series, seed: int) -> Keys:
     """A key for each row from its group's name, by BLAKE2, so it is the same in every version.
 
     Names that differ only in spelling (`P7` and `p7`, `007` and `7`) may be one group, and so may
-    rows without a name. Joining two groups is safe and parting one is not, so they are joined.
+    rows without a name. Joining two groups is safe, but splitting one is not, so they join.
     """
     names = values.cast(str).fill_null("")
     if names.is_empty():

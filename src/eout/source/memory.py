@@ -1,4 +1,8 @@
-"""How a memory budget is spent: on the whole table, or on a sample and a few chunks."""
+"""How a memory budget is spent: on the whole table, or on a sample and a few chunks.
+
+A row of the sample counts once for each number that it becomes, so a category or a date counts
+several times. A budget of 1 GB holds 100,000 rows of 66 numbers.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass

@@ -5,7 +5,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from eout.parallel.blas import one_blas_thread
-from eout.parallel.cluster import Cluster, connected
+from eout.parallel.cluster import Cluster
+from eout.parallel.connecting import connected
 from eout.parallel.runner import Runner, Threads
 from eout.results import Finding
 from eout.source.cutting import Parts, find_parts

@@ -1,4 +1,20 @@
-"""A table that stays in its files, and is read again, part by part, in every pass."""
+"""A table that stays in its files, and is read again, part by part, in every pass.
+
+The passes of a fit, and the columns that each reads:
+
+1. Find the labelled rows: the target, and any `--groups`, `--time` and `--id`.
+2. Take the sample and the data digest: all columns.
+3. For classes, count them: the target.
+4. For a learner that is searched on all rows, each fold's moments: the usable columns. `lda` and
+   `naive_bayes` add one or two passes for each step of a search, and `logistic` one for its scaling
+   and about three Newton steps on the model's columns.
+5. Test on the hold-out and look for twins: the usable columns. If a Parquet table's sample has no
+   repeats, the model's columns are read first, and the others only if those show a twin.
+
+`--id` adds a pass for the held-out ids. Where most rows have twins, or the output folder has seen
+another table, sketching or recognising rows takes two to four more. `predict` and `certify` make
+one pass, after a look at up to eight chunks if the model's numbers or dates come as text.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
