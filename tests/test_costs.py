@@ -14,7 +14,8 @@ def test_costs_follow_the_order_of_the_classes():
 
 
 def test_a_free_class_keeps_a_certain_row_and_a_finite_weight():
-    tilted = COSTS.tilted(np.array([[1, 0, 0], [0, 0.5, 0.5]]))
-    np.testing.assert_allclose(tilted, [[1, 0, 0], [0, 0.2, 0.8]])
+    at_stake = np.array([[1, 0, 0], [0, 0.5, 0.5]]) * COSTS.stakes()
+    assert at_stake[0, 0] > 0
+    assert at_stake.argmax(axis=1).tolist() == [0, 2]
     assert np.isfinite(COSTS.log_shifts()).all()
     assert COSTS.training_weights(np.arange(3)).tolist() == [4e-9, 1, 4]

@@ -1,4 +1,4 @@
-"""What each mistake costs. This is the only module that floors costs or tilts outputs by them."""
+"""What each mistake costs. This is the only module that puts a floor under a cost of 0."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -34,20 +34,15 @@ class Costs:
         return Costs(self.by_key, tuple(keys))
 
     def stakes(self, least: float = 0.0) -> Floats:
-        """The costs for decisions, floored so that a free class still wins where it is certain.
+        """The costs for decisions, floored so that a class of cost 0 still wins if certain.
         All are scaled up together if the smallest is below `least`."""
         stakes = np.maximum(self.values, 1e-300)
         return np.asarray(stakes * max(1, least / stakes.min()))
 
-    def tilted(self, probabilities: Floats) -> Floats:
-        """Each class's share of the expected cost: the probabilities as a decision weighs them."""
-        weights = probabilities * self.stakes()
-        return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300))
-
     def log_shifts(self) -> Floats:
-        """The same tilt for log-probabilities, floored so that a log loss stays finite."""
+        """What the costs add to log-probabilities, floored so that a log loss stays finite."""
         return np.asarray(np.log(np.maximum(self.values, 1e-12 * max(self.values))))
 
     def training_weights(self, codes: Ints) -> Floats:
-        """Row weights. A free class keeps a small one, since a fold may hold no other class."""
+        """Row weights. A class of cost 0 keeps a small one, since a fold may hold no other."""
         return np.asarray(np.maximum(self.of(codes), 1e-9 * max(self.values)))

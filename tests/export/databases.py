@@ -9,6 +9,7 @@ import io
 import os
 import sqlite3
 import subprocess
+import warnings
 from contextlib import closing
 from datetime import date, time
 
@@ -17,9 +18,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from eout.applying.predictions import predict_table
 from eout.export.sql.query import to_sql
-from eout.table.options import ReadOptions
 
 SERVER = os.environ.get("EOUT_TEST_POSTGRES")
 NO_SERVER = pytest.mark.skipif(not SERVER, reason="EOUT_TEST_POSTGRES names no server")
@@ -70,7 +69,8 @@ def run(dialect, query, frame, table="data"):
 
 
 def assert_agrees(model, frame, dialect, table="data"):
-    expected, _ = predict_table(model, frame, ReadOptions(), spelled=False)
+    with warnings.catch_warnings(action="ignore"):  # The rows are odd on purpose.
+        expected = model.predict_table(frame)
     frame = frame.select(pl.int_range(pl.len()).alias("line"), pl.all())
     names, rows = run(dialect, to_sql(model, dialect, quote(table)).text, frame, table)
     if dialect == "postgres":  # which stores a short row wherever there is room

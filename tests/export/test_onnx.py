@@ -12,7 +12,6 @@ import polars as pl
 import pytest
 
 import eout
-from eout.applying.predictions import predict_table
 from eout.export.onnx.file import to_onnx
 from eout.features.inputs import DateInput, LevelInput, NumberInput, numbers
 from eout.learners.registry import DEFAULT, DEFAULT_IF_SKEWED, named
@@ -20,11 +19,13 @@ from eout.model.model import Model, Part
 from eout.model.predictors import Linear, Trees
 from eout.model.storage import dumps
 from eout.table.labels import as_text
-from eout.table.options import ReadOptions
 from eout.table.schema import Schema
 from eout.table.typed.types import ColumnType
 from tests.export.loans import fitted, new_rows
 from tests.model import made
+
+# The rows are odd on purpose, and `predict_table` warns of that.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def session_of(content):
@@ -48,7 +49,7 @@ def run(model, frame):
 
 
 def assert_agrees(model, frame):
-    expected, _ = predict_table(model, frame, ReadOptions(), spelled=False)
+    expected = model.predict_table(frame)
     found = run(model, frame)
     if model.has_probabilities:
         names = (f"probability_{label}" for label in model.classes)

@@ -6,7 +6,6 @@ from typing import get_args
 import pytest
 
 from eout import InputError
-from eout.applying.predictions import predict_table
 from eout.export.onnx.inputs import block
 from eout.export.onnx.rules import answers
 from eout.export.onnx.scores import scores
@@ -15,9 +14,11 @@ from eout.model.model import rule_of
 from eout.model.predictors import KINDS
 from eout.model.rules import Rule
 from eout.model.storage import dumps, loads
-from eout.table.options import ReadOptions
 from tests.export import databases, test_onnx
 from tests.model import made
+
+# The rows are odd on purpose, and `predict_table` warns of that.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 LINKS = [(0, "identity"), (0, "log"), (2, "logit"), (2, "identity"), (3, "logit"), (3, "sign")]
 
@@ -48,9 +49,7 @@ def test_the_file_sql_and_onnx_give_the_same_answer_or_a_clear_refusal():
     rows = made.new_rows()
     for model in models():
         stored = loads(dumps(model), "model.json")
-        tables = [
-            predict_table(one, rows, ReadOptions(), spelled=False)[0] for one in (model, stored)
-        ]
+        tables = [one.predict_table(rows) for one in (model, stored)]
         assert tables[0].equals(tables[1])
         sql = refusal(databases.assert_agrees, stored, rows, "sqlite")
         onnx = refusal(test_onnx.assert_agrees, stored, rows)

@@ -7,11 +7,12 @@ import duckdb
 import polars as pl
 import pytest
 
-from eout.applying.predictions import predict_table
 from eout.export.sql.query import to_sql
-from eout.table.options import ReadOptions
 from tests.export.databases import assert_agrees, run
 from tests.export.loans import FITS, fitted, loans, new_rows
+
+# The rows are odd on purpose, and `predict_table` warns of that.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 @pytest.mark.parametrize(("learner", "target"), FITS)
@@ -68,7 +69,7 @@ def test_sharpness_moves_the_probabilities(fit, sharpness, dialect):
 def test_costs_move_the_decisions(learner, target, costs, dialect):
     plain = fitted(learner, target)
     costly = assert_agrees(replace(plain, costs=costs), new_rows(), dialect)
-    assert not costly.equals(predict_table(plain, new_rows(), ReadOptions(), spelled=False)[0])
+    assert not costly.equals(plain.predict_table(new_rows()))
 
 
 def test_a_range_holds_the_predictions(dialect):

@@ -11,10 +11,11 @@ import polars as pl
 import pytest
 
 import eout
-from eout.applying.predictions import predict_table
 from eout.export.sql.query import to_sql
 from eout.model.storage import LARGEST_FILE, VERSION, loads
-from eout.table.options import ReadOptions
+
+# The rows are odd on purpose, and `predict_table` warns of that.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 ROWS = pl.DataFrame({"size": ["1.5", "?", "40"], "town": ["A", "new", None]})
 INPUTS = [
@@ -80,7 +81,7 @@ def fault(content):
     """What goes wrong with this file, other than an InputError."""
     try:
         model = loads(content, "model.json")
-        frame, _ = predict_table(model, ROWS, ReadOptions(), spelled=False)
+        frame = model.predict_table(ROWS)
         assert frame.height == ROWS.height
         to_sql(model, "duckdb")
     except eout.InputError:
@@ -112,7 +113,7 @@ def changed(file, path, value):
 @pytest.mark.parametrize("kind", PREDICTORS)
 def test_the_undamaged_files_predict(kind, task):
     model = loads(encoded(document(kind, task)), "model.json")
-    frame, _ = predict_table(model, ROWS, ReadOptions(), spelled=False)
+    frame = model.predict_table(ROWS)
     assert np.isfinite(frame.to_numpy()).all()
 
 

@@ -12,22 +12,10 @@ from eout.applying.application import Application, Applied
 from eout.model.ids import id_columns, with_shift_warning
 from eout.model.model import Model
 from eout.results import Finding
-from eout.source.source import Loaded, Source
+from eout.source.source import Source
 from eout.table.csv.writer import Formulas, to_csv
 from eout.table.labels import as_text
-from eout.table.options import ReadOptions, TableSource
-from eout.table.reading import read_cells
-from eout.table.schema import expected_by
 from eout.tallies import worded
-
-
-def predict_table(
-    model: Model, table: TableSource, reading: ReadOptions, *, spelled: bool
-) -> tuple[pl.DataFrame, list[Finding]]:
-    """Predictions in memory. Labels are `spelled` as in training, or else have their own type."""
-    application = Application(Loaded(read_cells(table, reading, expected_by(model.schema))), model)
-    frames = application.chunks(partial(_frame, model, [], 0, spelled))
-    return pl.concat(frames), application.findings()
 
 
 def write_csv(

@@ -11,8 +11,8 @@ from eout.table.labels import FALSE_KEYS, PADDED, TRUE_KEYS, as_text, canonical
 from eout.table.layout import Expected
 from eout.table.missing import MISSING_AMONG_NUMBERS
 from eout.table.names import match_names, name_key
-from eout.table.options import ReadOptions, TableSource
-from eout.table.reading import DEFAULTS, read_cells, renamed
+from eout.table.options import TableSource
+from eout.table.reading import read_cells, renamed
 from eout.table.trimming import blank
 from eout.table.typed.clues import Clues
 from eout.table.typed.dates import order_unknown
@@ -52,14 +52,13 @@ def make_schema(
 def read_with_schema(
     source: TableSource | Cells,
     schema: Schema,
-    options: ReadOptions = DEFAULTS,
     *,
     with_target: bool = False,
 ) -> Typed:
     """New rows under a model's names and kinds, however their numbers and dates are written."""
     wanted = (*schema.columns, schema.target) if with_target else schema.columns
     cells = (
-        source if isinstance(source, Cells) else read_cells(source, options, expected_by(schema))
+        source if isinstance(source, Cells) else read_cells(source, expected=expected_by(schema))
     )
     found, notes = locate_columns(cells, schema, [type_.name for type_ in wanted])
     types, warnings = restyled_types(cells, wanted, found)
