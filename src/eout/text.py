@@ -79,6 +79,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def lowered(sentence: str) -> str:
+    """A sentence that is to continue another one."""
+    return sentence[:1].lower() + sentence[1:]
+
+
 def counted(n: int, noun: str, plural: str | None = None) -> str:
     """A count with its noun.
 
@@ -88,14 +93,17 @@ def counted(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
-def listed(items: Sequence[str], most: int = 5) -> str:
-    """The first few items, and how many are left out.
+def listed(items: Sequence[str], most: int = 5, total: int | None = None) -> str:
+    """The first few items, and how many are left out. There may be a larger `total` of them.
 
     >>> listed(["a", "b", "c"], most=2)
     'a, b and 1 more'
+    >>> listed(["a", "b"], total=1000)
+    'a, b and 998 more'
     """
-    shown = ", ".join(items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+    shown = items[:most]
+    more = (len(items) if total is None else total) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from eout.cli.flags import CLAIMS, READING, RUNNING, Claims, Reading, Running
 from eout.cli.help import OUTPUT, section
-from eout.cli.output import GATE_NOT_MET, notify, say, say_json
+from eout.cli.output import GATE_NOT_MET, notify, notify_of, say, say_json
 from eout.options import keywords
 
 SUBJECT = section("What to certify", 1)
@@ -76,8 +76,7 @@ def command(
         out=out,
         **keywords(claims, running, reading),
     )
-    for finding in folded(result.findings):
-        notify(finding.message)
+    notify_of(folded(result.findings))
     if json:
         say_json(result)
     else:

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Literal
 
-from eout.cli.output import notify
+from eout.cli.output import notify, notify_of
 from eout.errors import InputError
 
 Dialect = Literal["sqlite", "postgres", "duckdb"]
@@ -64,8 +64,7 @@ def _write_sql(model: str, dialect: Dialect, table: str, out: str | None) -> Non
         check_destination(out, "model.sql", model)
         if out.lower().endswith(".onnx"):
             notify(f"{out} will hold SQL. For ONNX, give --to onnx.")
-    for finding in query.findings:
-        notify(finding.message)
+    notify_of(query.findings)
     with text_destination(out) as write:
         write(query.text.encode())
 
@@ -79,8 +78,7 @@ def _write_scorecard(model: str, out: str | None) -> None:
     text, findings = to_scorecard(card_of(load(model)))
     if out is not None:
         check_destination(out, "card.csv", model)
-    for finding in findings:
-        notify(finding.message)
+    notify_of(findings)
     with text_destination(out) as write:
         write(text)
 
@@ -97,7 +95,6 @@ def _write_onnx(model: str, out: str | None) -> None:
 
     check_destination(out, "model.onnx", model)
     exported = to_onnx(load(model))
-    for finding in exported.findings:
-        notify(finding.message)
+    notify_of(exported.findings)
     with replacing(out) as draft:
         draft.write_bytes(exported.content)

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from eout.cli.flags import READING, RUNNING, Reading, Running
 from eout.cli.help import OUTPUT, section
-from eout.cli.output import notify, say, say_json
+from eout.cli.output import notify_of, say, say_json
 from eout.options import keywords
 
 SHEET = section("The sheet", 1)
@@ -89,8 +89,7 @@ def command(
         seed=seed,
         **keywords(running, reading),
     )
-    for finding in sheet.findings:
-        notify(finding.message)
+    notify_of(sheet.findings)
     if json:
         say_json(sheet)
     else:

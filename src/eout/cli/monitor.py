@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from eout.cli.flags import READING, RUNNING, Reading, Running
 from eout.cli.help import OUTPUT
-from eout.cli.output import GATE_NOT_MET, notify, say, say_json
+from eout.cli.output import GATE_NOT_MET, notify_of, say, say_json
 from eout.options import keywords
 
 
@@ -62,8 +62,7 @@ def command(
         confidence=confidence,
         **keywords(running, reading),
     )
-    for finding in status.findings:
-        notify(finding.message)
+    notify_of(status.findings)
     if json:
         say_json(status)
     else:

@@ -6,14 +6,17 @@ A reader that has gone, such as `head`, does not stop a command from reaching it
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, TextIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 import msgspec
 
 from eout.errors import InputError
 from eout.text import printable
+
+if TYPE_CHECKING:
+    from eout.results import Finding
 
 BAD_INPUT = 2
 GATE_NOT_MET = 3
@@ -69,6 +72,12 @@ def notify(text: str) -> None:
     """Print a notice on standard error."""
     with suppress(OSError):
         _print(f"note: {text}", sys.stderr)
+
+
+def notify_of(findings: Iterable["Finding"]) -> None:
+    """Print each finding as a notice."""
+    for finding in findings:
+        notify(finding.message)
 
 
 def complain(text: str) -> None:

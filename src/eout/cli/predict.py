@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eout.cli.flags import READING, RUNNING, Reading, Running
-from eout.cli.output import notify
+from eout.cli.output import notify_of
 from eout.errors import InputError
 
 # A CSV file with one of these endings would be misread by other programs.
@@ -70,6 +70,5 @@ def command(
         else:
             with text_destination(out) as write:
                 findings = write_csv(saved, source, write, ids, reasons)
-    for finding in findings:
-        notify(finding.message)
+    notify_of(findings)
     return 0

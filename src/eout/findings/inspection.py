@@ -118,7 +118,7 @@ def describe_values(column: pl.Series) -> str:
     if values.dtype == pl.String:
         counts = values.alias("key").value_counts().sort("count", "key", descending=[True, False])
         first = [quoted(key, 16) for key in counts["key"].head(3)]
-        return listed(first + [""] * (counts.height - len(first)), 3)
+        return listed(first, total=counts.height)
     ends = values.gather([values.arg_min() or 0, values.arg_max() or 0])
     shown = [figure(end, 4) for end in ends] if values.dtype == pl.Float64 else as_text(ends)
     return " to ".join(dict.fromkeys(shown))

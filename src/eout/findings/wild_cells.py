@@ -52,7 +52,7 @@ class WildCells(Tally[tuple[int, str, float]]):
         low, high = (figure(end, 4) for end in self.usual)
         return (
             f"{quoted(self.column)} has {counted(self.count, 'number')} far outside its usual "
-            f"range of {low} to {high}: {listed(first + [''] * (self.count - len(first)), SHOWN)}. "
+            f"range of {low} to {high}: {listed(first, total=self.count)}. "
             "One such cell can sway a model or its measured error. If it is a slip, correct it."
         )
 
@@ -131,15 +131,14 @@ def wild_cells(
             rows = np.flatnonzero(beyond & ~np.isin(column, fence.codes))
             first = rows[cells.lines[rows].argsort(kind="stable")[:SHOWN]]
             examples = tuple(
-                (int(cells.lines[row]), _place(cells, row, table), float(column[row]))
+                (
+                    int(cells.lines[row]),
+                    f"{cells.line_word} {cells.place(row, table)}",
+                    float(column[row]),
+                )
                 for row in first
             )
             tallies += (
                 [WildCells(batch[index], len(rows), examples, fence.usual)] if examples else []
             )
     return tallies
-
-
-def _place(cells: Cells, row: int, table: str) -> str:
-    file = cells.name if cells.origins is None else cells.files[cells.origins[row]]
-    return f"{cells.line_word} {cells.lines[row]}" + ("" if file == table else f" of {file}")

@@ -7,7 +7,6 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +18,7 @@ from eout.features.inputs import Input, blocks, encode, numbers
 from eout.model.links import linked
 from eout.model.model import Model, positive_code, rule_of
 from eout.model.predictors import Additive
+from eout.table.typed.dates import moment_of
 from eout.table.typed.types import ColumnType
 from eout.text import quoted
 
@@ -183,8 +183,7 @@ def _ranges(cuts: Sequence[str]) -> list[str]:
 def _worded(cut: float, column: ColumnType) -> str:
     """With every digit, since a cell may lie on the cut."""
     if column.kind == "date":
-        moment = datetime(1970, 1, 1) + timedelta(days=min(max(cut, -719_162), 2_932_896))
-        return moment.isoformat(" ").removesuffix(":00")
+        return moment_of(cut).isoformat(" ").removesuffix(":00")
     unit = "seconds" if column.is_clock else column.unit
     return repr(cut + 0.0).removesuffix(".0") + (unit if unit in ("", "%") else f" {unit}")
 

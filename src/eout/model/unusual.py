@@ -8,7 +8,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ import polars as pl
 from eout.features.inputs import numbers
 from eout.model.usual import Usual
 from eout.results import Finding
+from eout.table.typed.dates import FIRST_DAY, LAST_DAY, moment_of
 from eout.tallies import Tally
 from eout.text import figure, percent, quoted
 
@@ -118,7 +118,7 @@ class FarValues(_Counted):
 
     def message(self) -> str:
         low, high, farthest = (
-            shown(value or 0, dates=self.dates)
+            _shown(value or 0, dates=self.dates)
             for value in (self.usual.low, self.usual.high, self._farthest())
         )
         near = self._mostly_outside() and self.far < self.count
@@ -137,14 +137,14 @@ def _widths_beyond(usual: Usual, values: Any) -> Any:
         return np.maximum(low - values, values - high) / (high - low or abs(high) or 1)
 
 
-def shown(value: float, *, dates: bool) -> str:
+def _shown(value: float, *, dates: bool) -> str:
     """A value of a column of numbers, or of dates, which count as days since 1970.
 
-    >>> shown(1234.567, dates=False), shown(19_000.5, dates=True)
+    >>> _shown(1234.567, dates=False), _shown(19_000.5, dates=True)
     ('1,234.57', '2022-01-08')
     """
-    if dates and -719_162 <= value <= 2_932_896:
-        return str(date(1970, 1, 1) + timedelta(days=math.floor(value)))
+    if dates and FIRST_DAY <= value <= LAST_DAY:
+        return str(moment_of(math.floor(value)).date())
     return figure(value, 6)
 
 

@@ -10,7 +10,7 @@ from eout.report.run import FitRun
 from eout.report.units import cut
 from eout.results import Assessment
 from eout.search.choice import Standing
-from eout.text import counted, figure, listed, percent, quoted, suggested
+from eout.text import counted, figure, listed, lowered, percent, quoted, suggested
 
 if TYPE_CHECKING:
     from eout.diagnose.diagnosis import Diagnosis
@@ -192,7 +192,3 @@ def measure(run: FitRun) -> str:
 
 def standing_error(run: FitRun, line: Standing) -> str:
     return percent(line.error) if measure(run) == "error" else figure(line.error)
-
-
-def lowered(sentence: str) -> str:
-    return sentence[:1].lower() + sentence[1:]

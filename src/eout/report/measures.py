@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from eout.measures.registry import MEASURES
 from eout.report.units import cut
 from eout.results import Details, Gap, Guarantee, Measured, Requirement
-from eout.text import capitalised, counted, exact_percent, figure, listed, quoted
+from eout.text import capitalised, counted, exact_percent, figure, listed, lowered, quoted
 
 MOST_LEVELS = 12
 # More subgroups than this are printed as a table, with one line for each.
@@ -152,19 +152,23 @@ def gate_lines(requirements: Sequence[Requirement]) -> list[str]:
     return [f"{outcome}: {', '.join(map(_condition, requirements))}{how}"]
 
 
+def required_amount(condition: Requirement) -> str:
+    """The value that the user gave for a gate, with none of its digits lost."""
+    is_share = MEASURES[condition.name].is_share
+    return exact_percent(condition.value) if is_share else f"{condition.value:.15g}"
+
+
 def _condition(one: Requirement) -> str:
     measure = MEASURES[one.name]
-    needed = exact_percent(one.value) if measure.is_share else f"{one.value:.15g}"
     limit = "has no certified limit" if one.limit is None else measure.bound(one.limit)
-    return f"{measure.title} {limit} ({needed} required)"
+    return f"{measure.title} {limit} ({required_amount(one)} required)"
 
 
 def guarantee_headline(guarantee: Guarantee) -> str:
-    lead = "Guaranteed: " if guarantee.certified else ""
-    statement = (
-        guarantee.statement[:1].lower() + guarantee.statement[1:] if lead else guarantee.statement
-    )
-    return lead + statement + (f" {capitalised(guarantee.price)}." if guarantee.price else "")
+    statement = guarantee.statement
+    if guarantee.certified:
+        statement = f"Guaranteed: {lowered(statement)}"
+    return statement + (f" {capitalised(guarantee.price)}." if guarantee.price else "")
 
 
 def ranking_statement(model: str) -> str:

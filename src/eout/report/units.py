@@ -1,11 +1,9 @@
 """A column's values as its owner would write them."""
 
-from datetime import datetime, timedelta
-
+from eout.table.typed.dates import moment_of
 from eout.table.typed.types import ColumnType
 from eout.text import figure
 
-EPOCH = datetime(1970, 1, 1)
 LONGEST_NAME = 80
 
 
@@ -20,11 +18,11 @@ def cut(name: str, limit: int = LONGEST_NAME) -> str:
 
 
 def value_of(number: float, column: ColumnType, digits: int = 4) -> str:
-    """Models count dates in days since 1970."""
+    """A number with its unit, or the date for a count of days since 1970."""
     if column.kind != "date":
         gap = "" if column.unit in ("", "%") else " "
         return f"{figure(number, digits)}{gap}{column.unit}"
-    moment = EPOCH + timedelta(days=min(max(number, -719_162), 2_932_896))
+    moment = moment_of(number)
     return moment.date().isoformat() if digits < 6 else moment.isoformat(" ", "minutes")
 
 

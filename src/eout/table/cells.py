@@ -122,7 +122,12 @@ class Cells:
         if self.origins is not None:
             shown = [f"{self.lines[row]} of {self.files[self.origins[row]]}" for row in first]
         word = self.line_word + ("s" if len(positions) > 1 else "")
-        return f"{word} {listed(shown + [''] * (len(positions) - len(shown)), most)}"
+        return f"{word} {listed(shown, most, len(positions))}"
+
+    def place(self, row: int, table: str) -> str:
+        """A row's line number, with its file if that is only a part of `table`."""
+        file = self.name if self.origins is None else self.files[self.origins[row]]
+        return str(self.lines[row]) + ("" if file == table else f" of {file}")
 
     def digest(self) -> str:
         """A SHA-256 of the names and the cells, which no library's version can change."""

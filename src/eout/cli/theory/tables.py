@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from eout.arrays import Array, Floats
-from eout.cli.output import notify
+from eout.cli.output import notify_of
 from eout.errors import InputError
 from eout.table.cells import Cells
 from eout.table.names import match_names
@@ -50,8 +50,7 @@ def _complete(cells: Cells, types: dict[str, ColumnType]) -> Any:
                 f"{cells.name}, {cells.places(gaps)}: no usable value in {quoted(column.name)}. "
                 "The theory commands fill nothing in: mend or remove those rows."
             )
-    for finding in (*cells.findings, *typed.findings):
-        notify(finding.message)
+    notify_of((*cells.findings, *typed.findings))
     return typed.frame
 
 

@@ -9,10 +9,10 @@ from operator import add, or_
 import numpy as np
 import polars as pl
 
+from eout.export.columns import missing_codes
 from eout.export.onnx.graph import Graph, Value
 from eout.export.onnx.spellings import any_spelling, level_spellings, plain_spellings
-from eout.features.inputs import Input, numbers
-from eout.table.typed.dates import parse_dates
+from eout.features.inputs import Input
 from eout.table.typed.types import ColumnType
 
 # Beyond this many characters in a column's levels, their patterns leave out the rarest forms.
@@ -48,11 +48,7 @@ def read(graph: Graph, column: ColumnType, inputs: Sequence[Input]) -> Cells:
         return _levels(text, column, known_levels(inputs))
     meaning = f"{_unit(column)}. NaN is missing."
     values = graph.input(column.name, float, meaning).as_column()
-    codes = column.missing_numbers
-    if column.kind == "date":
-        words = pl.Series(column.missing, dtype=pl.String)
-        codes = numbers(parse_dates(words, column.order or "dmy"))
-    tests = [values.op("Equal", code) for code in codes[np.isfinite(codes)].tolist()]
+    tests = [values.op("Equal", code) for code in missing_codes(column).tolist()]
     return Numbers(reduce(or_, tests, values.op("IsInf")).choose(np.nan, values))
 
 

@@ -1,4 +1,4 @@
-"""A whole model as a file of ONNX."""
+"""A whole model as an ONNX file."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,8 @@ from eout.export.onnx.scores import linked, scores
 from eout.features.inputs import Input
 from eout.model.model import Model, Part, rule_of
 from eout.results import Finding
-from eout.text import listed, quoted
+from eout.table.typed.notices import about_columns
+from eout.text import quoted
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def to_onnx(model: Model) -> Exported:
     cells = {one.name: read(graph, one, inputs[one.name]) for one in model.schema.columns}
     mean = _mean(model.parts, cells, n_classes)
     found = answers(rule, mean)
-    names = ["prediction", *["probabilities"] * model.has_probabilities, *found.columns]
+    names = ["prediction", *found.columns, *(["probabilities"] if model.has_probabilities else [])]
     if taken := [name for name in model.features if name in names]:
         raise InputError(
             f"the column {quoted(taken[0])} has the name of one of the outputs, which ONNX does "
@@ -109,6 +110,4 @@ def _findings(model: Model, inputs: Mapping[str, Sequence[Input]]) -> Iterator[F
         ),
     }
     for code, (names, text) in notices.items():
-        if names:
-            message = text.format(listed([*map(quoted, names)]))
-            yield Finding(code, None if names[1:] else names[0], message)
+        yield from about_columns(code, names, text)

@@ -18,9 +18,8 @@ from eout.features.inputs import (
     encode,
 )
 from eout.features.inputs.date import HOUR_SLACK, Reading
+from eout.table.typed.dates import FIRST_DAY
 from eout.text import listed, quoted, suggested
-
-_DAYS_FROM_YEAR_1 = 719_162.0
 
 
 def check_inputs(inputs: Iterable[Input]) -> None:
@@ -73,7 +72,7 @@ def _read(reading: Reading, days: Value) -> Value:
         return _without_periods(whole + 3.0, 7) + 1.0
     # The calendar repeats in 400 years. The last century of those, and the last of each four
     # years, is one day longer than the others.
-    day = _without_periods(whole + _DAYS_FROM_YEAR_1, 146_097)
+    day = _without_periods(whole - float(FIRST_DAY), 146_097)
     day = _without_periods(_without_periods(day, 36_524, most=3), 1461)
     return _without_periods(day, 365, most=3) + 1.0
 

@@ -19,10 +19,9 @@ from functools import cache
 
 import polars as pl
 
-from eout.table.labels import EXACT_BELOW, PADDED, canonical, folded
+from eout.export.columns import is_number_key
+from eout.table.labels import PADDED, canonical, folded
 from eout.table.typed.types import ColumnType
-
-_NUMBER_KEY = re.compile(r"-?[0-9]+(\.[0-9]+)?(e-[0-9]+)?")
 
 
 @cache
@@ -104,13 +103,9 @@ def _number(key: str, rare: bool, *, zeros: bool) -> str:
     return f"(?:{start}(?:{'|'.join(forms)}){exponent})"
 
 
-def _is_number(key: str) -> bool:
-    return bool(_NUMBER_KEY.fullmatch(key)) and abs(float(key)) < EXACT_BELOW
-
-
 def plain_spellings(key: str, *, rare: bool = True) -> str:
     """The cells, once trimmed, whose `canonical` form is this key."""
-    return _number(key, rare, zeros=True) if _is_number(key) else _words(key, rare)
+    return _number(key, rare, zeros=True) if is_number_key(key) else _words(key, rare)
 
 
 def level_spellings(key: str, column: ColumnType, *, rare: bool = True) -> str:
@@ -118,7 +113,7 @@ def level_spellings(key: str, column: ColumnType, *, rare: bool = True) -> str:
     if not column.codes:
         words = [word for word, own in column.synonyms.items() if own == key] or [key]
         return "|".join(plain_spellings(word, rare=rare) for word in words)
-    if column.codes == "exact" or not _is_number(key):
+    if column.codes == "exact" or not is_number_key(key):
         return _words(key, rare)
     if not re.match(PADDED, key):
         return _number(key, rare, zeros=False)

@@ -16,23 +16,20 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import polars as pl
 
-from eout.arrays import Floats
+from eout.export.columns import is_number_key, missing_codes
 from eout.export.sql.clocks import clock_steps
 from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import SOURCE, Subquery, among, case, identifier
-from eout.features.inputs import Input, blocks, encode, numbers
+from eout.features.inputs import Input, blocks, encode
 from eout.model.model import Model
-from eout.table.labels import EXACT_BELOW, PADDED
-from eout.table.typed.dates import parse_dates
+from eout.table.labels import PADDED
 from eout.table.typed.types import ColumnType
 from eout.table.typed.units import FACTORS, unit_forms
 
 # Keys are in lower case, so no level can be mistaken for these.
 RARE, MISSING, UNSEEN = "RARE", "MISSING", "UNSEEN"
-_NUMBER_KEY = re.compile(r"-?[0-9]+(\.[0-9]+)?(e-[0-9]+)?")
 _DAY_KEY = re.compile(r"\d{4}-\d\d-\d\d")
 _FULL_WIDTH = 0xFEE0
 
@@ -78,7 +75,8 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
             respelled[name] = sql.translations(name, _other_letters(list(states)))
             inputs[name] = _level(name, column, states, sql)
         elif column.kind == "date":
-            tidy[name], inputs[name] = sql.tidy(sql.in_iso_form(cell)), _days(name, column, sql)
+            tidy[name] = sql.tidy(sql.in_iso_form(cell))
+            inputs[name] = _without_codes(sql.as_days(name), column, sql)
         elif column.is_clock:
             tidy[name] = sql.tidy(cell)
         else:
@@ -93,7 +91,7 @@ def reading_steps(model: Model, levels: Mapping[str, Levels], sql: Dialect) -> l
     more, seconds = clock_steps(clocks, list(tidy), sql)
     steps += more
     for (name, value), column in zip(seconds.items(), clocks, strict=True):
-        inputs[name] = _without(value, column.missing_numbers, sql)
+        inputs[name] = _without_codes(value, column, sql)
     purpose = "A number is NULL where its cell is missing or holds no number."
     if any(column.kind == "date" for column in used_columns(model)):
         purpose += " A date counts days since 1970."
@@ -137,7 +135,7 @@ def _number(name: str, column: ColumnType, sql: Dialect, *, flag: bool) -> str:
         value = case(sizes, value)
     if flag:
         value = case([("'true'", "1"), ("'false'", "0")], value, name)
-    return _without(value, column.missing_numbers, sql)
+    return _without_codes(value, column, sql)
 
 
 def _size(name: str, suffix: str, factor: float, sql: Dialect) -> tuple[str, str]:
@@ -146,14 +144,9 @@ def _size(name: str, suffix: str, factor: float, sql: Dialect) -> tuple[str, str
     return f"{name} LIKE '%{suffix}'", f"round({sql.number(factor)} * {number} * 1e3) / 1e3"
 
 
-def _days(name: str, column: ColumnType, sql: Dialect) -> str:
-    codes = numbers(parse_dates(pl.Series(column.missing, dtype=pl.String), column.order or "dmy"))
-    return _without(sql.as_days(name), codes, sql)
-
-
-def _without(value: str, codes: Floats, sql: Dialect) -> str:
+def _without_codes(value: str, column: ColumnType, sql: Dialect) -> str:
     """The value, or NULL where it is a code for "missing"."""
-    for code in codes[np.isfinite(codes)]:
+    for code in missing_codes(column):
         value = f"nullif({value}, {sql.number(code)})"
     return value
 
@@ -177,7 +170,7 @@ def _level(name: str, column: ColumnType, states: Mapping[str, str], sql: Dialec
             column.codes == "exact" or (re.match(PADDED, key) and not column.digits)
         ):
             continue
-        if _NUMBER_KEY.fullmatch(key) and abs(float(key)) < EXACT_BELOW:
+        if is_number_key(key):
             (coded if as_spelled else numeric).append((sql.number(float(key)), sql.text(state)))
         others = [sql.text(other) for other in _other_spellings(key) if other not in states]
         spellings.setdefault(sql.text(state), []).extend(others)

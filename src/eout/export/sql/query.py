@@ -17,6 +17,7 @@ from eout.export.sql.scores import refusal, size
 from eout.features.inputs import Input
 from eout.model.model import Model, rule_of
 from eout.results import Finding
+from eout.table.typed.notices import about_columns
 from eout.text import counted, did_you_mean, listed, quoted
 
 MOST_TERMS = 100_000
@@ -25,7 +26,7 @@ _REMEDY = "Fit again with --models readable, or use eout predict."
 
 @dataclass(frozen=True)
 class Query:
-    """`findings` say where the SQL may read a cell otherwise than eout does."""
+    """`findings` say where the SQL may read a cell differently from eout."""
 
     text: str
     findings: tuple[Finding, ...]
@@ -169,11 +170,7 @@ def _reading_findings(model: Model, levels: Mapping[str, Levels], sql: Dialect) 
             "as unseen. Compare with eout predict on a sample.",
         ),
     )
-    return [
-        Finding(code, None if names[1:] else names[0], text.format(listed([*map(quoted, names)])))
-        for code, names, text in doubts
-        if names
-    ]
+    return [finding for doubt in doubts for finding in about_columns(*doubt)]
 
 
 def _name_findings(model: Model, outputs: Sequence[str], sql: Dialect) -> list[Finding]:

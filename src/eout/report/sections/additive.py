@@ -14,9 +14,8 @@ from eout.model.predictors import Additive
 from eout.palette import PALETTE
 from eout.report.blocks import Cell, Chart, Panel, Row, Table
 from eout.report.sections.pieces import Piece, pieces_of
-from eout.report.sections.weights import CHECKED_ROWS, how_to_read
+from eout.report.sections.sums import curve_chart, how_to_read, influence_sample
 from eout.report.svg.axes import Scale
-from eout.report.svg.charts import chart
 from eout.report.svg.plot import Series
 from eout.report.units import cut, signed
 from eout.text import counted, figure, quoted
@@ -113,7 +112,7 @@ def _present(values: Floats) -> Floats:
 
 def terms_of(additive: Additive, model: Model, frame: pl.DataFrame) -> list[Term]:
     """The most influential first."""
-    frame, (part,) = frame.gather_every(-(-frame.height // CHECKED_ROWS)), model.parts
+    frame, (part,) = influence_sample(frame), model.parts
     pieces, X = pieces_of(part, model, frame), encode(part.inputs, frame)
     quantities, flags = list[Quantity](), set()
     owner = np.zeros(X.shape[1], int)
@@ -202,15 +201,9 @@ def _curves(terms: Sequence[Term], names: Sequence[str]) -> list[Chart]:
     charts, legend = [], names if len(names) > 1 else [""]
     for quantity, grid, adds in drawn:
         series = [Series(grid, adds[:, k], PALETTE[k], "line", x) for k, x in enumerate(legend)]
-        dated = quantity.piece.column.kind == "date"
-        x = Scale.linear("", grid, quantity.worded if dated else None)
-        ticks = list(x.ticks.items())
-        if quantity.piece.cycle:
-            ticks = [(at, quantity.worded(at)) for at in quantity.points(SHOWN_VALUES)]
-        ticks = ticks[:: -(-sum(len(words) + 2 for _, words in ticks) // 28)]
-        name = cut(quantity.name, 60)
-        x = Scale("", x.low, x.high, dict(ticks))
-        charts.append(chart(series, x, y, f"What {name} adds to the score", name))
+        worded = quantity.worded if quantity.piece.column.kind == "date" else None
+        places = quantity.points(SHOWN_VALUES) if quantity.piece.cycle else None
+        charts.append(curve_chart(quantity.name, series, grid, y, worded, places))
     return charts
 
 

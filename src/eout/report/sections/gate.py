@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from eout.measures.registry import MEASURES
 from eout.report.blocks import Cell, Panel, Row, Section, Table
 from eout.report.evaluation import Evaluation
+from eout.report.measures import required_amount
 from eout.results import Requirement
-from eout.text import capitalised, exact_percent, listed
+from eout.text import capitalised, listed
 
 
 def gate_outcome(gate: Sequence[Requirement]) -> str:
@@ -42,6 +43,6 @@ def gate_section(tested: Evaluation) -> Section | None:
 
 
 def _asked(condition: Requirement) -> str:
-    measure, value = MEASURES[condition.name], condition.value
-    amount = exact_percent(value) if measure.is_share else f"{value:.15g}"
-    return f"at {'least' if measure.higher_is_better else 'most'} {amount}{measure.qualifier}"
+    measure = MEASURES[condition.name]
+    side = "least" if measure.higher_is_better else "most"
+    return f"at {side} {required_amount(condition)}{measure.qualifier}"

@@ -5,7 +5,7 @@ from eout.holdout.wording import rmse_and_r2
 from eout.measures.evidence import finite
 from eout.measures.registry import MEASURES, measures_for
 from eout.report.blocks import Cell, Panel, Row, Table
-from eout.report.downloads import numbers_csv
+from eout.report.downloads import measured_columns, numbers_csv
 from eout.report.evaluation import Evaluation
 from eout.report.measures import interval_text
 from eout.results import Measured
@@ -42,16 +42,8 @@ def measures_panel(tested: Evaluation) -> Panel | None:
         for one in valued
         for own in [any(one is other for other in loss)]
     ]
-    numbers = {
-        "measure": [one.name for one in valued],
-        "observed": [one.observed for one in valued],
-        "limit": [one.limit for one in valued],
-        "interval_low": [one.interval and one.interval[0] for one in valued],
-        "interval_high": [one.interval and one.interval[1] for one in valued],
-        "n": [one.n for one in valued],
-    }
     head = [name for name, kept in zip(head, shown, strict=True) if kept]
-    table = Table(head, rows, numbers=numbers_csv(numbers))
+    table = Table(head, rows, numbers=numbers_csv(measured_columns(valued)))
     sentence = ""
     if tested.details is not None and tested.details.rmse is not None:
         sentence = f"Estimates: {rmse_and_r2(tested.details)}."

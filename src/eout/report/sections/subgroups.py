@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from eout.measures.registry import MEASURES
 from eout.report.blocks import Cell, Panel, Row, Section, Table
-from eout.report.downloads import numbers_csv
+from eout.report.downloads import measured_columns, numbers_csv
 from eout.report.evaluation import Evaluation
 from eout.report.measures import SMALL, by_subgroup, gap_amounts, is_small
 from eout.report.units import cut
@@ -33,12 +33,7 @@ def _panel(tested: Evaluation, column: str, levels: Mapping[str, Sequence[Measur
     every = [one for own in levels.values() for one in own]
     numbers = {
         "subgroup": [name for name, own in levels.items() for _ in own],
-        "measure": [one.name for one in every],
-        "observed": [one.observed for one in every],
-        "limit": [one.limit for one in every],
-        "interval_low": [one.interval and one.interval[0] for one in every],
-        "interval_high": [one.interval and one.interval[1] for one in every],
-        "n": [one.n for one in every],
+        **measured_columns(every),
     }
     tables = [Table(["Subgroup", "Rows", *titles], rows, numbers=numbers_csv(numbers))]
     if gaps := [gap for gap in tested.gaps if gap.column == column]:

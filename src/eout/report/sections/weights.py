@@ -1,11 +1,10 @@
-"""An additive model, column by column, in the user's units."""
+"""A linear or spline model, column by column, in the user's units."""
 
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from eout.arrays import Floats
 from eout.features.inputs import (
@@ -17,16 +16,16 @@ from eout.features.inputs import (
     encode,
     numbers,
 )
-from eout.model.model import Model, positive_code
+from eout.model.model import Model
 from eout.model.predictors import Linear
 from eout.palette import PALETTE
 from eout.report.blocks import Cell, Chart, Panel, Row, Table
 from eout.report.sections.pieces import Piece, pieces_of
+from eout.report.sections.sums import curve_chart, how_to_read, influence_sample
 from eout.report.svg.axes import Scale
-from eout.report.svg.charts import chart
 from eout.report.svg.plot import Series
 from eout.report.units import cut, signed
-from eout.text import counted, figure, percent, quoted
+from eout.text import counted, figure
 
 SHOWN_COLUMNS = 20
 LISTED_COLUMNS = 200
@@ -34,7 +33,6 @@ SHOWN_LEVELS = 12
 MOST_CURVES = 6
 CURVE_POINTS = 40
 MOST_OUTPUTS = len(PALETTE)
-CHECKED_ROWS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,7 +135,7 @@ def _numbers(entry: NumberInput, term: Term) -> list[tuple[str, Floats]]:
 
 def terms_of(linear: Linear, model: Model, frame: pl.DataFrame) -> list[Term]:
     """The most influential first."""
-    pieces = pieces_of(model.parts[0], model, frame.gather_every(-(-frame.height // CHECKED_ROWS)))
+    pieces = pieces_of(model.parts[0], model, influence_sample(frame))
     terms = [
         Term(**vars(piece), predictor=linear.take(block))
         for piece, block in zip(pieces, blocks([piece.entry for piece in pieces]), strict=True)
@@ -217,53 +215,5 @@ def _curve(term: Term, names: list[str], y: Scale) -> Chart:
         Series(grid, adds[:, k], colour, "marked" if len(grid) < 10 else "line", legend[k])
         for k, colour in zip(widest, PALETTE, strict=False)
     ]
-    dated = term.column.kind == "date"
-    x = Scale.linear("", grid, term.worded if dated else None)
-    ticks = [(at, term.worded(at)) for at in grid.tolist()] if term.cycle else list(x.ticks.items())
-    ticks = ticks[:: -(-sum(len(words) + 2 for _, words in ticks) // 28)]
-    name = cut(term.name, 60)
-    about = f"What {name} adds to the score"
-    x = Scale("", x.low, x.high, dict(ticks))
-    return chart(series, x, y, about, name)
-
-
-def how_to_read(model: Model) -> str:
-    (part,) = model.parts
-    adding = "Begin at the starting value, and add each column's part."
-    if not model.classes:
-        clipped = "" if model.range is None else ", kept within {:g} to {:g}".format(*model.range)
-        total = "the predicted"
-        if part.predictor.link == "log":
-            total = "the natural logarithm of the predicted"
-        elif model.never_negative:
-            clipped = f", or 0 if it is negative{clipped}"
-        return f"{adding} The total is {total} {quoted(model.target)}{clipped}."
-    costs = model.class_costs if model.has_probabilities else None
-    if len(model.classes) > 2:
-        weighed = ", after its probability is multiplied by its cost" if costs else ""
-        return f"{adding} Each class has a total, and the highest is the answer{weighed}."
-    no, yes = (quoted(label, 40) for label in model.classes)
-    if part.predictor.link == "sign":
-        return f"{adding} The answer is {yes} if the total is above 0, and otherwise {no}."
-    if model.decision is not None and model.decision.kind == "threshold":
-        chance, positive = model.decision.threshold, positive_code(model)
-        total, side = (logit(chance), "least") if positive else (-logit(chance), "most")
-        flag, other = (yes, no) if positive else (no, yes)
-        if not 0 < chance < 1:
-            rows = "every row" if chance <= 0 else "no row whose probability is below 100%"
-            return (
-                f"{adding} The total is the log-odds of {yes}. The threshold gives the answer "
-                f"{flag} to {rows}."
-            )
-        return (
-            f"{adding} The total is the log-odds of {yes}. The answer is {flag} if that is at "
-            f"{side} {figure(float(total) + 0.0, 4)} (the threshold, a probability of "
-            f"{percent(chance)} for {flag}), and otherwise {other}."
-        )
-    first, second = costs.stakes() if costs else (1.0, 1.0)
-    return (
-        f"{adding} The total is the log-odds of {yes}. The answer is {yes} if that is above "
-        f"{figure(float(np.log(first / second)))} (a probability of "
-        f"{percent(first / (first + second))}{', set by the costs' if costs else ''}), and "
-        f"otherwise {no}."
-    )
+    worded = term.worded if term.column.kind == "date" else None
+    return curve_chart(term.name, series, grid, y, worded, grid.tolist() if term.cycle else None)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from eout.report.facts import (
     facts,
-    lowered,
     measure,
     signal_sentence,
     standing_error,
@@ -15,7 +14,7 @@ from eout.report.measures import guarantee_headline
 from eout.report.run import FitRun
 from eout.report.terminal.lines import basis, block, line
 from eout.results import Finding
-from eout.text import figure, listed, wrapped
+from eout.text import figure, listed, lowered, wrapped
 
 SCREEN_LINES = 30
 MOST_FINDINGS = 8

@@ -1,5 +1,7 @@
 """Dates and times as people write them, read as microseconds without a time zone."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 import polars as pl
 
@@ -9,6 +11,8 @@ from eout.table.labels import folded
 from eout.table.long_form import by_distinct
 
 DATETIME = pl.Datetime("us")
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896
+"""The ends of the years 1 to 9999, in days since 1970."""
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NAME = (
     r"(?<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -112,6 +116,15 @@ def dates_from_numbers(values: Floats) -> pl.Series:
     seconds = np.round(values[serial] * 86_400).astype("timedelta64[s]")
     moments[serial] = np.datetime64("1899-12-30") + seconds
     return pl.Series(moments)
+
+
+def moment_of(days: float) -> datetime:
+    """The moment that a model's count of days since 1970 stands for, kept within the calendar.
+
+    >>> str(moment_of(19_000.5)), moment_of(-1e9).year
+    ('2022-01-08 12:00:00', 1)
+    """
+    return datetime(1970, 1, 1) + timedelta(days=min(max(days, FIRST_DAY), LAST_DAY))
 
 
 def order_unknown(place: str) -> InputError:

@@ -45,13 +45,12 @@ class StrayCells(Tally[tuple[int, str, str]]):
 
     def message(self) -> str:
         first = sorted(self.examples, key=lambda example: example[0])[:SHOWN_STRAYS]
-        places = ", ".join(place for _, place, _ in first)
-        if self.count > len(first):
-            places += f" and {self.count - len(first):,} more"
+        places = listed([place for _, place, _ in first], SHOWN_STRAYS, self.count)
+        lines = self.line_word + ("s" if self.count > 1 else "")
         texts = ", ".join(quoted(text, 30) for text in dict.fromkeys(text for *_, text in first))
         return (
             f"{quoted(self.column)} holds {self.kind}s, but for {counted(self.count, 'cell')} "
-            f"({self.line_word}{'s' * (self.count > 1)} {places}: {texts}), read as missing. "
+            f"({lines} {places}: {texts}), read as missing. "
             "Correct the file, or name a word for no value with --missing."
         )
 
@@ -73,8 +72,6 @@ def stray_cells(
             first = rows[cells.lines[rows].argsort(kind="stable")[:SHOWN_STRAYS]]
             texts = as_text(cells.frame.get_column(name).gather(first))
             for row, text in zip(first, texts, strict=True):
-                file = cells.name if cells.origins is None else cells.files[cells.origins[row]]
-                line = int(cells.lines[row])
-                examples.append((line, f"{line}" if file == table else f"{line} of {file}", text))
+                examples.append((int(cells.lines[row]), cells.place(row, table), text))
         tallies.append(StrayCells(name, len(rows), tuple(examples), kind, cells.line_word))
     return tallies
