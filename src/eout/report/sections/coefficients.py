@@ -45,8 +45,8 @@ def coefficients_panel(coefficients: Coefficients, target: str) -> Panel:
         folded = counted(len(rows), "term") if len(effects) > SHOWN_ROWS else ""
         first = "Column"
         if len(labels) > 1:
-            first = f"{quoted(label, 30)} against {quoted(base, 30)}"
-            folded = folded and first
+            contrast = f"{quoted(label, 30)} against {quoted(base, 30)}"
+            first, folded = (first, contrast) if folded else (contrast, "")
         saved = b"" if tables else _csv(effects)
         tables.append(Table([first, "Term", *figures], rows, 2, folded, saved))
     rows_used = counted(coefficients.rows, "training row")
