@@ -24,8 +24,13 @@ def detect_encoding(data: bytes, name: str) -> str:
     # chardet call a short file binary.
     for code in (b"\x1a", b"\x1b", b"\x1f"):
         data = data.replace(code, b" ")
+    # From chardet 8 on, ASCII is reported as cp1252 unless `prefer_superset` is False.
     encoding = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+        prefer_superset=False,
     )["encoding"]
     if encoding is None:
         raise InputError(
