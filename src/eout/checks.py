@@ -25,7 +25,9 @@ def non_negative(value: Any, name: str) -> float:
 def check_whole(value: Any, name: str, least: int, above: int = 2**31) -> None:
     """Refuse an option that is not a whole number from `least` to below `above`."""
     if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) < above):
-        raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+        too_large = isinstance(value, Integral) and int(value) >= above
+        allowed = f"of at most {above - 1:,}" if too_large else f"of {least} or more"
+        raise InputError(f"{name} must be a whole number {allowed}, not {value!r}.")
 
 
 def check_confidence(confidence: float, name: str = "--confidence") -> float:

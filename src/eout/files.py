@@ -1,8 +1,8 @@
 """Writing files so that they appear whole or not at all.
 
 A file is written as a draft beside its place and then renamed. A symbolic link is followed, and
-the file that is replaced passes on its permissions and owner. What is no regular file, such as a
-pipe, cannot be replaced, so it is written into directly.
+the file that is replaced passes on its permissions and owner. A pipe or other special file
+cannot be replaced, so it is written into directly.
 """
 
 import errno
@@ -40,7 +40,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_together(folder: str | os.PathLike[str], files: Mapping[str, bytes | None]) -> None:
     """Put all these files in a folder, or none of them. A file whose content is None is removed.
 
-    Every draft is on the disk before the first rename, and Ctrl-C or a polite kill waits for the
+    Every draft is on the disk before the first rename, and Ctrl-C or SIGTERM waits for the
     last. If a rename fails, the earlier ones are undone. Other files in the folder are left alone.
     """
     drafts: dict[Path, Path | None] = {}
@@ -105,7 +105,7 @@ def _swap(drafts: Mapping[Path, Path | None]) -> None:
 
 
 def _undone(done: list[Path], copies: dict[Path, Path], failed: Path, cause: OSError) -> InputError:
-    """Put the earlier files back. A copy that cannot be is taken out of `copies`, to keep it."""
+    """Put the earlier files back. If one fails, its copy leaves `copies` and so is not deleted."""
     stuck = []
     for final in reversed(done):
         try:
@@ -152,7 +152,7 @@ def _beside(final: Path, role: str) -> Path:
 
 @contextmanager
 def _draft(final: Path) -> Iterator[Path]:
-    """An empty file beside `final`. If that exists it may be private, so the draft starts so."""
+    """An empty file beside `final`. If that exists it may be private, so the draft is too."""
     draft = _beside(final, "draft")
     draft.touch(0o600 if final.exists() else 0o666, exist_ok=False)
     try:

@@ -37,7 +37,7 @@ class OutputFolder:
             for name, is_own in self.files.items():
                 if fault := self._fault(Path(folder, name), is_own, inputs):
                     raise InputError(
-                        f"{Path(folder, name)} {fault}, and {self.command} would replace it. "
+                        f"{Path(folder, name)} {fault}, and this run would replace it. "
                         "Give another --out, or move it."
                     )
         except OSError as error:
@@ -57,9 +57,9 @@ class OutputFolder:
         if not path.is_file() or not path.stat().st_size:
             return None
         if any(os.path.exists(one) and path.samefile(one) for one in inputs):  # noqa: PTH110
-            return "is being read by this run"
+            return "is one of the inputs"
         if not is_own(path):
-            return f"is not as an earlier {self.command} left it"
+            return f"was not written by {self.command} or has been changed since"
         return None if os.access(path, os.W_OK) else "is read-only"
 
 

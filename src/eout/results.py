@@ -54,7 +54,7 @@ class Certificate:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A loss with an interval that promises nothing: it stands in where no certificate is valid."""
+    """A loss with an approximate interval. It is given where no certificate would be valid."""
 
     loss: str
     value: float | None

@@ -53,7 +53,7 @@ def assert_refused(cli, monkeypatch, folder, words, table="loans.csv"):
 @pytest.mark.parametrize("name", ["holdout.csv", "model.json", "result.json", "report.html"])
 def test_fit_refuses_a_users_own_file_before_any_work(cli, monkeypatch, folder, name):
     Path(folder, name).write_text('{"version": 1}\n')
-    assert_refused(cli, monkeypatch, folder, f"{name} is not as an earlier eout fit left it")
+    assert_refused(cli, monkeypatch, folder, f"{name} was not written by eout fit")
 
 
 @pytest.mark.parametrize("name", ["holdout.csv", "report.html"])
@@ -76,7 +76,7 @@ def test_a_holdout_with_columns_that_the_run_asked_for_is_the_runs(cli):
 
 
 def test_fit_never_replaces_its_own_input(cli, monkeypatch):
-    assert_refused(cli, monkeypatch, "out", "is being read", table="./out/holdout.csv")
+    assert_refused(cli, monkeypatch, "out", "is one of the inputs", table="./out/holdout.csv")
 
 
 def test_save_checks_the_folder_too():

@@ -57,7 +57,7 @@ def test_the_four_penalties_and_the_interval_are_given(theory):
         ("growth rectangles --n 5", "m(5) is from 25 to 31"),
         ("growth convex --n 1e12", "= 2^1000000000000"),
         ("growth perceptrons --dimension 2000 --n 1e12", "= about 6.031e+18264"),
-        ("growth intervals --points -1,2,3 --list", "Cannot be had + - +"),
+        ("growth intervals --points -1,2,3 --list", "Impossible + - +"),
         ("growth perceptrons --points-file xor.csv --drop label", "14 of the 16"),
         ("separable and.dat", "PLA halts within 51 updates"),
         ("separable xor.csv", "lines 2, 3, 4, 5: the convex hulls"),

@@ -67,9 +67,9 @@ def test_twins_are_reported_with_the_error_of_the_other_rows():
     twins = np.array([True] * 6 + [False] * 4)
     (finding,) = duplicate_rows(twins, np.array([0] * 8 + [1] * 2))
     assert "6 of 10 held-out rows" in finding.message
-    assert "4 rows with no twin the error is 50%, against 20%" in finding.message
+    assert "other 4 rows the error is 50%, against 20%" in finding.message
     assert duplicate_rows(np.zeros(5, bool), None) == []
-    assert "No row without a twin" in duplicate_rows(np.ones(5, bool), np.zeros(5))[0].message
+    assert "No other row is left" in duplicate_rows(np.ones(5, bool), np.zeros(5))[0].message
 
 
 @pytest.mark.parametrize(

@@ -256,7 +256,7 @@ def test_rows_without_a_target_are_left_out_and_counted():
 
 def test_rows_that_are_all_there_twice_are_reported():
     finding = next(f for f in fit(pl.concat([loans()] * 2)).findings if f.code == "duplicate_rows")
-    assert "with no twin the error is" in finding.message
+    assert "rows the error is" in finding.message
 
 
 def test_an_unseen_level_is_no_evidence():

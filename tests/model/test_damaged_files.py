@@ -219,7 +219,7 @@ def test_the_refusal_is_one_line():
     ids=range(10),
 )
 def test_what_is_no_model_is_refused(content):
-    with pytest.raises(eout.InputError, match=r"damaged|no eout model"):
+    with pytest.raises(eout.InputError, match=r"damaged|not an eout model"):
         loads(content, "model.json")
 
 

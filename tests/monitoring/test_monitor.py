@@ -209,7 +209,7 @@ def test_a_run_that_is_killed_between_its_files_loses_nothing(run):
         ("Upgrade eout", (b'"version":1', b'"version":2')),
         ("damaged", (b'"history":[', b'"history":')),
         ("damaged", (b'"marked":[', b'"marked":[1,')),
-        ("not as an earlier eout monitor", (b"eout-monitor", b"mine")),
+        ("not written by eout monitor", (b"eout-monitor", b"mine")),
     ],
 )
 def test_what_would_void_or_destroy_a_record_is_refused(cli, run, words, fault):

@@ -33,6 +33,6 @@ def test_the_terminal_and_the_page_fold_but_the_result_keeps_each(loans, words):
     table = loans.select("debt", "late", a=pl.lit(1), b=pl.lit(2), c=pl.lit(3))
     result = eout.fit(table, "late", models="lda", cv=2)
     for text in (" ".join(repr(result).split()), words(result)):
-        assert 'it is left out. The same holds for "b", "c".' in text
+        assert 'and is left out. The same holds for "b", "c".' in text
     kept = [one for one in result.to_dict()["findings"] if one["code"] == "constant_column"]
     assert [one["column"] for one in kept] == ["a", "b", "c"]

@@ -67,7 +67,7 @@ def test_a_stability_from_small_resamples_is_not_held_against_the_model(words):
     y = X[:, :8] @ np.geomspace(1, 0.05, 8) > rng.logistic(size=len(X))
     result = eout.fit(pl.DataFrame(X).with_columns(y=y), "y", models="logistic", max_features=8)
     page, rows = words(result), result.diagnosis.stability.rows
-    assert f"these had only {rows:,} of the 20,000 rows" in page
+    assert f"each resample had only {rows:,} of the 20,000 rows" in page
     assert "do not read much" not in page
 
 
@@ -80,7 +80,7 @@ def test_the_same_run_gives_the_same_bytes(fit_loans):
 @pytest.mark.parametrize(
     ("target", "options", "shown"),
     [
-        ("late", {"models": "naive_bayes", "select": "none"}, "on a parabola"),
+        ("late", {"models": "naive_bayes", "select": "none"}, "is a parabola"),
         ("late", {"models": "pocket"}, "if the total is above 0"),
         ("late", {"models": "lda", "cost": {"yes": 4}}, "a probability of 20%, set by the costs"),
         ("late", {"models": "lda", "threshold": 0.2}, 'is "yes" if that is at least -1.386'),

@@ -95,7 +95,7 @@ def test_a_small_subgroup_is_marked_and_the_gaps_are_shown(loans, saved):
     table = loans.select("debt", "late", site=site)
     result = eout.fit(table, "late", by="site", drop="site", measure="error", cv=3, **QUICK)
     page = saved("out")
-    assert re.search(r"=big \d+ .*? tiny small: a measure has n = \d", page.text)
+    assert re.search(r"=big \d+ .*? tiny small: n = \d", page.text)
     assert f"Gap At most Error rate {result.assessment.gaps[0].highest}" in page.text
     numbers = page.numbers("by-site")
     assert numbers["subgroup"].to_list() == ["'=big", "tiny"]

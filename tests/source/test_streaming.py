@@ -225,7 +225,7 @@ def test_findings_count_the_whole_table():
     said = [(finding.code, finding.message) for finding in streamed.findings]
     assert any(message.startswith("Skipped 3 rows") for _, message in said)
     assert "duplicate_rows" in dict(said)
-    strays = [message.split("but for ")[1] for code, message in said if code == "stray_cells"]
+    strays = [message.split("except in ")[1] for code, message in said if code == "stray_cells"]
     assert sum(int(message.split()[0]) for message in strays) == 32
 
 

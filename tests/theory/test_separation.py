@@ -112,7 +112,7 @@ def test_a_margin_not_shown_to_be_largest_says_so(monkeypatch):
     X, y = split_by_a_plane(200, 3, 0)
     found = separability(X + 1e9, y)
     assert found.separable and not found.optimal
-    with pytest.raises(InputError, match="prove either way"):
+    with pytest.raises(InputError, match="neither answer can be proved"):
         separability([(0.1, 0.2), (0.2, 0.3), (0.3, 0.4)], [1, 0, 1])
 
 

@@ -141,7 +141,7 @@ def test_a_seed_fixes_each_simulation():
         (lambda: simulate_gap(theory.Stumps(), noise=0.7), "at most 0.5"),
         (lambda: simulate_gap(theory.Stumps(), []), "Change the sizes"),
         (lambda: simulate_gap(theory.FiniteSet([(1, -1)])), "built-in sets only"),
-        (lambda: simulate_bias_variance(degree=3), "2 rows cannot fix 4 coefficients"),
+        (lambda: simulate_bias_variance(degree=3), "2 rows cannot determine 4 coefficients"),
         (lambda: simulate_bias_variance(lambda x: x * np.nan), "finite"),
         (lambda: simulate_bias_variance(float), "numpy.vectorize"),
     ],

@@ -114,5 +114,6 @@ def _check_fresh(origin: Origin, source: Source, rows: int, matches: int) -> Non
         raise InputError(
             f"{name} repeats rows that this model was fitted on (at least {matches:,}), far more "
             "than chance explains, which would void the certificate. Leave the old rows out. If "
-            "they are fresh and merely alike, give --model a copy of model.json in another folder."
+            "they are new rows that only look alike, copy model.json to another folder and give "
+            "that as --model."
         )

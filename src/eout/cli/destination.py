@@ -28,11 +28,12 @@ def check_destination(out: str, example: str, model: str, table: str | None = No
     path = Path(out)
     if not (os.path.isfile(out) or os.path.isdir(out)):  # noqa: PTH112, PTH113 (these never raise)
         return
-    read = {"the model itself": [Path(model), Path(model, FILE_NAME)]}
+    taken = {"a folder": [path]} if path.is_dir() else {}
+    taken["the model itself"] = [Path(model), Path(model, FILE_NAME)]
     if table is not None:
         pattern = glob.escape(table) + "/**" if Path(table).is_dir() else table
         parts = glob.glob(pattern, recursive=True)  # noqa: PTH207 (the pattern may be absolute)
-        read["the table being read"] = [Path(table), *map(Path, parts)]
-    for what, files in {"a folder": [path] * path.is_dir(), **read}.items():
+        taken["the table being read"] = [Path(table), *map(Path, parts)]
+    for what, files in taken.items():
         if any(file.exists() and path.samefile(file) for file in files):
             raise InputError(f"--out {out} is {what}. Name a new file, such as {example}.")

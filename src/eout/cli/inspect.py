@@ -70,7 +70,7 @@ def _headline(name: str, inspection: "Inspection") -> str:
     shape = f"{counted(inspection.rows, 'row')} and {counted(len(inspection.columns), 'column')}"
     lines = [f"{printable(name)} has {shape} ({', '.join(pieces)})."]
     if inspection.target is not None:
-        lines.append(f"Predicting {quoted(inspection.target)} is {inspection.task}.")
+        lines.append(f"Predicting {quoted(inspection.target)} is a {inspection.task} task.")
     return "\n".join(lines)
 
 

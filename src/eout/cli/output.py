@@ -1,6 +1,6 @@
 """All that the commands print. Text is never markup, and never carries control characters.
 
-A reader that has gone, such as `head`, does not stop a command from reaching its exit status.
+A closed pipe, as after `head`, does not stop a command from reaching its exit status.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""A progress bar, where someone is watching."""
+"""A progress bar, shown only on a terminal."""
 
 import sys
 from collections.abc import Callable, Iterator

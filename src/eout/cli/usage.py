@@ -1,4 +1,4 @@
-"""Slips on the command line, each as one line that names the word at fault."""
+"""Mistakes on the command line, each reported in one line that names the word at fault."""
 
 import difflib
 import re
@@ -32,7 +32,7 @@ def dispatch(app: App, words: Sequence[str]) -> int:
 
 
 def _check_options(command: App, words: Sequence[str], see: str) -> None:
-    """A table may be `-` and a cell `-NA`, so the parser would take a mistyped option for one."""
+    """Refuse unknown options. The parser would take them for values, which may start with `-`."""
     takes_value = {
         name: argument.hint not in (bool, bool | None)
         for argument in command.assemble_argument_collection()
@@ -70,8 +70,8 @@ def _reworded(error: CycloptsError, words: Sequence[str]) -> str:
     if isinstance(error, UnusedCliTokensError):
         extra = listed([quoted(word) for word in error.unused_tokens or ()])
         return (
-            f"nothing takes {extra}. Repeat an option for each of its values, and quote a pattern "
-            "of files or a name with spaces."
+            f"unexpected argument {extra}. Repeat an option for each of its values, and quote a "
+            "pattern of files or a name with spaces."
         )
     if isinstance(error, MissingArgumentError) and argument is not None:
         if error.keyword is None and argument.name not in words:

@@ -1,4 +1,4 @@
-"""Numbers such as -999 that stand for no value."""
+"""Numbers such as -999 that stand for a missing value."""
 
 from collections.abc import Iterator
 

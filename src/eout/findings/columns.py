@@ -33,7 +33,7 @@ _REASONS = {
     "query": ("id_column", "names the query of each row", "name queries"),
     "free_text": (
         "free_text",
-        "is free text, which SQL cannot read",
+        "is free text, which --models readable does not use",
         "are free text, which --models readable does not use",
     ),
     "ambiguous_date": (
@@ -44,8 +44,8 @@ _REASONS = {
 }
 # How to use a column that is left out, where --keep is not the way.
 _ADVICE = {
-    "free_text": "A model of --models readable always has SQL. To use the words, name the "
-    "learners instead, as in --models spline.",
+    "free_text": "Readable models can always be exported as SQL, which cannot read text. To use "
+    "the words, name the learners instead, as in --models spline.",
     "ambiguous_date": "To use it, give --date-order dmy or --date-order mdy.",
 }
 
@@ -199,7 +199,7 @@ def _note_words(
                 survey.mixed[name] = (
                     f"{quoted(name)} is not read as numbers, since {percent(len(words) / filled)} "
                     f"of its cells are not, such as {quoted(words[0], 30)}. "
-                    "If such a cell means no value, name it with --missing."
+                    "If such a cell means a missing value, name it with --missing."
                 )
 
 
@@ -236,11 +236,11 @@ def _role_findings(gone: Mapping[str, str]) -> list[Finding]:
             shown = quoted(name)
             advice = _ADVICE.get(role, f"To use it, give {suggested('--keep', name)}.")
             messages[name] = f"{shown} {one}, and is left out. {advice}"
-        overruled = "" if role in _ADVICE else "; --keep overrules"
+        overruled = "" if role in _ADVICE else "; to use one, give --keep"
         findings += per_column(code, messages, f"{several}, and are left out{overruled}.")
     for role, what in (("constant", "one value throughout"), ("empty", "no values")):
         messages = {
-            name: f"{quoted(name)} has {what}, so nothing can be learned from it; it is left out."
+            name: f"{quoted(name)} has {what}, and is left out."
             for name in gone
             if gone[name] == role
         }
@@ -259,8 +259,8 @@ def _date_findings(names: list[str]) -> list[Finding]:
 
 def _group_findings(roles: Mapping[str, str]) -> list[Finding]:
     messages = {
-        name: f"{quoted(name)} looks like an id that repeats. If its rows belong together and the "
-        f"model is meant for new ones, the result is too good unless you give "
+        name: f"{quoted(name)} looks like an id that repeats. If rows with one id belong together, "
+        f"and the model is meant for new ids, the result is too good unless you give "
         f"{suggested('--groups', name)}."
         for name, role in roles.items()
         if role in ("repeating_id", "grouping", "query")
@@ -272,8 +272,8 @@ def _code_findings(codes: Mapping[float, list[str]]) -> list[Finding]:
     findings = []
     for code, names in codes.items():
         message = (
-            f"{code:.12g} stands apart from the other numbers in {{}}, like a code for no value. "
-            f"It is read as a number; if it is such a code, give --missing {code:.12g}."
+            f"{code:.12g} lies far from the other numbers in {{}}, like a code for a missing "
+            f"value. It is read as a number; if it is such a code, give --missing {code:.12g}."
         )
         findings += about_columns("missing_code", names, message)
     return findings

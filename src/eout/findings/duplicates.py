@@ -45,18 +45,18 @@ def duplicate_rows(
         return []
     message = f"{count:,} of {counted(len(twins), 'held-out row')} also "
     aside = f", apart from {listed(list(map(quoted, dropped)))}" if dropped else ""
-    message += f"{'stands' if count == 1 else 'stand'} among the development rows{aside}. "
+    message += f"{'occurs' if count == 1 else 'occur'} among the development rows{aside}. "
     if rest == 0:
-        message += "No row without a twin is left to test on. "
+        message += "No other row is left to test on. "
     elif losses is not None:
         show = percent if measure == "error" else figure
         message += (
-            f"On the {counted(rest, 'row')} with no twin the {measure} is "
+            f"On the other {counted(rest, 'row')} the {measure} is "
             f"{show(float(losses[~twins].mean()))}, against {show(float(losses.mean()))} on all. "
         )
     message += (
-        "Repeats stay, since new rows may repeat too. If they are copies, the result is too "
-        "good: remove them, or name what ties them together with --groups."
+        "Duplicates are kept, since new rows may repeat too. If they are copies, the result is too "
+        "good: remove them, or name the column that links them with --groups."
     )
     return [Finding("duplicate_rows", None, message)]
 
@@ -68,7 +68,7 @@ def repeated_rows(hashes: NDArray[np.uint64]) -> list[Finding]:
         return []
     message = (
         f"{count:,} of {counted(len(hashes), 'row')} {'repeats' if count == 1 else 'repeat'} an "
-        "earlier row, ids aside. Repeats stay, since new rows may repeat too. If they are copies, "
-        "remove them, or name what ties them together with --groups."
+        "earlier row, apart from ids. Duplicates are kept, since new rows may repeat too. If they "
+        "are copies, remove them, or name the column that links them with --groups."
     )
     return [Finding("duplicate_rows", None, message)]

@@ -54,11 +54,11 @@ def class_giveaways(
         if (found is None or found.verdict != "leak") and block.filled[index] < len(labels):
             gaps = _by_levels(name, np.minimum(ranks, 1), labels, sizes, slack, spare)
             if gaps and gaps.verdict == "leak":
-                found = Giveaway(name, "leak", "whether it is filled in tells the class")
+                found = Giveaway(name, "leak", "whether it is blank reveals the class")
         if found is None and shares is not None and not np.isnan(shares[index]):
             found = Giveaway(name, "perfect", "its ranges for the classes do not overlap")
             if shares[index] >= 0.985:
-                found = Giveaway(name, "leak", "it is all but constant within each class")
+                found = Giveaway(name, "leak", "it is almost constant within each class")
         if found:
             yield found
 
@@ -82,7 +82,11 @@ def _by_levels(
         return None
     if rows - table.max(axis=0).sum() <= slack:
         return Giveaway(name, "leak", "its values match the classes one to one")
-    return Giveaway(name, "perfect", "each of its values has one class") if wrong == 0 else None
+    return (
+        Giveaway(name, "perfect", "each of its values occurs in only one class")
+        if wrong == 0
+        else None
+    )
 
 
 def _explained(block: Block, labels: Ints, sizes: Ints) -> Floats:
@@ -155,4 +159,6 @@ def _named_values(block: Block, target: Floats) -> Iterator[Giveaway]:
         ranks = block.ranks[index]
         means = np.bincount(ranks, target) / np.maximum(np.bincount(ranks), 1)
         if np.var(target - means[ranks]) < 1e-12 * np.var(target):
-            yield Giveaway(block.names[index], "perfect", "each of its values has one target")
+            yield Giveaway(
+                block.names[index], "perfect", "the target is constant within each of its levels"
+            )

@@ -1,4 +1,4 @@
-"""Groups that leave one side of the split with too little to be of use."""
+"""Groups that leave one side of the split too small to be useful."""
 
 from eout.results import Finding, RowCounts
 from eout.text import counted, quoted
@@ -29,6 +29,6 @@ def lopsided_split(rows: RowCounts, column: str) -> list[Finding]:
         return []
     message = (
         f"Only {counted(rows.holdout_groups, 'group')} of {quoted(column)} could be held out. Each "
-        "counts as one draw however many rows it has, so no limit can be tight. Bring more groups."
+        "counts once, however many rows it has, so the limits are loose. Add more groups."
     )
     return [Finding("lopsided_split", column, message)]

@@ -85,7 +85,7 @@ def _mates(column: pl.Series, order: Ints, rows: int) -> _Pairs | None:
     ordered = values[by_value]
     starts = np.flatnonzero(ordered[1:] == ordered[:-1])
     counts = np.unique(ordered[starts], return_counts=True)[1]
-    # A few common values, such as 0, are no cases.
+    # A few common values, such as 0, do not identify cases.
     if len(starts) < 10 or len(starts) ** 2 / np.square(counts).sum() < 0.6 * FEWEST_VALUES:
         return None
     starts = np.random.default_rng(0).permutation(starts)[:PAIRS]
@@ -108,7 +108,7 @@ def _judged(
     if not _beats(own, _gaps(answers, pairs.first, pool[far.argmin(axis=1)]), pairs.size):
         return None
     if np.mean(near < far.min(axis=1)) > 0.3 and np.median(near) < 0.2 * usual:
-        return "are near-copies of each other, with a like target"
+        return "are near-copies of each other, with similar targets"
     by_value = values.argsort(kind="stable")[: column.count()]
     following = values[by_value].searchsorted(values[pairs.first], "right") % len(by_value)
     adjacent = _gaps(answers, pairs.first, by_value[following])

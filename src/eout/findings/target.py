@@ -72,8 +72,8 @@ def _task_and_doubt(cells: Cells, target: str) -> tuple[Task, str | None]:
 def missing_target(count: int, target: str) -> Finding:
     """The finding for rows that have no target."""
     message = (
-        f"{quoted(target)} has no value in {counted(count, 'row')}, left out of training and "
-        'testing. If it holds classes and "NA" is one, give '
+        f"{quoted(target)} is missing in {counted(count, 'row')}. Such rows are left out of "
+        'training and testing. If "NA" is one of its classes, give '
         f"{suggested('--categorical', target)}."
     )
     return Finding("missing_target", target, message)
@@ -113,7 +113,7 @@ def rare_classes(labels: pl.Series, target: str) -> list[Finding]:
     shown = listed([f"{quoted(label, 30)} ({counted(n, 'row')})" for label, n in rare.rows()])
     message = (
         f"{quoted(target)} has too few rows to learn {shown}. The rows stay, and count as errors "
-        "where they are missed. Add rows, merge classes, or correct the label if it is a slip."
+        "where they are missed. Add rows, merge classes, or correct the label if it is mistyped."
     )
     return [Finding("rare_class", target, message)]
 

@@ -1,4 +1,4 @@
-"""Numbers far beyond all the others in their column, such as a slipped decimal point.
+"""Numbers far beyond all the others in their column, as after a misplaced decimal point.
 
 Far depends on the column's tail. Take the distances from the median, largest first. If the tail
 falls off like a power, the logarithm of the ratio of the first two is exponential, and the next
@@ -32,7 +32,7 @@ SHOWN = 3
 
 @dataclass(frozen=True)
 class Fence:
-    """Cells outside `low` and `high` are wild, but for `codes`, which have a finding already."""
+    """Cells outside `low` and `high` are wild, except `codes`, which have a finding already."""
 
     low: float
     high: float
@@ -53,7 +53,7 @@ class WildCells(Tally[tuple[int, str, float]]):
         return (
             f"{quoted(self.column)} has {counted(self.count, 'number')} far outside its usual "
             f"range of {low} to {high}: {listed(first, total=self.count)}. "
-            "One such cell can sway a model or its measured error. If it is a slip, correct it."
+            "One such cell can sway a model or its measured error. If it is a mistake, correct it."
         )
 
     @classmethod

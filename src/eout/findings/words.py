@@ -59,7 +59,7 @@ def telltale_words(scoring: Scoring, vocabulary: Sequence[str]) -> list[Finding]
         return []
     message = (
         f"{quoted(name)} alone all but decides the target: words such as {quoted(words[0], 30)} "
-        "stand in the rows of one class and in hardly any other. It stays in use. If it is "
+        "occur in the rows of one class and in hardly any other. It stays in use. If it is "
         f"written only after the outcome, give {suggested('--drop', name)}."
     )
     return [Finding("perfect_predictor", name, message)]

@@ -1,1 +1,1 @@
-"""The frozen predictor, its file and its SQL."""
+"""The trained model: its predictors, its decision rule, its reasons and its file."""

@@ -64,14 +64,14 @@ class Model:
     range: tuple[float, float] | None = None
     # The column that tied training rows together. Fresh test rows are counted by it too.
     groups: str | None = None
-    # The key of the class of interest, and the rule of a guarantee or of the user's threshold.
+    # The key of the positive class, and the rule of a guarantee or of the user's threshold.
     positive: str | None = None
     decision: Decision | None = None
     # What each column, and last the score, usually holds. Format 1 did not record it.
     usual: tuple[Usual, ...] = ()
     # Training saw no negative amount, so none is predicted.
     never_negative: bool = False
-    # The columns along which the outputs only go "up" or only "down". The parts see to that.
+    # The columns along which the outputs only go "up" or only "down". The parts enforce that.
     monotone: Mapping[str, str] | None = None
     # For a scorecard's export: how the table spelled each key of each category.
     spellings: Mapping[str, Mapping[str, str]] | None = None

@@ -158,9 +158,9 @@ def loads(content: bytes, name: str) -> Model:
     try:
         header = msgspec.json.decode(content, type=_Header)
     except (ValueError, msgspec.MsgspecError, RecursionError) as error:
-        raise InputError(f"{name} is damaged, or is no eout model. {remedy}") from error
+        raise InputError(f"{name} is damaged, or is not an eout model. {remedy}") from error
     if header.format != FORMAT or header.version < 1:
-        raise InputError(f"{name} is no eout model. Give the {FILE_NAME} that eout fit wrote.")
+        raise InputError(f"{name} is not an eout model. Give the {FILE_NAME} that eout fit wrote.")
     if header.version > VERSION:
         raise InputError(
             f"{name} has model format {header.version}, but this eout reads up to {VERSION}. "
@@ -201,7 +201,7 @@ def _model(file: _File) -> Model:
             raise ValueError("a part's weight is out of range")
         width = sum(entry.width for entry in part.inputs)
         if part.predictor.get("kind") not in KINDS:
-            raise ValueError("a predictor is of no known kind")
+            raise ValueError("a predictor is of an unknown kind")
         predictor = KINDS[part.predictor["kind"]].from_file(part.predictor, width, n_classes)
         parts.append(
             Part(part.learner, part.setting, part.inputs, predictor, part.sharpness, part.weight)
@@ -210,9 +210,9 @@ def _model(file: _File) -> Model:
     if model.label_type in ("integer", "number") and not all(
         abs(float(key)) < EXACT_BELOW for key in model.class_keys
     ):
-        raise ValueError("a label is no number")
+        raise ValueError("a label is not a number")
     if model.positive not in (None, *model.class_keys):
-        raise ValueError("its class of interest is not among its labels")
+        raise ValueError("its positive class is not among its labels")
     if model.decision is not None and not model.decision.fits(
         n_classes, probabilities=model.has_probabilities, positive=model.positive is not None
     ):

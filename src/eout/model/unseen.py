@@ -19,8 +19,8 @@ class UnseenLevels(Tally[pl.Series]):
         shown = listed([quoted(level) for level in levels], most=3)
         return (
             f"Column {quoted(self.column)} holds {shown} in {counted(self.count, 'row')}, which "
-            "training never saw. The model takes that as no evidence; fit again with such rows to "
-            "teach it."
+            "training never saw. The model treats an unseen level as an average one. To learn "
+            "from it, fit again with such rows."
         )
 
 

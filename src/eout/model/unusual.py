@@ -125,7 +125,7 @@ class FarValues(_Counted):
         how, count = ("", self.count) if near else ("far ", self.far)
         return (
             f"Column {quoted(self.column)} is {how}outside its training range of {low} to {high} "
-            f"in {self._rows(count)}, and reaches {farthest}. The model has not learned about such "
+            f"in {self._rows(count)}, and reaches {farthest}. The model was not trained on such "
             "values. Check the unit, and any code for a missing value."
         )
 

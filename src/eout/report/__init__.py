@@ -1,1 +1,1 @@
-"""The HTML page."""
+"""Results in words and pictures, for the terminal and for the HTML report."""

@@ -1,4 +1,4 @@
-"""What a report is made of. Every string is plain text but a chart's `svg`."""
+"""What a report is made of. Every string is plain text, except a chart's `svg`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -80,10 +80,10 @@ def _head(result: Certification, models: Mapping[str, Evaluation]) -> Page:
     if len(models) > 1:
         reason = (
             f"{quoted(result.best)} did best of {counted(len(models), 'model')} on these rows, "
-            "which may be luck. The figures below are its own."
+            "which may be luck. The figures below are for that model."
         )
     facts = [("Rows", rows_text(best.outcomes, "test"))]
-    facts += [("Class of interest", quoted(result.positive))] if result.positive is not None else []
+    facts += [("Positive class", quoted(result.positive))] if result.positive is not None else []
     gated = {name: own.requirements for name, own in models.items() if own.requirements}
     for i, (name, gate) in enumerate(gated.items()):
         whose = f"for {quoted(name, 40)}, " if len(models) > 1 else ""

@@ -55,13 +55,13 @@ class Evaluation:
         return self.loss.classifies and not self.outcomes.labels
 
     def label(self, code: int | None = None) -> str:
-        """A class in quotes; by default the class of interest."""
+        """A class in quotes; by default the positive class."""
         outcomes = self.outcomes
         return quoted(outcomes.labels[(outcomes.positive or 0) if code is None else code], 30)
 
     @cached_property
     def curves(self) -> dict[int, Curve]:
-        """The curve of the class of interest, or else of each class against the rest, by its code.
+        """The curve of the positive class, or else of each class against the rest, by its code.
         A class needs rows on both sides, and scores that vary."""
         outcomes, scores = self.outcomes, {}
         if outcomes.scores is not None and outcomes.positive is not None:

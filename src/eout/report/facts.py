@@ -70,8 +70,8 @@ def readable_cost(run: FitRun) -> str | None:
     if readable.error <= chosen.error and run.model.classes:
         figures += ", but worse probabilities"
     return (
-        f"the best readable model, {title(readable.learner)}, has {measure(run)} {figures} "
-        "(--models readable)"
+        f"the best readable model, {title(readable.learner)}, has a cross-validated {measure(run)} "
+        f"of {figures} (--models readable)"
     )
 
 
@@ -103,7 +103,7 @@ def _tested(run: FitRun) -> Iterator[tuple[str, str]]:
     if held is None:
         own = run.search_estimate
         if run.estimate is not own:
-            yield "Search", f"its own score, {run.loss.amount(own.value)}, is optimistic"
+            yield "Search", f"its own estimate, {run.loss.amount(own.value)}, is optimistic"
         return
     yield "Hold-out", ("before the refit: " if run.refitted else "") + held.summary
     if run.verdict != "learned" and not held.signal:
@@ -130,11 +130,11 @@ def _by_class(run: FitRun, held: Assessment) -> Iterator[tuple[str, str]]:
         wrong = f"{rate.errors:,} wrong of {rate.n:,} ({percent(rate.observed or 0)}{limit})"
         yield "" if i else "By class", f"{quoted(rate.label, 30)}: {wrong}"
     if len(rates) > len(worst):
-        yield "", f"and {len(rates) - len(worst):,} more with fewer errors"
+        yield "", f"and {len(rates) - len(worst):,} more with lower error rates"
     if rates and run.rows.holdout_groups:
-        yield "", "in the percentages each group counts once"
+        yield "", "in these percentages, each group counts once"
     if rates and run.refitted:
-        yield "", "these too are of the model before the refit"
+        yield "", "these too are for the model before the refit"
 
 
 def _next(run: FitRun) -> Iterator[tuple[str, str]]:
@@ -155,9 +155,9 @@ def _next(run: FitRun) -> Iterator[tuple[str, str]]:
         clauses.append(held.advice)
     certificate = run.certificate
     if certificate is not None and 0 < (certificate.unlabeled or 0) < certificate.n:
-        clauses.insert(0, "get more unlabelled rows: so few loosen the limit")
+        clauses.insert(0, "get more unlabelled rows, since having so few loosens the limit")
     if diagnosis is not None and clauses and _drifted(run, diagnosis):
-        clauses.insert(0, "look into drift: the latest rows fare over twice as badly as validation")
+        clauses.insert(0, "look into drift: the latest rows have over twice the validation error")
     if clauses:
         yield "Next", "; ".join(clauses)
     limit = None if certificate is None else certificate.upper
@@ -169,14 +169,14 @@ def _next(run: FitRun) -> Iterator[tuple[str, str]]:
 
 def _threshold_advice(run: FitRun) -> str:
     cost = suggested("--cost", f"{run.positive or run.model.classes[-1]}=5")
-    steps = "weigh the mistakes otherwise" if run.model.costs else f"say what a miss costs ({cost})"
+    steps = "try other costs" if run.model.costs else f"say what a miss costs ({cost})"
     if len(run.model.classes) == 2 and run.model.has_probabilities:
         steps += ", or ask for a threshold (--guarantee recall=0.8)"
     return f"{steps}; certify that choice on fresh rows"
 
 
 def _drifted(run: FitRun, diagnosis: "Diagnosis") -> bool:
-    """Whether a hold-out of the latest rows belies the learning curve."""
+    """Whether the latest rows have a far higher error than the learning curve ends at."""
     held, curve = run.assessment, diagnosis.learning_curve
     if held is None or held.estimate is None or not curve.validation:
         return False

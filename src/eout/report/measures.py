@@ -96,7 +96,7 @@ def _level(column: str, name: str, measures: Sequence[Measured]) -> str:
         value = "none" if one.observed is None else measure.amount(one.observed)
         figures.append(f"{measure.title} {value}{limit}")
     fewest = min(one.n for one in measures)
-    small = f" (small: a measure has n = {fewest:,})" if is_small(measures) else ""
+    small = f" (small: n = {fewest:,} for one measure)" if is_small(measures) else ""
     return f"{column} {quoted(name, 40)}{small}: {', '.join(figures)}"
 
 

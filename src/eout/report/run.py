@@ -60,7 +60,7 @@ class FitRun:
 
     @property
     def positive(self) -> str | None:
-        """The class of interest, as the table spells it."""
+        """The positive class, as the table spells it."""
         code = positive_code(self.model)
         return None if code is None else self.model.classes[code]
 
@@ -72,11 +72,11 @@ class FitRun:
 
 @dataclass(frozen=True)
 class Capacity:
-    """What a VC bound must pay for.
+    """What a VC bound must allow for.
 
     Linear separators on all the `columns` offered have this `dimension`. The learners `beyond`
-    were tried too, and can do more. The model has this `error` on `rows` training rows; if it is
-    one of those, the error may be None, which counts as 0.
+    were tried too, and can do more. The model has this `error` on `rows` training rows. For a model
+    of one of those learners the error may be None, which counts as 0.
     """
 
     columns: int

@@ -138,7 +138,7 @@ def find_start(
         findings.append(Finding("header_guessed", None, message))
     notes = [] if pinned else rows[first : grid.end_of_notes(first)]
     if notes:
-        lines = f"line{'s' * (len(notes) > 1)} {listed([str(row.line) for row in notes])}"
+        lines = f"line{'s' if len(notes) > 1 else ''} {listed([str(row.line) for row in notes])}"
         message = (
             f"Skipped {lines} of {name}, with units, questions or notes on the columns. To read "
             f"from there as data, give --skip-rows {rows[top].line - 1}; if line {notes[0].line} "

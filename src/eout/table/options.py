@@ -57,12 +57,12 @@ class ReadOptions:
     )
     decimal: str | None = option(None, 'The decimal mark: "." or ",".', "MARK")
     header: bool | None = option(None, "Whether the first row names the columns.")
-    skip_rows: int | None = option(None, "Lines to skip above the table.")
+    skip_rows: int | None = option(None, "The number of lines to skip above the table.")
     sheet: str | int | None = option(
         None, "A spreadsheet's sheet, by name or number from 1.", "NAME", typed=str | None
     )
     missing: tuple[str, ...] = option(
-        (), "A cell that means no value, such as -999. Repeatable.", "TOKEN", hyphen=True
+        (), "A cell that means a missing value, such as -999. Repeatable.", "TOKEN", hyphen=True
     )
     categorical: tuple[str, ...] = option(
         (), "A column to read as categories, whatever it holds. Repeatable.", "COL"
@@ -71,7 +71,7 @@ class ReadOptions:
         None, "Whether 01/02/2024 has the day or the month first."
     )
     numeric: tuple[str, ...] = option(
-        (), "A column to read as numbers, though they look like codes. Repeatable.", "COL"
+        (), "A column to read as numbers, even if they look like codes. Repeatable.", "COL"
     )
 
     def __post_init__(self) -> None:

@@ -19,7 +19,7 @@ def check_columns(count: int, name: str) -> None:
     if count > MAX_COLUMNS:
         raise InputError(
             f"{name} has {count:,} columns; the limit is {MAX_COLUMNS:,}. "
-            "Keep fewer columns, with one example in each row."
+            "Keep fewer columns, with one case in each row."
         )
 
 

@@ -91,7 +91,7 @@ def data_rows(
         if keep.any():
             skip(empty[empty < np.flatnonzero(keep)[-1]], "every cell is empty")
     if header is not None and frame.width > 1 and not any(map(is_value, header)):
-        skip(_rows_where(frame, header), "the header comes again")
+        skip(_rows_where(frame, header), "the header is repeated")
     first = frame.to_series(0)
     if first.dtype == pl.String:
         comments = np.flatnonzero(
@@ -102,7 +102,7 @@ def data_rows(
     if last and keep.sum() > 2:
         row = np.flatnonzero(keep)[-1:]
         if label := _total_label(frame, int(row[0])):
-            skip(row, f"{quoted(label)} is a total, not an example")
+            skip(row, f"{quoted(label)} is a total, not a row of data")
     return keep, skipped
 
 

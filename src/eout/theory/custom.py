@@ -70,7 +70,9 @@ class _OwnSet(HypothesisSet):
     def _pool(self, candidates: Any = None) -> Array:
         pool = self._candidates if candidates is None else self._points(candidates)
         if pool is None:
-            raise InputError(f"{self.name}: this takes a search. Give candidates=[some points].")
+            raise InputError(
+                f"{self.name}: this needs points to search among. Give candidates=[some points]."
+            )
         return pool
 
     def find_shattered(

@@ -151,7 +151,7 @@ def simulate_bias_variance(
     penalty = real("the penalty", penalty, 0, 1e12)
     if n < terms and not penalty:
         raise InputError(
-            f"{counted(n, 'row')} cannot fix {terms} coefficients. "
+            f"{counted(n, 'row')} cannot determine {terms} coefficients. "
             "Raise n, lower the degree or add a penalty."
         )
     rows = n + terms if penalty else n

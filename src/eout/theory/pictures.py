@@ -112,7 +112,7 @@ def plot_dichotomies(axis: Axes, hypothesis_set: HypothesisSet, points: Any) -> 
             f"these points have {len(possible):,} dichotomies, and a picture holds {MOST_CELLS}. "
             "Give fewer points."
         )
-    total = f"{2 ** len(table):,}" if len(table) < 14 else f"$2^{{{len(table)}}}$"
+    total = f"{2 ** len(table):,}" if len(table) < 14 else f"2^{len(table)}"
     title = f"{capitalised(hypothesis_set.name)}: {len(possible)} of {total} labellings"
     spread = np.ptp(table, axis=0)
     unit = np.where(spread > 0, (table - table.min(axis=0)) / np.where(spread, spread, 1), 0.5)
@@ -131,11 +131,11 @@ def plot_separability(axis: Axes, X: Any, y: Any) -> None:
     found = separability(points, y)
     signs = as_signs(y, len(points))
     if found.weights is None or found.margin is None:
-        ringed = "no line separates even these", found.rows
+        ringed = "rows that no line separates", found.rows
         plane.divided(_checked(axis), points, signs, "Not separable", ringed=ringed)
     else:
         title = f"Separable, with margin {figure(found.margin, 4)}"
-        line, ringed = ("separator", found.weights), ("fix the margin", found.rows)
+        line, ringed = ("separator", found.weights), ("rows that set the margin", found.rows)
         plane.divided(_checked(axis), points, signs, title, line=line, ringed=ringed)
 
 

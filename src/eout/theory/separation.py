@@ -188,6 +188,6 @@ def separability(X: Any, y: Any) -> Separability:
     if margin > 0:
         return _separated(radius, weights, margin, rows, optimal=False)
     raise InputError(
-        "these rows are too near the edge of being separable to prove either way. "
+        "these rows are so nearly separable that neither answer can be proved. "
         "Subtract large offsets from the columns, and drop columns that repeat others."
     )

@@ -63,7 +63,7 @@ def command(
     plot: Plot = None,
     json: Json = False,
 ) -> int:
-    """Hoeffding's bound, the VC bound and their kin, with sample sizes.
+    """Hoeffding's bound, the VC bound and related bounds, with sample sizes.
 
     Example: eout theory bound --n 1000 --hypotheses 100 --epsilon 0.05
     Example: eout theory bound --n 10000 --vc-dimension 3 --plot bounds.png
@@ -72,23 +72,25 @@ def command(
     Parameters
     ----------
     n
-        The number of training rows, such as 1000 or 1e12: gives the penalties.
+        The number of training rows, such as 1000 or 1e12. This gives the penalties.
     vc_dimension
         The VC dimension of the hypothesis set.
     break_point
-        Or its break point k, which is the VC dimension plus 1.
+        The set's break point k, which is its VC dimension plus 1.
     hypotheses
-        Or the size M of a finite set. With none of the three, one hypothesis.
+        The size M of a finite set. Without this, --vc-dimension or --break-point, M is 1.
     epsilon
-        A gap between E_in and E_out: gives the sample size and, with --n, the bound.
+        A gap between E_in and E_out. This gives the sample size and, with --n, the bound.
     e_in
-        A training error: with --n, gives the interval for E_out.
+        A training error. With --n, this gives the interval for E_out.
     """
     check_picture(plot)
     if sum(size is not None for size in (vc_dimension, break_point, hypotheses)) > 1:
         raise InputError("give only one of --vc-dimension, --break-point and --hypotheses.")
     if n is None and (epsilon is None or e_in is not None):
-        raise InputError("give --n for the penalties and the interval, or --epsilon for a size.")
+        raise InputError(
+            "give --n for the penalties and the interval, or --epsilon for a sample size."
+        )
     if break_point is not None:
         vc_dimension = whole("--break-point", break_point) - 1
     if vc_dimension is None and hypotheses is None:
@@ -187,7 +189,9 @@ def _facts(found: Answer) -> list[tuple[str, str]]:
         facts.append(("Sample size", f"{rows} rows suffice for a gap of {found.epsilon!r}"))
     if found.vc_dimension is not None:
         usual = wording.count(found.rule_of_thumb or 0)
-        facts.append(("Rule of thumb", f"{usual} rows, 10 a dimension; it guarantees nothing"))
+        facts.append(
+            ("Rule of thumb", f"{usual} rows, or 10 for each dimension; this is no guarantee")
+        )
         if found.log_bounding_function is not None:
             most = wording.from_log(found.log_bounding_function)
             if found.bounding_function is not None:

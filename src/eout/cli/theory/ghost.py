@@ -42,7 +42,7 @@ def command(
     n
         The rows in the sample, and in the ghost sample.
     epsilon
-        The gap between E_in and E_out whose chance is limited.
+        The gap between E_in and E_out whose probability the proof bounds.
     label_noise
         The chance that a label is flipped.
     """

@@ -62,7 +62,7 @@ def command(
     points
         Points to label, with commas within a point and spaces between.
     points_file
-        Or a table whose rows are the points.
+        A table whose rows are the points, in place of --points.
     listing
         Print every dichotomy of the points.
     """
@@ -181,7 +181,7 @@ def _dichotomies(family: Any, points: Any, listing: bool, plot: Path | None, jso
         return
     facts = [("Growth function", f"m({n:,}) is {_shown(*_ends(family, n))}")]
     if impossible is not None:
-        facts.insert(0, ("Cannot be had", _signs(impossible)))
+        facts.insert(0, ("Impossible", _signs(impossible)))
     wording.answer(
         f"{'Shattered' if impossible is None else 'Not shattered'}: {family.name} give "
         f"{len(found):,} of the {f'2^{n}' if n > 40 else f'{2**n:,}'} labellings of "

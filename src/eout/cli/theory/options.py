@@ -21,11 +21,12 @@ Growth = Annotated[
     Parameter(help="The limit on the growth function: Sauer's sum, or the N^d that courses use."),
 ]
 Delta = Annotated[float | None, Parameter(help="The chance that a bound fails. [default: 0.05]")]
-Confidence = Annotated[float | None, Parameter(help="1 - delta, if you would rather give that.")]
+Confidence = Annotated[float | None, Parameter(help="1 - delta, in place of --delta.")]
 Dimension = Annotated[
-    MaybeCount, Parameter(help="Of stumps (default 1), or rectangles or perceptrons (default 2).")
+    MaybeCount,
+    Parameter(help="The dimension of stumps (default 1), rectangles or perceptrons (default 2)."),
 ]
-Seed = Annotated[int, Parameter(help="Fixes the random draws.")]
+Seed = Annotated[int, Parameter(help="The random seed.")]
 Runs = Annotated[Count, Parameter(help="How many times to repeat the experiment.")]
 Plot = Annotated[Path | None, Parameter(help="Draw a picture to this .png, .svg or .pdf file.")]
 Json = Annotated[bool, Parameter(help="Print one JSON document.")]

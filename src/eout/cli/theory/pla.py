@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from eout.theory import Runs, Separability
 
 ORDERS = {
-    "cyclic": "the rows as given, round and round",
-    "shuffled": "one random cycle a run",
-    "random": "a random mistake each update",
+    "cyclic": "cyclic: the rows as given, again and again",
+    "shuffled": "shuffled: one random order for each run",
+    "random": "random: any current mistake at each update",
 }
 MEASURES = {
     "updates": "Updates",
@@ -58,7 +58,7 @@ def command(
 ) -> int:
     """Run PLA or pocket as the textbook does.
 
-    The numbers are taken raw, the weights start at 0, and no rows are held out.
+    The numbers are not scaled, the weights start at 0, and no rows are held out.
 
     Example: eout theory pla train.dat --plot pla.gif
     Example: eout theory pla train.dat --test test.dat --pocket --runs 2000

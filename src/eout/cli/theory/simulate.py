@@ -102,7 +102,7 @@ def gap(
     Parameters
     ----------
     name
-        The hypothesis set, which also holds the target.
+        The hypothesis set. The target function is drawn from it too.
     n
         The numbers of rows. [default: 10 30 100 300 1000 3000 10000]
     label_noise

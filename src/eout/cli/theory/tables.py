@@ -48,7 +48,7 @@ def _complete(cells: Cells, types: dict[str, ColumnType]) -> Any:
         if len(gaps := np.flatnonzero(column.is_null().to_numpy())):
             raise InputError(
                 f"{cells.name}, {cells.places(gaps)}: no usable value in {quoted(column.name)}. "
-                "The theory commands fill nothing in: mend or remove those rows."
+                "The theory commands fill nothing in: correct or remove those rows."
             )
     notify_of((*cells.findings, *typed.findings))
     return typed.frame

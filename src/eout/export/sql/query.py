@@ -35,7 +35,9 @@ class Query:
 def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
     """A SELECT of every row of `table`, with `prediction` and any `probability_<label>`."""
     if dialect not in DIALECTS:
-        raise InputError(f"--dialect has no {quoted(dialect)}. {did_you_mean(dialect, DIALECTS)}")
+        raise InputError(
+            f"--dialect cannot be {quoted(dialect)}. {did_you_mean(dialect, DIALECTS)}"
+        )
     sql, source = DIALECTS[dialect](), table_name(table)
     names = ["prediction", *rule_of(model).columns(np.empty((0, len(model.classes) or 1)))]
     names += [f"probability_{label}" for label in model.classes if model.has_probabilities]
@@ -143,8 +145,8 @@ def _reading_findings(model: Model, levels: Mapping[str, Levels], sql: Dialect) 
                 for column in columns
                 if column.kind == "number" and column.decimal == ","
             ],
-            "Store {} as numbers. Training saw decimal commas there, and the SQL reads the text "
-            "1.234,5 as eout does, but 1.234 without a comma as a fraction.",
+            "Store {} as numbers. The training table had decimal commas there. The SQL reads the "
+            "text 1.234,5 as eout does, but in 1.234 it takes the point for a decimal point.",
         ),
         (
             "sql_percent",

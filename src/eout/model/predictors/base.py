@@ -59,7 +59,7 @@ class Predictor:
         file is damaged."""
         declared = {one.name: get_args(one.type)[1:] for one in fields(cls)}
         if given.get("link") not in get_args(Link) or not given.keys() <= {"kind", *declared}:
-            raise ValueError("a predictor is of no known kind")
+            raise ValueError("a predictor is of an unknown kind")
         sizes, values = {"p": width}, {"link": given["link"]}
         for name, spec in declared.items():
             if name in given and name != "link":
@@ -81,12 +81,12 @@ def _array(name: str, lists: Any, sizes: dict[str, int], axes: str, holds: str =
         array = array.reshape(0, sizes.get("m", 1))
     shape = tuple(sizes.setdefault(a, n) for a, n in zip(axes, array.shape, strict=False))
     if array.ndim != len(axes) or array.shape != shape or not np.isfinite(array).all():
-        raise ValueError(f"`{name}` has the wrong shape, or a gap")
+        raise ValueError(f"`{name}` has the wrong shape, or a missing number")
     if holds == "positive" and (array <= 0).any():
         raise ValueError(f"`{name}` is not positive")
     if holds == "positions":
         if (array % 1).any() or (array < -1).any() or (array >= 2**31).any():
-            raise ValueError(f"`{name}` holds what is no position")
+            raise ValueError(f"`{name}` holds an invalid position")
         return array.astype(int)
     return array if axes else float(array)
 

@@ -1,4 +1,4 @@
-"""Calibration: the event rate in each bin of stated probability, with its limits."""
+"""Calibration: the event rate in each bin of predicted probability, with its limits."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -40,7 +40,7 @@ def calibration_panels(tested: Evaluation) -> list[Panel]:
         )
         for one in bins
     ]
-    head = ["Up to", "Rows", "Stated", "Observed", _bars(tested).capitalize()]
+    head = ["Up to", "Rows", "Predicted", "Observed", _bars(tested).capitalize()]
     table = Table(head[: len(rows[0].cells)], rows, words=0)
     drawn = _chart(tested, bins, sentence)
     return [
@@ -58,12 +58,14 @@ def _agreement(tested: Evaluation, bins: Sequence[Bin]) -> str:
         gap = np.average(
             [abs(one.stated - one.observed) for one in bins], weights=[one.rows for one in bins]
         )
-        return f"Stated and observed rates differ by {figure(100 * gap, 2)} points on average."
+        return f"Predicted and observed rates differ by {figure(100 * gap, 2)} points on average."
     off = sum(not one.lower <= one.stated <= one.upper for one in bins)
     rate = f"the {_bars(tested)} on the event rate"
     if not off:
-        return f"In every bin, the stated probability lies within {rate}."
-    return f"In {off} of {counted(len(bins), 'bin')}, the stated probability lies outside {rate}."
+        return f"In every bin, the predicted probability lies within {rate}."
+    return (
+        f"In {off} of {counted(len(bins), 'bin')}, the predicted probability lies outside {rate}."
+    )
 
 
 def _chart(tested: Evaluation, bins: Sequence[Bin], about: str) -> Chart:
@@ -77,7 +79,7 @@ def _chart(tested: Evaluation, bins: Sequence[Bin], about: str) -> Chart:
         series.append(Series(np.repeat(stated, 3), ends, BLUE, "whiskers", _bars(tested)))
     series.append(Series(stated, observed, BLUE, "marked", "model"))
     of = "the likeliest class" if tested.outcomes.positive is None else tested.label()
-    x, y = share_scale(f"stated probability of {of}", top), share_scale("observed rate", top)
+    x, y = share_scale(f"predicted probability of {of}", top), share_scale("observed rate", top)
     return chart(series, x, y, about, numbers=numbers)
 
 

@@ -27,9 +27,9 @@ def _panel(certificate: Certificate, loss: Loss, capacity: Capacity | None) -> P
     if observed is None or upper is None or not math.isfinite(ceiling):
         return Panel(
             sentence=(
-                "Hoeffding's and the VC bound need a bounded loss, and regression errors have no "
-                "bound. The certificate takes an order statistic of the held-out errors instead. "
-                "With --tolerance or --range the loss is bounded."
+                "Hoeffding's bound and the VC bound need a bounded loss, and regression errors "
+                "have no bound. The certificate takes an order statistic of the held-out errors "
+                "instead. With --tolerance or --range the loss is bounded."
             )
         )
     delta, n = 1 - certificate.confidence, certificate.n
@@ -44,21 +44,22 @@ def _panel(certificate: Certificate, loss: Loss, capacity: Capacity | None) -> P
         f"{loss.amount(hoeffding, up=True)} where the hold-out's method gives "
         f"{loss.amount(upper, up=True)}."
     )
-    note = "The VC bound is for two classes, the plain error rate and independent rows."
+    note = "The VC bound applies only to the error rate of two classes on independent rows."
     if capacity is not None:
         limit = (capacity.error or 0) + vc_penalty(capacity.rows, capacity.dimension, delta)
-        error = "left out" if capacity.error is None else loss.amount(capacity.error)
+        error = "taken as 0" if capacity.error is None else loss.amount(capacity.error)
+        least, sign = ("at least ", "≥ ") if capacity.beyond else ("", "")
         basis = (
-            f"{capacity.rows:,} training rows, their error {error}, VC dimension "
-            f"{'at least ' * bool(capacity.beyond)}{capacity.dimension:,}"
+            f"{capacity.rows:,} training rows, training error {error}, VC dimension "
+            f"{least}{capacity.dimension:,}"
         )
-        lines.append(("VC bound", basis, limit, "≥ " * bool(capacity.beyond)))
+        lines.append(("VC bound", basis, limit, sign))
         sentence += (
-            f" With no hold-out, the VC bound would give {'at least ' * bool(capacity.beyond)}"
-            f"{loss.amount(limit, up=True)}{', which says nothing' * (limit >= 1)}."
+            f" With no hold-out, the VC bound would give {least}"
+            f"{loss.amount(limit, up=True)}{', which says nothing' if limit >= 1 else ''}."
         )
         note = (
-            "The VC bound pays for the whole search: linear models on all "
+            "The VC bound must allow for the whole search: linear models on all "
             f"{capacity.columns:,} columns, not only on those that were kept."
         )
         if capacity.beyond:

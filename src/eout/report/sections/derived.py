@@ -30,7 +30,7 @@ def derived_panels(model: Model) -> list[Panel]:
     note = (
         "Effects and word scores measure what a linear model of the numbers, dates and small "
         "categories leaves unexplained; the model then weighs them with the other columns. In "
-        "training, each row's were learned from other rows only."
+        "training, each row's values were learned from other rows only."
         if tables
         else ""
     )

@@ -50,7 +50,8 @@ def diagnosis_section(diagnosis: Diagnosis, features: Collection[str], rows: int
     lead, headline = recommendation.reason, f"{capitalised(advice)}."
     if (needed := diagnosis.rows_needed) is not None:
         lead += f" {needed.statement}"
-        lead += " A certificate takes some margin beyond that." * (needed.upper is not None)
+        if needed.upper is not None:
+            lead += " To certify that, the true error must be somewhat lower still."
     panels = [
         _curve(diagnosis),
         _bias_variance(diagnosis.bias_variance, diagnosis.conditional),
@@ -70,7 +71,7 @@ def _error_scale(name: str, errors: Sequence[float]) -> Scale:
 def _curve(diagnosis: Diagnosis) -> Panel:
     curve, title = diagnosis.learning_curve, "Learning curve"
     if len(curve.sizes) < 2:
-        return Panel(title, "The rows are too few to draw one.", wide=False)
+        return Panel(title, "There are too few rows to draw one.", wide=False)
     name, sizes = curve.loss, curve.sizes
     series = [
         Series(sizes, curve.validation, BLUE, "marked", "validation"),
@@ -88,7 +89,7 @@ def _curve(diagnosis: Diagnosis) -> Panel:
         band = [*upper, *(one.lower for one in reversed(ahead))]
         series += [
             Series(rows, [one.error for one in ahead], BLUE, "dashed", "forecast"),
-            Series([*rows, *rows[::-1]], band, BLUE, "area", "its range"),
+            Series([*rows, *rows[::-1]], band, BLUE, "area", "likely range"),
         ]
         errors, last = [*errors, *upper[:1]], rows[-1]
         body = [
@@ -104,7 +105,7 @@ def _curve(diagnosis: Diagnosis) -> Panel:
         tables = [Table(["Training rows", "Forecast", "Likely range"], body)]
         sentence += "." if diagnosis.signal else ", not clearly below a constant answer's."
     else:
-        sentence += "; that is too little to forecast from."
+        sentence += "; that is too short a range to forecast from."
     if (constant := diagnosis.constant_error) <= 1.5 * max(errors):
         series.append(Series([sizes[0], last], [constant] * 2, GREY, "dashed", "constant answer"))
         errors.append(constant)
@@ -154,7 +155,7 @@ def _bias_variance(parts: BiasVariance | None, conditional: bool) -> Panel | Non
     note = (
         f"From {parts.rounds} models of {parts.rows:,} rows each, on rows that they did not train "
         "on. With fewer rows than the saved model, they err more than it does. On real data, bias "
-        "cannot be told from noise." + CONDITIONAL * conditional
+        "cannot be told from noise." + (CONDITIONAL if conditional else "")
     )
     table = Table(["Part", "Size"], rows)
     return Panel("Bias and variance", sentence, tables=[table], note=note, wide=False)
@@ -179,7 +180,8 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
     if errors[chosen] - errors[best] > 3 * sweep.margins[best]:
         sentence += f"; {at(best)} did better on these resamples ({worded(errors[best], name)})."
     elif errors[0] - errors[chosen] > 2 * sweep.margins[0]:
-        sentence += f", against {worded(errors[0], name)} with {at(0)}; none does clearly better."
+        sentence += f", against {worded(errors[0], name)} with {at(0)}"
+        sentence += "; no other choice does clearly better."
     else:
         sentence += "; no other choice does clearly better."
     series = [
@@ -187,14 +189,16 @@ def _sweep(sweep: Sweep | None) -> Panel | None:
         Series(values, sweep.training, ORANGE, "marked", "training"),
         Series([values[chosen]], [errors[chosen]], INK, "ring", "chosen"),
     ]
-    x = Scale.logarithmic(parameter + " (simpler to richer)" * (values[0] > values[-1]), values)
+    falling = values[0] > values[-1]
+    x = Scale.logarithmic(f"{parameter} (simpler to richer)" if falling else parameter, values)
     drawn = chart(series, x, _error_scale(name, [*errors, *sweep.training]), sentence)
     resamples = counted(sweep.rounds, "resample")
     note = f"The {sweep.learner.replace('_', ' ')} learner, on {resamples} of {sweep.rows:,} rows."
     if sweep.order is not None:
-        note += f" Columns join {ORDERS[sweep.order]}."
-    title = f"Error against the {'number of ' * (values[0] < values[-1])}{parameter}"
-    return Panel(title, sentence, [drawn], note=note + CONDITIONAL * sweep.conditional, wide=False)
+        note += f" Columns are added {ORDERS[sweep.order]}."
+    title = f"Error against the {'' if falling else 'number of '}{parameter}"
+    note += CONDITIONAL if sweep.conditional else ""
+    return Panel(title, sentence, [drawn], note=note, wide=False)
 
 
 def _stability(diagnosis: Diagnosis, features: Collection[str], development: int) -> Panel:
@@ -214,8 +218,8 @@ def _stability(diagnosis: Diagnosis, features: Collection[str], development: int
     )
     if steady < len(own) and found.rows < development / 4:
         sentence += (
-            f". To save work these had only {found.rows:,} of the {development:,} rows. With so "
-            "few rows the choice varies more, and columns of many levels are passed over"
+            f". To save time, each resample had only {found.rows:,} of the {development:,} rows. "
+            "With so few the choice varies more, and columns of many levels are passed over"
         )
     elif steady < len(own) / 2:
         sentence += ": other rows would give a different list, so do not read much into this one"

@@ -25,7 +25,7 @@ def explain(model: Model, frame: pl.DataFrame, seed: int) -> Panel:
     if not model.features:
         value = model.apply(frame.head(1)).values[0]
         answer = quoted(model.classes[value]) if model.classes else figure(float(value), 4)
-        return Panel(sentence=f"It answers {answer} for every row.")
+        return Panel(sentence=f"The model answers {answer} for every row.")
     if is_card(model):
         return scorecard_panel(model, frame)
     first, *others = model.parts
@@ -38,9 +38,13 @@ def _reliance(predictor: Predictor, model: Model, frame: pl.DataFrame, seed: int
     name, most = next(iter(moves.items()))
     word = percent if model.classes else figure
     rows = [
-        Row([cut(column), Cell(word(round(move, 4) if model.classes else move), bar=share)])
+        Row(
+            [
+                cut(column),
+                Cell(word(round(move, 4) if model.classes else move), bar=move / (most or 1)),
+            ]
+        )
         for column, move in list(moves.items())[:LISTED_COLUMNS]
-        for share in [move / (most or 1)]
     ]
     moved = "probability" if model.classes else "prediction"
     head = ["Column", f"Change in {moved}"]
@@ -49,12 +53,12 @@ def _reliance(predictor: Predictor, model: Model, frame: pl.DataFrame, seed: int
         tables.append(Table(head, rest, folded=counted(len(rest), "more column")))
     left_out = len(moves) - len(rows)
     return Panel(
-        sentence=f"It is too large to write out, and relies most on {quoted(name)}.",
+        sentence=f"The model is too large to write out. It relies most on {quoted(name)}.",
         tables=tables,
         note=(
-            f"The mean change in the model's {moved} when a column takes another row's value, "
+            f"This is the mean change in the model's {moved} when a column is shuffled, "
             f"over {tried:,} development rows. It shows what the model uses, not what causes the "
-            "target; columns that say the same thing share their effect."
+            "target; correlated columns share their effect."
             + (f" The other {left_out:,} columns matter less." if left_out else "")
         ),
     )

@@ -1,4 +1,4 @@
-"""What the table's owner should know, but for the warnings that stand at the top."""
+"""What the table's owner should know, apart from the warnings that stand at the top."""
 
 from collections.abc import Sequence
 

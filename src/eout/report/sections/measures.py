@@ -98,11 +98,11 @@ def _note(tested: Evaluation, whole: list[Measured], *, limits: bool) -> str:
     if limits:
         notes = ["Each interval is two-sided, and holds on its own."]
         if any(one.limit is not None for one in whole):
-            apart = "The limits"
+            limited = "The limits"
             if tested.certificate is not None:
-                own = "and the guarantee stand" if tested.guarantee else "stands"
-                apart = f"The certificate {own} alone, and the other limits"
-            notes.insert(0, f"{apart} hold together with {tested.sure}.")
+                own = "and the guarantee each hold on their" if tested.guarantee else "holds on its"
+                limited = f"The certificate {own} own. The other limits"
+            notes.insert(0, f"{limited} hold together with {tested.sure}.")
         if tested.guarantee and tested.guarantee.met and tested.claims.seeks_threshold:
             notes.append("The limits allow for the threshold having been chosen on these rows.")
     notes.append(f"The column n counts the {tested.outcomes.draws.unit} that a measure rests on.")

@@ -47,7 +47,7 @@ def _model_lead(run: FitRun) -> str:
     if not model.features:
         return ""
     settings = ", ".join(
-        f"{part.learner} " * (len(model.parts) > 1)
+        (f"{part.learner} " if len(model.parts) > 1 else "")
         + f"{name.replace('alpha', 'penalty')} {value:g}"
         for part in model.parts
         for name, value in part.setting.items()
@@ -56,7 +56,9 @@ def _model_lead(run: FitRun) -> str:
     lead = f"{capitalised(name)} on {counted(len(model.features), 'column')}"
     lead += f" ({settings})." if settings else "."
     if len(model.parts) > 1:
-        lead += f" Their weights are {listed([percent(p.weight / total) for p in model.parts])}."
+        lead += (
+            f" The members' weights are {listed([percent(p.weight / total) for p in model.parts])}."
+        )
     for way, never in (("up", "falls"), ("down", "rises")):
         if names := [quoted(x) for x, own in (model.monotone or {}).items() if own == way]:
             what = f"probability of {quoted(run.positive)}" if model.classes else "prediction"

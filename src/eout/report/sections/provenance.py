@@ -12,7 +12,9 @@ def provenance_section(run: FitRun) -> Section:
         ("Model digest", run.model.digest or "none"),
         ("Versions", ", ".join(f"{name} {number}" for name, number in source.versions.items())),
     ]
-    notes = ["The table came from Python; TABLE stands for it."] * (" TABLE " in source.command)
+    notes = []
+    if " TABLE " in source.command:
+        notes.append("The table came from Python; TABLE stands for it.")
     if run.certificate is not None:
         notes += ["holdout.csv lists every held-out row with its truth and prediction."]
     panel = Panel(code=source.command, facts=facts, note=" ".join(notes))

@@ -19,7 +19,7 @@ MOST_POINTS = 240
 
 
 def in_use(outcomes: Outcomes) -> Curve | None:
-    """The model's own decisions, as a curve whose point 1 they are. None if it flags nothing."""
+    """A curve whose second point is the model's own decisions. None if it flags nothing."""
     if not outcomes.decides or outcomes.positive is None or not outcomes.flagged.any():
         return None
     return Curve.of(1.0 * outcomes.flagged, outcomes.is_positive, outcomes.draws.weights)
@@ -68,7 +68,7 @@ def _drawn(tested: Evaluation) -> list[int]:
 def _note(tested: Evaluation, summary: str) -> str:
     if len(tested.curves) == 1:
         return ""
-    some = f"The {len(PALETTE)} classes of least AUC are drawn, each"
+    some = f"The {len(PALETTE)} classes with the lowest AUC are drawn, each"
     lead = some if len(tested.curves) > len(PALETTE) else "Each class is drawn"
     return f"{lead} against all the others, with its {summary} in brackets."
 

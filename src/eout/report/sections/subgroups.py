@@ -56,7 +56,7 @@ def _panel(tested: Evaluation, column: str, levels: Mapping[str, Sequence[Measur
 
 def _smallness(measures: Sequence[Measured]) -> str:
     return (
-        f"small: a measure has n = {min(one.n for one in measures)}" if is_small(measures) else ""
+        f"small: n = {min(one.n for one in measures)} for one measure" if is_small(measures) else ""
     )
 
 

@@ -112,13 +112,16 @@ def _text(entry: TextInput, term: Term) -> list[tuple[str, Floats]]:
     own, scores = term.predictor, len(entry.outputs)
     usual = np.where(np.arange(entry.width) <= scores, own.centre, 0)[None]
     steps = np.eye(scores + 1, entry.width) * np.append(np.ones(scores), np.log(2))[:, None]
+    whose = [f" for {cut(output, 40)}" if scores > 1 else "" for output in entry.outputs]
     names = [
-        f"per unit of word score{f' for {cut(output, 40)}' * (scores > 1)} above {figure(mean, 2)}"
-        for output, mean in zip(entry.outputs, own.centre.tolist(), strict=False)
+        f"per unit of word score{output} above {figure(mean, 2)}"
+        for output, mean in zip(whose, own.centre.tolist(), strict=False)
     ]
     names.append(f"per doubling of length from {np.expm1(own.centre[scores]):,.0f} characters")
     lines = list(zip(names, own.scores(usual + steps) - own.scores(usual), strict=True))
-    return lines + [("any text", own.scores(usual)[0] - own.intercept)] * entry.missing
+    if entry.missing:
+        lines.append(("any text", own.scores(usual)[0] - own.intercept))
+    return lines
 
 
 @_cases.register
@@ -197,8 +200,8 @@ def weights_panel(linear: Linear, model: Model, frame: pl.DataFrame) -> Panel:
     ]
     if any(term.curved for term in terms):
         spline = terms[0].predictor.squares is None
-        shape = "straight between them and flat beyond" if spline else "on a parabola"
-        notes += [f" Between and beyond the values shown, a curve goes {shape}."]
+        straight = "is straight between the values shown, and flat beyond them"
+        notes += [f" Each curve {straight if spline else 'is a parabola'}."]
     if outputs > MOST_OUTPUTS:
         notes += [" With so many classes only the extremes are shown; model.json has every weight."]
     if len(terms) > LISTED_COLUMNS:

@@ -57,7 +57,7 @@ def _lines(result: Certification, inferred: bool, max_error: float | None) -> It
     if result.advice:
         yield from block("Next", [result.advice])
     yield ""
-    note = " (inferred; --task overrules)" if inferred else ""
+    note = " (inferred; change it with --task)" if inferred else ""
     yield from block("Task", [result.task + note])
     yield from block("Assumes", assumptions("rows")) if best is None else basis(best)
 
@@ -130,4 +130,4 @@ def _rates(rates: tuple[ClassRate, ...], unit: str) -> list[str]:
     ]
     if len(shown) < len(rates):
         lines.append(f"these are the worst of {len(rates):,} classes; --json has them all")
-    return lines + (["in the limits each group counts once"] if unit == "groups" else [])
+    return lines + (["in these limits, each group counts once"] if unit == "groups" else [])

@@ -18,7 +18,7 @@ class Formulas(Tally[str]):
     def message(self) -> str:
         return (
             f"{counted(self.count, 'cell')} that a spreadsheet would run as a formula, such as "
-            f"{quoted(self.examples[0], 40)}, got an apostrophe in front. Parquet output has none."
+            f"{quoted(self.examples[0], 40)}, got an apostrophe in front. Parquet needs none."
         )
 
 

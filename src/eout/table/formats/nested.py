@@ -13,7 +13,6 @@ from eout.table.options import ReadOptions
 from eout.table.typed.notices import per_column
 from eout.text import quoted, suggested
 
-_EXTENSION: Any = getattr(pl, "BaseExtension", ())  # Older versions of Polars have none.
 _STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
@@ -29,7 +28,7 @@ def is_stored_index(name: str, needed: frozenset[str]) -> bool:
 
 def has_layers(dtypes: Iterable[pl.DataType]) -> bool:
     """Whether `flattened` has anything to do."""
-    return any(isinstance(dtype, (pl.Struct, _EXTENSION)) for dtype in dtypes)
+    return any(isinstance(dtype, (pl.Struct, pl.BaseExtension)) for dtype in dtypes)
 
 
 def flattened(frame: pl.LazyFrame, needed: frozenset[str]) -> pl.LazyFrame:
@@ -52,7 +51,7 @@ def flattened(frame: pl.LazyFrame, needed: frozenset[str]) -> pl.LazyFrame:
 def _leaves(
     name: str, column: pl.Expr, dtype: Any, needed: frozenset[str]
 ) -> Iterator[tuple[str, pl.Expr]]:
-    if isinstance(dtype, _EXTENSION):
+    if isinstance(dtype, pl.BaseExtension):
         yield from _leaves(name, column.ext.storage(), dtype.ext_storage(), needed)
     elif isinstance(dtype, pl.Struct) and name_key(name) not in needed:
         for position, field in enumerate(dtype.fields):
@@ -62,7 +61,7 @@ def _leaves(
 
 
 def set_aside(names: Sequence[str], holding: str) -> list[Finding]:
-    """The findings for columns that are not read, since they are `holding` lists, say."""
+    """The findings for columns that are not read. `holding` says what is in them, such as lists."""
     messages = {
         name: f"{quoted(name)} holds {holding}, which eout cannot use, and is set aside. "
         f"To read each cell as a category, give {suggested('--categorical', name)}."

@@ -30,7 +30,7 @@ _UNREADABLE = (
 # Without these switches, Polars panics at a file with SQL intervals, or a zone such as +05:30.
 os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
-if hasattr(pl.Config, "reload_env_vars"):  # Older versions read the switches each time.
+if hasattr(pl.Config, "reload_env_vars"):  # Polars 1.38 lacks it, and reads them each time.
     pl.Config.reload_env_vars()
 
 

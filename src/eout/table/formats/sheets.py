@@ -171,5 +171,5 @@ def _choose_sheet(
     # The first sheet is the table, unless it is only a cover or a few notes.
     chosen = next(title for title, size in sizes.items() if 5 * size >= max(sizes.values()))
     others = [quoted(title) for title in sizes if title != chosen]
-    message = f"Read sheet {quoted(chosen)} of {name}. For {listed(others)}, give --sheet."
+    message = f"Read sheet {quoted(chosen)} of {name}. To read {listed(others)}, give --sheet."
     return chosen, [Finding("sheet_chosen", None, message)] if others else []

@@ -20,7 +20,7 @@ from eout.table.size_checks import MAX_SHEET_CELLS, check_cells
 from eout.text import counted, listed
 
 FAR_ROWS, FAR_COLUMNS = 1000, 100
-"""Cells beyond this many empty rows or columns are no part of the table, if they are few."""
+"""Cells beyond this many empty rows or columns are not part of the table, if they are few."""
 MOST_STRAYS = 100
 SMALL_SHEET_BYTES = 2**18
 
@@ -102,7 +102,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _beyond_gap(places: Ints, gap: int) -> Bools:
-    """Which cells lie beyond the first wide gap that has few cells, and most, on its two sides."""
+    """Which cells lie beyond the first wide gap that has most cells before it and few after it."""
     distinct, counts = np.unique(places, return_counts=True)
     beyond = len(places) - counts.cumsum()[:-1]
     cuts = (np.diff(distinct) > gap) & (beyond <= MOST_STRAYS) & (2 * beyond < len(places))

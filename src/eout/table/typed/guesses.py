@@ -41,7 +41,7 @@ def guess_findings(types: Mapping[str, ColumnType]) -> list[Finding]:
             "ambiguous_date",
             [t.name for t in guessed if t.kind == "date" and t.order == order],
             f"In {{}}, no cell shows whether the day or the month comes first; the {word} was "
-            f"taken to. If that is wrong, give --date-order {other}.",
+            f"assumed to come first. If that is wrong, give --date-order {other}.",
         )
     return findings
 
@@ -91,7 +91,7 @@ def reading_findings(cells: Cells, types: Mapping[str, ColumnType]) -> list[Find
         "level_like_missing",
         [t.name for t in types.values() if t.levels and t.name not in categorical],
         '"NA" is read as a level of {}, where it stands among other short codes. '
-        "If it means no value, give --missing NA.",
+        "If it means a missing value, give --missing NA.",
     )
 
 
@@ -106,7 +106,7 @@ def _other_currency(cells: Cells, type_: ColumnType) -> str | None:
     if not len(rows := others.to_numpy().astype(np.int64)):
         return None
     return (
-        f"{quoted(type_.name)} is in {usual}, but for {counted(len(rows), 'cell')} "
+        f"{quoted(type_.name)} is in {usual}, except in {counted(len(rows), 'cell')} "
         f"({cells.places(rows)}: {quoted(text[int(rows[0])], 30)}). Currencies are not converted, "
         "so put the amounts on one scale."
     )

@@ -49,15 +49,15 @@ class StrayCells(Tally[tuple[int, str, str]]):
         lines = self.line_word + ("s" if self.count > 1 else "")
         texts = ", ".join(quoted(text, 30) for text in dict.fromkeys(text for *_, text in first))
         return (
-            f"{quoted(self.column)} holds {self.kind}s, but for {counted(self.count, 'cell')} "
-            f"({lines} {places}: {texts}), read as missing. "
-            "Correct the file, or name a word for no value with --missing."
+            f"{quoted(self.column)} holds {self.kind}s, except in {counted(self.count, 'cell')} "
+            f"({lines} {places}: {texts}). Such cells are read as missing. "
+            "Correct the file, or name a word for a missing value with --missing."
         )
 
     @classmethod
     def findings(cls, totals: Sequence[Self]) -> list[Finding]:
         messages = {str(total.column): total.message() for total in totals}
-        return per_column(cls.code, messages, "have cells that do not fit, read as missing.")
+        return per_column(cls.code, messages, "have odd cells that are read as missing.")
 
 
 def stray_cells(

@@ -10,7 +10,7 @@ from eout.table.typed.units import FACTORS, unit_forms
 
 _CURRENCY = r"(?:(?:us|r|nt|hk|a|c)?\p{Sc}|usd|eur|gbp|chf|jpy|cny|rmb|inr|元)"
 _HOPELESS = r"^-?[0-9]*[.,](?:[0-9]{0,2}|[0-9]{4,})$|[0-9][-/:][0-9]|^[a-hj-zA-HJ-Z][a-zA-Z]*$"
-"""No number, if a plain cast fails: one with the other decimal mark, a date, a time or a word."""
+"""Cells not worth a second try after a plain cast: other decimal marks, dates, times and words."""
 
 
 def parse_numbers(text: pl.Series, decimal: str, unit: str = "") -> Floats:
@@ -28,12 +28,14 @@ def parse_numbers(text: pl.Series, decimal: str, unit: str = "") -> Floats:
         hopeless = text.str.contains(_HOPELESS).fill_null(True)
         rest = np.flatnonzero(quick.is_null().to_numpy() & ~hopeless.to_numpy())
         if len(rest):
-            dressed = by_distinct(text.gather(rest), lambda cells: _undress(cells, decimal, unit))
-            values[rest] = dressed.to_numpy()
+            formatted = by_distinct(
+                text.gather(rest), lambda cells: _parse_formatted(cells, decimal, unit)
+            )
+            values[rest] = formatted.to_numpy()
     return values
 
 
-def _undress(text: pl.Series, decimal: str, unit: str) -> pl.Series:
+def _parse_formatted(text: pl.Series, decimal: str, unit: str) -> pl.Series:
     point, group = (r"\.", ",") if decimal == "." else (",", ".")
     # Groups of two digits are the Indian lakh and crore.
     whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"

@@ -84,8 +84,8 @@ def dichotomies(
 ) -> None:
     """A small copy of the points for each labelling, with the region that is +1 under it.
 
-    The points lie in the unit square, and the regions within `frame` of it. A labelling that
-    cannot be had has None, and is shaded.
+    The points lie in the unit square, and the regions within `frame` of it. An impossible
+    labelling has None, and is shaded.
     """
     height = 1.0
     if unit.shape[1] == 1:
@@ -100,7 +100,7 @@ def dichotomies(
         scale = size / (1 + 2 * frame)
         if region is None:
             cell.set(facecolor=(ORANGE, 0.3), edgecolor=INK, linewidth=1.6)
-            cell.set_label("_" if named else "cannot be had")
+            cell.set_label("_" if named else "impossible")
             named = True
         elif len(region):
             shapes.append((region + frame) * scale + (left, bottom))
