@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from cyclopts import (
     App,
@@ -23,11 +24,19 @@ def dispatch(app: App, words: Sequence[str]) -> int:
     """Run the command that `words` name, and return its exit status."""
     chain, apps, rest = app.parse_commands(list(words))
     see = f"See {' '.join(['eout', *chain])} --help."
-    if apps[-1].default_command and not {*app.help_flags, *app.version_flags} & set(words):
+    runs = apps[-1].default_command and not {*app.help_flags, *app.version_flags} & set(words)
+    # The check is slow. An unknown option that has a plain word after it makes the parser fail
+    # anyway, so only an option without one needs checking beforehand.
+    if runs and any(
+        _OPTION.match(word) and ("=" in word or following.startswith("-"))
+        for word, following in pairwise([*rest, "-"])
+    ):
         _check_options(apps[-1], rest, see)
     try:
         return app(words, exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
+        if runs:
+            _check_options(apps[-1], rest, see)
         raise InputError(f"{_reworded(error, words)} {see}") from None
 
 
