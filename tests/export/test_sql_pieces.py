@@ -44,7 +44,7 @@ def test_a_column_may_have_the_name_of_a_reading(dialect):
 
 
 def test_levels_may_be_numbers_or_rare(dialect):
-    entry = EffectInput("x", ("y",), ((0.5, -2.0),), ("1", "2.5"), (9, 9), ("7",))
+    entry = EffectInput("x", ("y",), ((0.5, -2.0), (2.3, 2.3)), ("1", "2.5"), (9, 9), ("7",))
     rows = pl.DataFrame({"x": ["01", "2,5", "7", "8", None, "NA"]})
     assert_agrees(by_hand(ColumnType("x", "category"), entry), rows, dialect)
 

@@ -9,6 +9,7 @@ import pytest
 
 import eout
 from eout.features.crossfit import Scores
+from eout.features.training import Training
 from eout.fitting import profile
 from eout.fitting.background import _capacity
 from eout.source.streamed import Streamed
@@ -97,6 +98,52 @@ def test_trees_gain_from_noise_only_if_effects_are_not_learned_inside_the_folds(
     assert explained(frame, "forest") < 0.005
     monkeypatch.setattr(Scores, "in_fold", lambda self, X, *_: X)
     assert explained(frame, "forest") > 0.02
+
+
+def towns(effect, rows=1200):
+    rng = np.random.default_rng(0)
+    town = rng.integers(40, size=rows)
+    y = effect * rng.normal(size=40)[town] + rng.normal(size=rows)
+    return pl.DataFrame({"town": [f"t {i}" for i in town], "family": town, "y": y})
+
+
+def training_of(frame, fold, **options):
+    drop = [] if "groups" in options else ["family"]
+    result = eout.fit(frame, "y", models="tree", holdout=0, certify=False, drop=drop, **options)
+    return Training(result._workings.development.problem.plain.sample, fold, (0,))
+
+
+@pytest.mark.parametrize("fold", [None, 3])
+def test_a_level_whose_effect_is_settled_has_one_value_in_training(fold):
+    assert len(np.unique(training_of(towns(2), fold).X, axis=0)) == 40
+    assert len(np.unique(training_of(towns(0), fold).X, axis=0)) > 300
+
+
+@pytest.mark.parametrize("cv", [10, 3])
+def test_validation_rows_get_the_settled_values_without_their_own_targets(cv):
+    frame = towns(2)
+    training = training_of(frame, 1, cv=cv)
+    X, y = training.validation()
+    assert {*map(tuple, X)} <= {*map(tuple, training.X)}
+    changed = frame.with_columns(pl.col("y") + 1e-9 * pl.col("y").is_in(y.tolist()))
+    moved = training_of(changed, 1, cv=cv)
+    own = np.isin(moved.validation()[1], y + 1e-9)
+    assert own.all()
+    np.testing.assert_array_equal(moved.validation()[0], X)
+
+
+def test_the_rows_of_one_group_settle_nothing():
+    assert not training_of(towns(2), None, groups="family").X.any()
+
+
+def test_boosted_trees_tell_apart_levels_of_like_effect():
+    """Each town has a slope of its own, and no town has a level of its own."""
+    rng = np.random.default_rng(0)
+    sizes = np.arange(1, 26) ** 2
+    town, x = rng.choice(25, 2500, p=sizes / sizes.sum()), rng.normal(size=2500)
+    y = x * np.where(town // 3 % 2, 1, -1) + 0.3 * rng.normal(size=2500)
+    frame = pl.DataFrame({"town": [f"t {i}" for i in town], "x": x, "y": y})
+    assert explained(frame, "boosted", cv=0.3) > 0.5
 
 
 def test_the_learning_curve_learns_the_scores_again_from_its_own_rows():

@@ -65,6 +65,7 @@ def test_an_effect_is_a_mean_shrunk_by_the_ratio_of_variances():
     assert entry.weights[0] == pytest.approx([g.sum() / (len(g) + smoothing) for g in groups])
     block = encode([entry], pl.DataFrame({"x": [entry.levels[3], "new", None]}))
     np.testing.assert_array_equal(block[:, 0], [entry.weights[0][3], 0, np.nan])
+    np.testing.assert_allclose(block[:, 1], [np.log1p(len(groups[3])), 0, np.nan])
 
 
 def test_a_strong_number_does_not_drown_the_effects():

@@ -75,7 +75,7 @@ def inputs():
         "income": NumberInput.of(frame["income"], splines=False),
         "age": NumberInput.of(frame["age"], splines=True),
         "town": LevelInput.of(frame["town"]),
-        "shop": shop.with_weights(rng.normal(size=(len(shop.levels), 1))),
+        "shop": shop.with_weights(rng.normal(size=(len(shop.levels), 2))),
         "seen": DateInput.of(frame["seen"], splines=False),
         "remark": remark.with_weights(rng.normal(size=(len(remark.vocabulary), 1))),
     }

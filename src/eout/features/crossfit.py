@@ -1,4 +1,4 @@
-"""Scores that are learned from the target, without any row's score seeing its own target.
+"""Scores that are learned from the target, without a validated row's score seeing its target.
 
 The development rows are dealt into parts, and each part is scored with weights learned from other
 parts. The saved model has the weights of all rows, since new rows are in none of the parts.
@@ -23,6 +23,7 @@ PARTS = 10
 EARLY_PARTS = 5
 MOST_PARTS = PARTS + EARLY_PARTS
 COSTLY_PARTS = 3
+SETTLED_PARTS = 4
 REMEMBERED_CELLS = 2**21
 
 
@@ -107,31 +108,52 @@ class Scoring:
         return cls(blank.with_weights(weights), design, filled, targets, parts)
 
     def weights(self, rows: Ints) -> Floats:
+        if not self.filled[rows].any():
+            return np.zeros((self.design.shape[1], self.entry.n_scores))
+        return self.entry.solve(*self._evidence(rows))
+
+    def _evidence(self, rows: Ints) -> tuple["csr_array", Floats]:
+        """The design and the centred targets of those of these rows whose cell is filled."""
         filled = self.filled[rows]
-        if not filled.any():
-            return np.zeros((self.design.shape[1], len(self.targets.names)))
         targets = self.targets.unexplained(rows)[filled]
-        return self.entry.solve(self.design[rows[filled]], targets - targets.mean(axis=0))
+        return self.design[rows[filled]], targets - targets.mean(axis=0)
 
     def by_part(self, sees: Bools) -> Floats:
         """The weights with which each part is scored."""
         return np.array([self.weights(np.flatnonzero(seen[self.parts])) for seen in sees])
 
     def within(self, training: Ints) -> tuple[Floats, Floats]:
-        """As if there were no other rows: the cross-fitted scores of these, and their weights."""
+        """As if there were no other rows: the scores of these, and their weights.
+
+        The scores are cross-fitted, except where they are settled. A cross-fitted effect differs
+        from part to part, which blurs the levels that a tree needs to tell apart.
+        """
         key = training.tobytes()
         if (found := self._remembered.get(key)) is not None:
             return found
         parts = self.parts[training] if self.entry.cheap else self.parts[training] % COSTLY_PARTS
-        scores = np.empty((len(training), len(self.targets.names)))
+        scores = np.empty((len(training), self.entry.n_scores))
         for part in np.unique(parts):
-            own = parts == part
-            scores[own] = self.design[training[own]] @ self.weights(training[~own])
+            inside = parts == part
+            scores[inside] = self.design[training[inside]] @ self.weights(training[~inside])
         found = scores, self.weights(training)
+        own = self._settled(training)
+        scores[own] = self.design[training[own]] @ found[1]
         if len(self._remembered) * (scores.size + found[1].size) > REMEMBERED_CELLS:
             self._remembered.clear()
         self._remembered[key] = found
         return found
+
+    def _settled(self, training: Ints) -> Ints:
+        """The places, among these rows, of those whose scores need no cross-fitting. The rows of
+        one group are little better than one row, so the evidence must come from several parts."""
+        places = np.flatnonzero(self.filled[training])
+        if not len(places):
+            return places
+        design, targets = self._evidence(training)
+        parts = np.eye(MOST_PARTS)[self.parts[training[places]]]
+        spread = design @ np.count_nonzero(design.T @ parts, axis=1)
+        return places[self.entry.settled(design, targets) & (spread >= SETTLED_PARTS)]
 
 
 def scores_by_part(design: "csr_array", weights: Floats, parts: Ints) -> Floats:
@@ -154,17 +176,19 @@ class Scores:
 
     placed: tuple[tuple[int, Scoring], ...] = ()
 
-    def in_fold(self, X: Floats, columns: Ints, training: Ints) -> Floats:
-        """`X`, which holds these columns of a fold's training rows, with the cheap scores learned
-        from those rows alone. Overwrites `X`."""
+    def in_fold(
+        self, X: Floats, columns: Ints, training: Ints, rows: Ints | None = None
+    ) -> Floats:
+        """`X`, which holds these columns of the `training` rows, with the cheap scores learned
+        from those rows alone. If `X` holds other `rows`, they are scored as by a model that was
+        trained on `training`. Overwrites `X`."""
         cheap = Scores(tuple(pair for pair in self.placed if pair[1].entry.cheap))
-        return cheap.relearned(X, columns, training)
+        return cheap.relearned(X, columns, training, rows)
 
     def relearned(
         self, X: Floats, columns: Ints, training: Ints, rows: Ints | None = None
     ) -> Floats:
-        """The same for all scores. If `X` holds other `rows`, they are scored as by a model that
-        was trained on `training`. Overwrites `X`."""
+        """The same for all scores."""
         for first, scoring in self.placed:
             for start in np.flatnonzero(columns == first):
                 scores, weights = scoring.within(training)

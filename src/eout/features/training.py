@@ -42,9 +42,16 @@ class Training:
     def _sample(self) -> tuple[Floats, Array]:
         folds, sample = self.folds, self.folds.rows.sample
         X, y = _select(folds.scheme, self.fold, sample.narrowed(self.features, self.columns))
-        if self.fold is not None and sample.scores.placed and not folds.forward:
-            X = sample.scores.in_fold(X, self.columns, folds.training_rows(self.fold))
-        return X, y
+        return self._rescored(X), y
+
+    def _rescored(self, X: Floats, rows: Ints | None = None) -> Floats:
+        """The training rows, or these others, with level effects from the training rows alone."""
+        folds, sample = self.folds, self.folds.rows.sample
+        if not sample.scores.placed or folds.forward:
+            return X
+        every = self.fold is None
+        training = np.arange(len(sample.y)) if every else folds.training_rows(self.fold)
+        return sample.scores.in_fold(X, self.columns, training, rows)
 
     @cached_property
     def scaling(self) -> Scaling:
@@ -121,7 +128,8 @@ class Training:
         """The fold's validation rows in the sample, as a model would be given them."""
         assert self.fold is not None
         sample, rows = self.folds.rows.sample, self.folds.validation_rows(self.fold)
-        return self.layout.with_gaps(sample.X[rows].take(self.columns, axis=1)), sample.y[rows]
+        X = self._rescored(sample.X[rows].take(self.columns, axis=1), rows)
+        return self.layout.with_gaps(X), sample.y[rows]
 
 
 def _select(scheme: Scheme, fold: int | None, batch: Batch) -> tuple[Floats, Array]:

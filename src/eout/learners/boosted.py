@@ -21,9 +21,15 @@ RATE = 0.06
 MOST_RATE = 0.2
 # Past this many rows times outputs, the rate rises so that fewer rounds are needed.
 CHEAP_ROWS = 5000
-# On a small table, scanning 255 bins for each split costs more than counting its rows.
+# On a short and wide table, scanning 255 bins for each split costs more than counting its rows.
 FEW_BINS = 63
 MANY_ROWS = 5000
+FEW_COLUMNS = 50
+# Classes on fewer rows than this begin with rounds of random cuts, which give smoother odds. Each
+# such round gains less, so it sees every column and takes a longer step. The best cuts follow.
+FEW_ROWS = 1500
+RANDOM_ROUNDS = 100
+RANDOM_CUTS = {"extra_trees": True, "feature_fraction_bynode": 1.0, "learning_rate": 1.5 * RATE}
 
 
 @cache
@@ -53,10 +59,11 @@ def parameters(training: Training) -> dict[str, Any]:
         "num_leaves": min(max(n // 200, 6), 31),
         "min_data_in_leaf": min(max(n // 100, 3), 10),
         "feature_fraction_bynode": 0.5,
+        "extra_trees": False,
         "bagging_fraction": 0.8 if n >= 20 else 1.0,
         "bagging_freq": 1,
         "lambda_l2": 1.0,
-        "max_bin": FEW_BINS if n < MANY_ROWS else 255,
+        "max_bin": FEW_BINS if n < MANY_ROWS and len(training.columns) > FEW_COLUMNS else 255,
         "use_missing": False,
         "seed": training.folds.seed % 2**31,
         "num_threads": 1,
@@ -84,7 +91,9 @@ class LightBoosting:
         data = lightgbm.Dataset(
             rows, labels, init_score=start if start.shape[1] > 1 else start[:, 0], params=given
         )
-        self._booster, self._rounds = lightgbm.Booster(given, data), 0
+        first = RANDOM_CUTS if training.n_classes and len(rows) < FEW_ROWS else {}
+        self._later = {name: given[name] for name in first}
+        self._booster, self._rounds = lightgbm.Booster(given | first, data), 0
         watched = filled(training, watched)
         self._watched = np.where(self._indicators, watched > 0.5, watched / self._unit)
         self._scores = np.tile(objective.start, (len(watched), 1))
@@ -92,7 +101,9 @@ class LightBoosting:
     def advance(self, rounds: int) -> Floats:
         # A round that finds no split adds no trees, so rounds and iterations can differ.
         before = self._booster.current_iteration()
-        for _ in range(self._rounds, rounds):
+        for done in range(self._rounds, rounds):
+            if done == RANDOM_ROUNDS and self._later:
+                self._booster.reset_parameter(self._later)
             self._booster.update()
         self._rounds = rounds
         if len(self._watched) and self._booster.current_iteration() > before:

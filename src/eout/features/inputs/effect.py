@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.arrays import Floats, Ints
+from eout.arrays import Bools, Floats, Ints
 from eout.features.inputs.level import commonest_first
 from eout.features.inputs.number import NumberInput
 from eout.features.inputs.scored import ScoredInput
@@ -24,6 +24,9 @@ MOST_WEIGHTS = 2**17
 # A level's mean is shrunk as if it also had between this many rows at the overall mean.
 LEAST_SMOOTHING, MOST_SMOOTHING = 0.5, 50.0
 FEW_ROWS = 5
+# A level's effect is settled once its rows outnumber that smoothing by this factor. At least four
+# fifths of its mean's variance is then signal, and levels of pure noise seldom qualify.
+SETTLED = 4
 
 
 def has_many_levels(cells: pl.Series) -> bool:
@@ -33,10 +36,10 @@ def has_many_levels(cells: pl.Series) -> bool:
 
 class EffectInput(ScoredInput, frozen=True, tag="effect"):
     """For each output, the level's mean residual (see `features.controls`), shrunk towards 0;
-    then a flag for a missing cell, if training saw any.
+    then log(1 + its `rows` in training); then a flag for a missing cell, if there were any.
 
-    `rows` counts each level's training rows. The `rare` levels, for which there was no room, have
-    an effect of 0, as unseen levels do.
+    The count lets trees tell apart levels of like effect, and see how far to trust an effect.
+    The `rare` levels, for which there was no room, have only zeros, as unseen levels do.
     """
 
     cheap: ClassVar[bool] = True
@@ -57,7 +60,11 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
 
     @property
     def width(self) -> int:
-        return len(self.outputs) + self.missing
+        return self.n_scores + self.missing
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.outputs) + 1
 
     @property
     def dimension(self) -> int:
@@ -73,7 +80,7 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
 
     def pieces(self) -> list[NumberInput]:
         """Inputs of the effects that make the same block. The last one has the flag."""
-        last = len(self.outputs)
+        last = self.n_scores
         return [
             NumberInput(f"effect_{k}({self.column})", self.missing and k == last)
             for k in range(1, last + 1)
@@ -81,7 +88,8 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
 
     def terms(self) -> list[str]:
         effects = [f"effect of {self.column} on {output}" for output in self.outputs]
-        return effects + [f"{self.column} is missing"] * self.missing
+        count = f"log count of {self.column}"
+        return [*effects, count] + [f"{self.column} is missing"] * self.missing
 
     @cached_property
     def _codes(self) -> pl.Enum:
@@ -95,15 +103,19 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
         places = codes.drop_nulls().to_numpy().astype(np.int32)
         return csr_array((np.ones(len(places)), places, starts), (len(cells), len(self.levels)))
 
-    @staticmethod
-    def solve(design: "csr_array", targets: Floats) -> Floats:
-        counts, sums = np.bincount(design.indices, minlength=design.shape[1]), design.T @ targets
-        squares = float(np.square(targets[np.diff(design.indptr) > 0]).sum())
-        return np.asarray(sums / (counts + _smoothing(counts, sums, squares))[:, None])
+    def solve(self, design: "csr_array", targets: Floats) -> Floats:
+        counts, sums, smoothing = _totals(design, targets)
+        # Scaled up to all rows, a count means the same in every part, and at every time.
+        sizes = np.log1p(counts * sum(self.rows) / max(counts.sum(), 1))
+        return np.column_stack([sums / (counts + smoothing)[:, None], sizes])
+
+    def settled(self, design: "csr_array", targets: Floats) -> Bools:
+        counts, _, smoothing = _totals(design, targets)
+        return np.asarray(design @ counts >= SETTLED * smoothing)
 
     def write(self, cells: pl.Series, scores: Floats, out: Floats) -> None:
         absent = cells.is_null().to_numpy()
-        out[: len(self.outputs)] = np.where(absent, np.nan, scores.T)
+        out[: self.n_scores] = np.where(absent, np.nan, scores.T)
         if self.missing:
             out[-1] = absent
 
@@ -126,6 +138,13 @@ class EffectInput(ScoredInput, frozen=True, tag="effect"):
                 f"reveal the target of those rows; if it is private, give {without}."
             )
             yield Finding("stored_levels", self.column, message)
+
+
+def _totals(design: "csr_array", targets: Floats) -> tuple[Ints, Floats, float]:
+    """Each level's rows and sums, and the rows of smoothing."""
+    counts, sums = np.bincount(design.indices, minlength=design.shape[1]), design.T @ targets
+    squares = float(np.square(targets[np.diff(design.indptr) > 0]).sum())
+    return counts, sums, _smoothing(counts, sums, squares)
 
 
 def _smoothing(counts: Ints, sums: Floats, squares: float) -> float:

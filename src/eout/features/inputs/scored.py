@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.arrays import Floats
+from eout.arrays import Bools, Floats
 from eout.features.inputs.base import BaseInput
 
 if TYPE_CHECKING:
@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 
 class ScoredInput(BaseInput, frozen=True, dict=True):
-    """Its block starts with a score for each of `outputs`: a cell's row of the sparse `design`
-    matrix, times that output's `weights`. A score of 0 says nothing about the target.
+    """Its block starts with scores, the first of them one for each of `outputs`: a cell's row of
+    the sparse `design` matrix, times that score's `weights`.
+    A score of 0 says nothing about the target.
 
     Training rows must not be scored with these weights, which have seen their targets.
     `features.crossfit` scores them.
@@ -33,10 +34,18 @@ class ScoredInput(BaseInput, frozen=True, dict=True):
         """(cells, weights of one output). It does not depend on the target."""
         raise NotImplementedError
 
-    @staticmethod
-    def solve(design: "csr_array", targets: Floats) -> Floats:
-        """The weights, a column for each output, that these rows give for centred targets."""
+    @property
+    def n_scores(self) -> int:
+        return len(self.outputs)
+
+    def solve(self, design: "csr_array", targets: Floats) -> Floats:
+        """The weights, a column for each score, that these rows give for centred targets."""
         raise NotImplementedError
+
+    def settled(self, design: "csr_array", targets: Floats) -> Bools:
+        """Which of these rows may train with the score that all of them give, because so many
+        others share it that their own targets hardly move it."""
+        return np.zeros(design.shape[0], bool)
 
     def write(self, cells: pl.Series, scores: Floats, out: Floats) -> None:
         """As `encode`, with the scores given."""
@@ -47,7 +56,7 @@ class ScoredInput(BaseInput, frozen=True, dict=True):
 
     @cached_property
     def table(self) -> Floats:
-        """The weights, a column for each output."""
+        """The weights, a column for each score."""
         return np.ascontiguousarray(np.array(self.weights).T)
 
     def encode(self, cells: pl.Series, out: Floats) -> None:
@@ -55,4 +64,4 @@ class ScoredInput(BaseInput, frozen=True, dict=True):
 
     def _has_weights(self, count: int) -> bool:
         lengths = [len(weights) for weights in self.weights]
-        return bool(self.outputs) and lengths == [count] * len(self.outputs)
+        return bool(self.outputs) and lengths == [count] * self.n_scores

@@ -114,8 +114,7 @@ class TextInput(ScoredInput, frozen=True, tag="text"):
         vectors.data /= np.sqrt(np.bincount(row, np.square(vectors.data)))[row]
         return vectors
 
-    @staticmethod
-    def solve(design: "csr_array", targets: Floats) -> Floats:
+    def solve(self, design: "csr_array", targets: Floats) -> Floats:
         """Minimises |targets - design @ w|^2 + PENALTY |w|^2 by conjugate gradients."""
 
         def dot(a: Floats, b: Floats) -> Floats:

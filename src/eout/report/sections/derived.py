@@ -70,7 +70,8 @@ def _effects(entry: EffectInput) -> Account:
     sentence = (
         f"Each of the {len(entry.known):,} levels of {quoted(entry.column)} is read as its effect: "
         "how far the mean target of its rows (for a class, its share) lies from what the other "
-        "columns suggest, shrunk where the rows are few. A new level has an effect of 0."
+        "columns suggest, shrunk where the rows are few. The model also reads how common the level "
+        "is. A new level has an effect of 0."
     )
     head = [f"Effect of {cut(entry.column, 40)} on", "Highest", "Lowest"]
     return sentence, [Table(head, rows, 3)]
