@@ -121,3 +121,17 @@ def test_a_missing_openmp_gives_its_install_line(no_lightgbm, monkeypatch, tmp_p
     monkeypatch.delitem(sys.modules, "lightgbm")
     monkeypatch.syspath_prepend(tmp_path)
     assert "brew install libomp" in boosted.lightgbm_fault()
+
+
+def test_random_cuts_give_way_to_the_best_ones_however_the_rounds_are_asked_for():
+    x = np.random.default_rng(0).random(900)
+    training = training_of(pl.DataFrame({"x": x}), (x > 0.37).astype(int), 2)
+    last = boosted.RANDOM_ROUNDS
+    growth = named("boosted").sprout(training, training.X)
+    for rounds in (last - 3, last + 4, last + 10):
+        growth.advance(rounds)
+    (trees,) = named("boosted").fit(training, [{"rounds": last + 10}])
+    np.testing.assert_array_equal(growth.predictor().threshold, trees.threshold)
+    first_cuts = np.abs(trees.threshold[trees.roots] - 0.37)
+    assert np.median(first_cuts[:last]) > 0.05
+    assert first_cuts[last:].max() < 0.02
