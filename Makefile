@@ -5,13 +5,16 @@ PIP := $(BIN)/python -m pip install --quiet
 FLOORS := $(VENV)/floors/bin/python
 BIOME := npx --yes @biomejs/biome@2.6.12
 
+# Each worker gets a run of neighbouring tests, which share their fits and compiled kernels.
+PYTEST := -m pytest -q -n auto --dist worksteal
+
 .PHONY: demo test test-floors lint bench bench-check
 
 demo: $(VENV)/.eout
 	$(BIN)/eout demo
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python $(PYTEST)
 
 # The tests again, on the oldest version of each dependency that pyproject.toml allows.
 test-floors:
@@ -19,7 +22,7 @@ test-floors:
 	grep -oE '[a-z0-9-]+>=[0-9][0-9.]*' pyproject.toml | sed 's/>=/==/' > $(VENV)/floors/pins.txt
 	$(FLOORS) -m pip install --quiet --upgrade "pip>=25.1"
 	$(FLOORS) -m pip install --quiet --constraint $(VENV)/floors/pins.txt --editable ".[dask]" --group test
-	$(FLOORS) -m pytest -q -n auto
+	$(FLOORS) $(PYTEST)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -5,9 +6,12 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
-# Test processes already fill the cores.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+# Test processes already fill the cores. The last variable makes 1 the default of `jobs`, so a test
+# of threads must ask for them.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
     os.environ.setdefault(variable, "1")
+# Most objects here belong to imported libraries, so frequent collections would find little garbage.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "seeded",

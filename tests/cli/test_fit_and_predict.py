@@ -1,9 +1,11 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +13,35 @@ import polars as pl
 import pytest
 
 from eout import files
+from eout.cli.app import main
 
 QUICK = ("--target", "late", "--models", "logistic", "--no-report")
 
 
-@pytest.fixture
-def loans():
+def write_loans():
     debt, age, luck = np.random.default_rng(0).normal(size=(3, 200))
     table = pl.DataFrame({"debt": debt, "age": age, "late": np.where(2 * debt > luck, "Yes", "No")})
     table.write_csv("loans.csv")
     return table
+
+
+@pytest.fixture
+def loans():
+    return write_loans()
+
+
+@pytest.fixture(scope="module")
+def one_run(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("run")):
+        write_loans()
+        assert main(["fit", "loans.csv", *QUICK]) == 0
+        return Path.cwd()
+
+
+@pytest.fixture
+def fitted(one_run):
+    """The folder eout-out, as `eout fit loans.csv` with the QUICK options leaves it."""
+    shutil.copytree(one_run / "eout-out", "eout-out")
 
 
 def contents(folder="eout-out"):
@@ -62,7 +83,7 @@ def test_the_demo_needs_nothing(cli):
     ],
 )
 def test_the_gate_needs_a_certified_limit(cli, loans, options, status):
-    assert cli("fit", "loans.csv", *QUICK, *options).status == status
+    assert cli("fit", "loans.csv", *QUICK, "--cv", 3, *options).status == status
 
 
 def test_a_model_of_groups_is_certified_by_groups(cli, loans):
@@ -84,8 +105,7 @@ def test_a_leak_stands_above_the_verdict(cli, loans):
     assert out.index('"copy"') < out.index("Learned")
 
 
-def test_columns_match_by_name_at_prediction(cli, loans):
-    cli("fit", "loans.csv", *QUICK)
+def test_columns_match_by_name_at_prediction(cli, loans, fitted):
     whole = cli("predict", "eout-out", "loans.csv").out
     assert whole.startswith("prediction,probability_No,probability_Yes\n")
     assert whole.count("\n") == 201
@@ -117,8 +137,7 @@ def test_columns_match_by_name_at_prediction(cli, loans):
         (("predict", "eout-out", "loans.csv", "--out", "p.xlsx"), ".csv or .parquet"),
     ],
 )
-def test_bad_input_gets_one_line_and_overwrites_nothing(cli, loans, arguments, words):
-    cli("fit", "loans.csv", *QUICK)
+def test_bad_input_gets_one_line_and_overwrites_nothing(cli, loans, fitted, arguments, words):
     before = contents()
     loans.filter(late="No").write_csv("one.csv")
     loans.head(6).write_csv("few.csv")
@@ -134,8 +153,9 @@ def test_bad_input_gets_one_line_and_overwrites_nothing(cli, loans, arguments, w
 @pytest.mark.parametrize(
     ("fault", "status"), [(OSError(errno.ENOSPC, "No space left"), 2), (KeyboardInterrupt(), 130)]
 )
-def test_a_failure_while_writing_leaves_the_earlier_output(cli, loans, monkeypatch, fault, status):
-    cli("fit", "loans.csv", *QUICK)
+def test_a_failure_while_writing_leaves_the_earlier_output(
+    cli, loans, fitted, monkeypatch, fault, status
+):
     before, synced = contents(), []
 
     def fail_at_the_last_file(descriptor):
@@ -190,8 +210,7 @@ def test_a_terminal_gets_a_progress_bar(cli, loans, monkeypatch):
         ["plan", "--max-error", "0.05", "--expected-error", "0.03"],
     ],
 )
-def test_light_commands_import_nothing_heavy(cli, loans, arguments):
-    cli("fit", "loans.csv", *QUICK)
+def test_light_commands_import_nothing_heavy(cli, loans, fitted, arguments):
     loans.head(50).with_columns(pl.col("debt") + 0.001).write_csv("fresh.csv")
     script = (
         "import sys; from eout.cli.app import main; status = main(sys.argv[1:]);"
@@ -213,8 +232,7 @@ def test_real_tables_with_every_default(cli, data, name, target, options, below)
 
 
 @pytest.mark.parametrize("form", ["one row fewer", "among new rows", "decimal commas"])
-def test_training_rows_in_another_table_certify_nothing(cli, loans, form):
-    cli("fit", "loans.csv", *QUICK)
+def test_training_rows_in_another_table_certify_nothing(cli, loans, fitted, form):
     new = loans.with_columns(pl.col("debt", "age") + 0.001)
     new.write_csv("new.csv")
     if form == "decimal commas":

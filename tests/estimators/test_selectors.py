@@ -294,7 +294,8 @@ def test_bad_settings_get_a_remedy(selector, words):
 @parametrize_with_checks(
     [
         SequentialSelector(Ridge(), 1, cv=2),
-        SequentialSelector(eout.Logistic(), 1, "backward", cv=2),
+        # One check refits every candidate of 30 sparse columns, so the search stops early.
+        SequentialSelector(eout.Logistic(), 0.9, "backward", cv=2),
         MutualInfoSelector(Ridge(), cv=2),
     ]
 )

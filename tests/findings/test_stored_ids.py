@@ -4,6 +4,8 @@ import pytest
 
 import eout
 
+QUICK = {"models": "lda", "select": "none", "cv": 2}
+
 
 def table(index):
     """Sorted by class, so that the index would give the class away in part."""
@@ -17,12 +19,10 @@ def table(index):
 )
 def test_a_stored_index_in_a_csv_file_is_left_out(index, label):
     table(index).to_csv("t.csv", index_label=label)
-    result, name = eout.fit("t.csv", "y", models="logistic", select="none"), label or "x1"
+    result, name = eout.fit("t.csv", "y", **QUICK), label or "x1"
     assert list(result.model.features) == ["x"]
     assert [f.column for f in result.findings if f.code == "id_column"] == [name]
-    assert (
-        name in eout.fit("t.csv", "y", models="logistic", select="none", keep=name).model.features
-    )
+    assert name in eout.fit("t.csv", "y", keep=name, **QUICK).model.features
 
 
 @pytest.mark.parametrize(
@@ -30,4 +30,4 @@ def test_a_stored_index_in_a_csv_file_is_left_out(index, label):
 )
 def test_a_named_or_measured_first_column_is_no_index(index, label):
     table(index).to_csv("t.csv", index_label=label)
-    assert "x1" in eout.fit("t.csv", "y", models="logistic", select="none").model.features
+    assert "x1" in eout.fit("t.csv", "y", **QUICK).model.features

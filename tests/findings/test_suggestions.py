@@ -41,6 +41,7 @@ def test_a_suggestion_to_keep_a_column_works_when_pasted(cli, name):
     x, noise = np.random.default_rng(0).normal(size=(2, 60))
     pl.DataFrame({"x": x, name: 2 * (x + noise), "y": x + noise}).write_parquet("t.parquet")
     fit = ["fit", "t.parquet", "--target", "y", "--models", "ridge", "--no-report", "--no-certify"]
+    fit += ["--select", "none", "--cv", "2"]
     (option,) = re.findall(r"(--keep[ =]\S.*)\.$", cli(*fit).out, re.MULTILINE)
     again = cli(*fit, *pasted(option), "--json")
     leaks = [f for f in json.loads(again.out)["findings"] if f["code"] == "target_leak"]

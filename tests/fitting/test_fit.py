@@ -18,6 +18,7 @@ CLASSIFIERS = (
     "pla pocket stump logistic lasso lda qda naive_bayes spline tree kernel boosted forest"
 )
 REGRESSORS = "ridge lasso spline tree kernel boosted forest"
+SAVED = {"models": "lda", "select": "none", "cv": 2, "out": "out", "report": False}
 
 
 def loans(n=300, seed=0, classes=2):
@@ -196,21 +197,20 @@ def test_nested_cross_validation_undoes_the_searchs_optimism():
 
 
 def test_exploring_leaves_the_holdout_sealed_and_a_second_look_is_reported(tmp_path):
-    options = {"out": "out", "report": False}
-    explored = fit(loans(), certify=False, **options)
+    explored = fit(loans(), certify=False, **SAVED)
     assert (explored.certificate, explored.assessment) == (None, None)
     assert not (tmp_path / "out/holdout.csv").exists()
-    assert "repeated_look" not in codes(fit(loans(), **options))
-    assert "repeated_look" not in codes(fit(loans(), **options))
-    fit(loans(), certify=False, models="lda", **options)
-    assert "repeated_look" in codes(fit(loans(), seed=1, **options))
-    assert "repeated_look" not in codes(fit(loans(seed=5), **options))
+    assert "repeated_look" not in codes(fit(loans(), **SAVED))
+    assert "repeated_look" not in codes(fit(loans(), **SAVED))
+    fit(loans(), certify=False, **SAVED | {"models": "qda"})
+    assert "repeated_look" in codes(fit(loans(), seed=1, **SAVED))
+    assert "repeated_look" not in codes(fit(loans(seed=5), **SAVED))
 
 
 @pytest.mark.parametrize("exploring", [{"certify": False, "seed": 3}, {"holdout": 0}])
 def test_exploring_one_split_and_certifying_another_is_reported(exploring):
-    assert "repeated_look" not in codes(fit(loans(), out="out", report=False, **exploring))
-    assert "repeated_look" in codes(fit(loans(), out="out", report=False))
+    assert "repeated_look" not in codes(fit(loans(), **SAVED, **exploring))
+    assert "repeated_look" in codes(fit(loans(), **SAVED))
 
 
 def test_a_learner_never_borrows_more_columns_than_it_can_take():

@@ -9,6 +9,7 @@ import pytest
 
 import eout
 
+QUICK = "--no-report --select none --cv 2 --seed 7"
 LOSSES = [
     ("label", ""),
     ("label", "--cost Yes=5 --cost no=2"),
@@ -48,7 +49,7 @@ def fit(run):
         table(0).select("a", "b", target, *["ward"] * grouped).write_csv("train.csv")
         options += " --models " + ("logistic" if target == "label" else "ridge")
         options += " --groups ward" * grouped
-        return run(f"fit train.csv --target {target} --no-report --seed 7 {options}")["certificate"]
+        return run(f"fit train.csv --target {target} {QUICK} {options}")["certificate"]
 
     return fitted
 
