@@ -27,7 +27,7 @@ def test_fresh_rows_are_not_taken_for_old_ones_however_often_rows_repeat(levels)
     for _ in range(250):
         old, new = (draw(rng, rng.integers(10, 2000), levels) for _ in range(2))
         prints = Fingerprints.of(old, old.columns)
-        assert not prints.too_many(prints.matches(new, new.columns), new.height)
+        assert not prints.too_many(prints.knows(row_prints(new, new.columns)).sum(), new.height)
 
 
 def test_old_rows_are_found_in_a_streamed_table(cli):

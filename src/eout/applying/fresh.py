@@ -11,8 +11,7 @@ import numpy as np
 from eout.applying.application import Application, Applied
 from eout.arrays import Array, Floats
 from eout.errors import InputError
-from eout.holdout.fingerprints import Fingerprints
-from eout.holdout.looks import Origin, origin_of
+from eout.holdout.origin import Origin, origin_of
 from eout.model.model import Model
 from eout.model.storage import load
 from eout.results import Finding
@@ -75,45 +74,35 @@ class Trained:
 def predict_fresh(trained: Trained, source: Source, columns: Sequence[str]) -> Fresh:
     """Rows that made the model are refused, if its origin is known."""
     model, origin = trained.model, trained.origin
-    if origin and model.decision and model.decision.guarantee:
-        _check_unspent(origin, source)
     application = Application(source, model)
-    finish = partial(_kept, columns, origin.fingerprints if origin else None, model.features)
-    values, chances, chunks, counts = zip(*application.chunks(finish, columns), strict=True)
+    finish = partial(_kept, columns, origin, tuple(model.features))
+    values, chances, chunks, prints = zip(*application.chunks(finish, columns), strict=True)
     if origin:
-        _check_fresh(origin, source, sum(map(len, values)), sum(counts))
+        _check_fresh(origin, source, sum(map(len, values)), np.concatenate(prints))
     probabilities = np.concatenate(chances) if model.has_probabilities else None
     cells = source.joined(chunks) if columns else source.head
     return Fresh(np.concatenate(values), probabilities, cells, application.findings())
 
 
 def _kept(
-    columns: Sequence[str], prints: Fingerprints | None, features: Sequence[str], chunk: Applied
-) -> tuple[Array, Floats | None, Cells, int]:
-    matches = prints.matches(chunk.parsed.frame, features) if prints else 0
+    columns: Sequence[str], origin: Origin | None, features: tuple[str, ...], chunk: Applied
+) -> tuple[Array, Floats | None, Cells, Array]:
+    prints = origin.known_prints(chunk.parsed.frame, features) if origin else np.empty(0)
     given = chunk.predictions
-    return given.values, given.probabilities, kept(chunk.cells.select(columns)), matches
+    return given.values, given.probabilities, kept(chunk.cells.select(columns)), prints
 
 
-def _check_unspent(origin: Origin, source: Source) -> None:
-    if origin.was_tested_on(source.digest):
-        raise InputError(
-            f"{source.head.name} is the test table on which this model's rule was chosen, so it "
-            "cannot certify it again. Give fresh rows, or use the limits of eout fit."
-        )
+def _check_fresh(origin: Origin, source: Source, rows: int, prints: Array) -> None:
+    if cause := origin.trained_on(source, rows, prints):
+        raise not_fresh(source, cause)
+    shaped = origin.held is not None and origin.held.shaped_model
+    if shaped and (cause := origin.tested_on(source, rows, prints)):
+        raise not_fresh(source, f"{cause}, and those rows shaped the saved model")
 
 
-def _check_fresh(origin: Origin, source: Source, rows: int, matches: int) -> None:
-    name = source.head.name
-    if rows == origin.rows and source.digest() == origin.data_digest:
-        raise InputError(
-            f"{name} is the table that this model was fitted on, so it cannot certify it. "
-            "Give fresh rows, or use the certificate of eout fit."
-        )
-    if origin.fingerprints.too_many(matches, rows):
-        raise InputError(
-            f"{name} repeats rows that this model was fitted on (at least {matches:,}), far more "
-            "than chance explains, which would void the certificate. Leave the old rows out. If "
-            "they are new rows that only look alike, copy model.json to another folder and give "
-            "that as --model."
-        )
+def not_fresh(source: Source, cause: str) -> InputError:
+    return InputError(
+        f"{source.head.name} {cause}, so it cannot certify it. Give fresh rows, or use the limits "
+        "of eout fit. If they are new rows that only look alike, copy model.json to another "
+        "folder and give that as --model."
+    )

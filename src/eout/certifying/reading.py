@@ -1,7 +1,12 @@
 """From the table that `certify` is given to the answers of each model in it."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
 
 from eout.applying.fresh import ModelSource, Trained
 from eout.certifying.answers import Answers, completed
@@ -9,7 +14,8 @@ from eout.certifying.columns import answers_in_columns
 from eout.certifying.saved_model import answers_of_saved
 from eout.certifying.scores import marked_answers, with_scores
 from eout.errors import InputError
-from eout.measures.options import ClaimOptions
+from eout.holdout.origin import UNREADABLE, stored_result
+from eout.measures.options import THRESHOLD_GUARANTEES, ClaimOptions
 from eout.source.opening import opened
 from eout.source.resources import Resources
 from eout.source.source import whole_columns
@@ -54,6 +60,12 @@ def read_answers(
         cells = whole_columns(source, [name for name in (*named, *claims.by) if name is not None])
     if claims.groups is None and source.head.columns[:4] == ["row", "truth", "prediction", "group"]:
         raise InputError(f"{table} is the hold-out of a run with groups. Add --groups group.")
+    if "prediction" in _named(cells, subjects.pred) and _chose_threshold(table):
+        raise InputError(
+            f'the rows of {table} chose the threshold behind its "prediction", so a plain limit '
+            "on them would be too low. Use the limits of eout fit, which allow for that, or give "
+            "the probability as --score with the same --guarantee."
+        )
     if subjects.correct:
         return _graded(cells, _named(cells, subjects.correct), claims)
     target, scores = cells.column(str(subjects.target)), _named(cells, subjects.score)
@@ -66,6 +78,15 @@ def read_answers(
     return completed(
         with_scores(answers, cells, scores) if scores else answers, cells, target, claims
     )
+
+
+def _chose_threshold(table: TableSource) -> bool:
+    """Whether this is the `holdout.csv` of a run that found a threshold for a guarantee."""
+    if isinstance(table, str | os.PathLike) and Path(table).name == "holdout.csv":
+        with suppress(*UNREADABLE):
+            guarantee = msgspec.json.decode(stored_result(Path(table).parent))["guarantee"]
+            return bool(guarantee["met"]) and guarantee["name"] in THRESHOLD_GUARANTEES
+    return False
 
 
 def _named(cells: Cells, names: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What `eout certify` needs of a table that may be streamed: a few values for each row."""
+"""`certify --model`: the answers of a saved model on a table, which may be streamed."""
 
 from dataclasses import replace
 
@@ -6,9 +6,10 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from eout.applying.fresh import Trained, predict_fresh
+from eout.applying.fresh import Trained, not_fresh, predict_fresh
 from eout.certifying.answers import Answers, completed
 from eout.errors import InputError
+from eout.holdout.origin import outcomes_digest
 from eout.measures.options import ClaimOptions
 from eout.measures.positive import positive_class
 from eout.measures.registry import loss_for
@@ -71,7 +72,13 @@ def answers_of_saved(
         chances = np.pad(chances, ((0, 0), (0, len(answers.classes) - len(model.classes))))
         scores = {} if answers.positive is None else {NAME: chances[:, answers.positive]}
         answers = replace(answers, probabilities={NAME: chances}, scores=scores)
-    return completed(answers, cells, target, replace(options, groups=groups))
+    answers = completed(answers, cells, target, replace(options, groups=groups))
+    # Where the model's columns have few values, prints cannot tell old rows from new ones.
+    held = None if trained.origin is None else trained.origin.held
+    spent = held.outcomes if held is not None and held.shaped_model else None
+    if spent and spent == outcomes_digest(answers.truth, answers.predicted[NAME]):
+        raise not_fresh(source, "has the same outcomes as the hold-out that shaped this model")
+    return answers
 
 
 def _read_target(cells: Cells, name: str, model: Model) -> tuple[pl.Series, tuple[Finding, ...]]:

@@ -181,7 +181,7 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
             return own_score
         return nested_estimate(job, development, rows, loss, progress)
 
-    seen_as = visit(job, development, division, model, examined, test)
+    seen_as = visit(job, development, division, model, examined, test, refitted=refitted)
     held_in = source if test is None else test.table.source
     ids = [] if examined is None else held_out_ids(held_in, options.split.id, holdout.positions)
     return Result(

@@ -1,6 +1,7 @@
 """The output folder of `eout fit`, and how its files are told from a user's own."""
 
 import csv
+import hashlib
 import re
 from pathlib import Path
 
@@ -25,6 +26,12 @@ class _Result(msgspec.Struct):
     provenance: _Provenance
     looks: msgspec.Raw
     holdout: msgspec.Raw
+    holdout_digest: str | None = None
+
+
+def table_digest(content: bytes) -> str:
+    """The digest of `holdout.csv`. It ignores line endings, which Git may change."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _result(path: Path) -> _Result | None:
@@ -50,12 +57,17 @@ def _beside_a_run(path: Path) -> bool:
 
 
 def _is_holdout(path: Path) -> bool:
-    """The run beside it must have opened its hold-out, and no column may have been added to it.
-    A column that the run's command names, such as an id, is the run's own."""
+    """The file must have the digest that the result beside it records.
+
+    Release 1 recorded none. Its run must have opened its hold-out, and no column may have been
+    added to the file. A column that the run's command names, such as an id, is the run's own.
+    """
+    result = _result(path.with_name(RESULT_NAME))
+    if result is not None and result.holdout_digest is not None:
+        return table_digest(path.read_bytes()) == result.holdout_digest
     header = set(next(csv.reader(opening(path).decode(errors="replace").splitlines(True)), []))
     if not (header >= _HOLDOUT_COLUMNS and _beside_a_run(path)):
         return False
-    result = _result(path.with_name(RESULT_NAME))
     command = _letters(result.provenance.command) if result else ""
     return (result is None or bytes(result.holdout) != b"null") and all(
         _FURTHER_COLUMNS.fullmatch(name) or _letters(name.removeprefix("by_")) in command

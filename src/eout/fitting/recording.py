@@ -1,6 +1,5 @@
 """Entering a run in the record of its output folder, which other runs may be writing to."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,10 +14,10 @@ from eout.fitting.development import Development, Job
 from eout.fitting.division import Division
 from eout.fitting.examination import Examined
 from eout.fitting.external import TestTable
-from eout.holdout.fingerprints import MOST_COLUMNS
+from eout.holdout.fingerprints import MOST_COLUMNS, Fingerprints
 from eout.holdout.looks import Look, earlier_looks, extended, recognised, repeated_look, split_name
+from eout.holdout.origin import HeldOut, outcomes_digest
 from eout.holdout.sketches import Pile, Sides, sketch
-from eout.measures.outcomes import Outcomes
 from eout.model.model import Model
 from eout.results import Finding
 from eout.table.typed.types import infer_types
@@ -26,6 +25,7 @@ from eout.table.typed.types import infer_types
 LOCK_NAME = ".eout.lock"
 LONGEST_WAIT = 1800  # seconds
 TYPING_ROWS = 2000
+PRINTED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Visit:
     look: Look
     sides: Sides
     confidence: float
+    held: HeldOut | None
 
     @contextmanager
     def recorded(
@@ -62,6 +63,8 @@ def visit(
     model: Model,
     held: Examined | None,
     test: TestTable | None,
+    *,
+    refitted: bool,
 ) -> Visit:
     """The visit of a run that saves this `model`, with the examination of its hold-out, if any."""
     source, options, seen = job.source, job.options, development.profile
@@ -84,26 +87,24 @@ def visit(
     shared = set(sides.columns)
     columns = [name for name in (*seen.usable, model.target) if name in shared]
     used = (*(name for name in model.features[: MOST_COLUMNS - 1] if name in shared), model.target)
-    outcomes = None if held is None else _digest(held.outcomes)
+    outcomes = (
+        None if held is None else outcomes_digest(held.outcomes.truth, held.outcomes.predicted)
+    )
+    test_digest = None if test is None else test.table.source.digest()
     look = Look(
         source.digest(),
         # A user's own estimator has no digest, but it has spent the hold-out all the same.
         outcomes and (model.digest or f"outcomes:{outcomes}"),
-        split_name(
-            options.split,
-            options.claims.groups,
-            None if test is None else test.table.source.digest(),
-        ),
+        split_name(options.split, options.claims.groups, test_digest),
         outcomes,
         sketch(sides, seen.frame, columns, used),
     )
-    return Visit(look, sides, options.claims.confidence)
-
-
-def _digest(held: Outcomes) -> str:
-    """The same for the same pairs of truth and prediction, in any order."""
-    pairs = np.column_stack([held.truth, held.predicted]).astype("<f4")
-    return hashlib.sha256(np.sort(pairs.view("<u8").ravel()).tobytes()).hexdigest()[:16]
+    marks = None
+    if outcomes is not None:
+        rows = sides.holdout.sample(PRINTED_ROWS, model.features or [model.target])
+        shaped = refitted or bool(model.decision and model.decision.guarantee)
+        marks = HeldOut(Fingerprints.of(rows, model.features), outcomes, test_digest, shaped)
+    return Visit(look, sides, options.claims.confidence, marks)
 
 
 @contextmanager

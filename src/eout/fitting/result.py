@@ -14,11 +14,12 @@ from eout.arrays import Ints
 from eout.diagnose.coefficients import Coefficients
 from eout.fitting.development import Development, Job
 from eout.fitting.examination import Examined
-from eout.fitting.folder import RUN_FOLDER
+from eout.fitting.folder import RUN_FOLDER, table_digest
 from eout.fitting.recording import Visit
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.gate import unmet
-from eout.holdout.looks import Look, Origin
+from eout.holdout.looks import Look
+from eout.holdout.origin import Origin
 from eout.learners.trees import few_rows_a_class_allowed
 from eout.measures.auc import Auc
 from eout.measures.loss import Loss
@@ -165,6 +166,7 @@ class Result:
         model, assessment, choice = self.model, self.assessment, self._workings.development.choice
         shown = ("verdict_reason", "baseline", "class_rates", "rmse", "r2", "summary", "advice")
         seen, positive = self._workings.development.profile, positive_code(model)
+        table, _ = self._holdout_file
         steps = () if choice.trace is None else choice.trace.steps
         document = {
             "version": RESULT_VERSION,
@@ -213,6 +215,8 @@ class Result:
             "reference": self._reference(),
             "looks": self._looks,
             "fingerprints": self._origin().fingerprints,
+            "holdout_marks": self._workings.visit.held,
+            "holdout_digest": None if table is None else table_digest(table),
         }
         return dict(msgspec.json.decode(msgspec.json.encode(document)))
 
@@ -225,13 +229,7 @@ class Result:
         """
         RUN_FOLDER.check(out)
         model = dumps(self.model) if storable(self.model) else None
-        examined, table = self._workings.examined, None
-        notes: list[Finding] = []
-        if examined is not None:
-            table, formulas = to_csv(
-                examined.table(rule_of(self.model)).with_columns(self._workings.ids)
-            )
-            notes = worded(formulas)
+        table, notes = self._holdout_file
         with self._workings.visit.recorded(out, self.provenance.command, table) as (looks, found):
             self._note(*found, *notes)
             self._looks[:] = looks
@@ -247,10 +245,20 @@ class Result:
             }
             RUN_FOLDER.write(out, files)
 
+    @cached_property
+    def _holdout_file(self) -> tuple[bytes | None, list[Finding]]:
+        """The content of `holdout.csv`, and what was noticed in writing it."""
+        if (examined := self._workings.examined) is None:
+            return None, []
+        rows = examined.table(rule_of(self.model)).with_columns(self._workings.ids)
+        table, formulas = to_csv(rows)
+        return table, worded(formulas)
+
     def _origin(self) -> Origin:
         prints = Fingerprints.of(self._workings.development.profile.frame, self.model.features)
-        splits = (self._workings.visit.look.split,)
-        return Origin(self.rows.read, self.provenance.data_digest, prints, splits)
+        return Origin(
+            self.rows.read, self.provenance.data_digest, prints, self._workings.visit.held
+        )
 
     def _reference(self) -> Reference | None:
         examined = self._workings.examined

@@ -45,7 +45,7 @@ def view_prints(frame: pl.DataFrame, views: Iterable[View]) -> dict[View, Array]
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """The prints of some development rows. `twins / trials` is the rate at which other rows of
+    """The prints of some rows of a table. `twins / trials` is the rate at which other rows of
     the same table match one of them, and so about the rate to expect of fresh rows."""
 
     prints: bytes
@@ -61,10 +61,9 @@ class Fingerprints:
         twins = len(first) - len(known) + int(np.isin(rest, known).sum())
         return cls(known.tobytes(), len(first) // 2 + len(rest), twins)
 
-    def matches(self, frame: pl.DataFrame, columns: Sequence[str]) -> int:
-        """How many of these typed rows have a known print."""
-        known = np.frombuffer(self.prints, "<u4", len(self.prints) // 4)
-        return int(np.isin(row_prints(frame, columns), known).sum())
+    def knows(self, prints: Array) -> Array:
+        """Which of these `row_prints` are among the stored ones."""
+        return np.isin(prints, np.frombuffer(self.prints, "<u4", len(self.prints) // 4))
 
     def too_many(self, matches: int, rows: int) -> bool:
         """Whether fresh rows would not match so often."""

@@ -1,7 +1,7 @@
 """The record, kept in an output folder, of which models a table's hold-out has been spent on."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_DOWN, Context, Decimal
@@ -10,16 +10,14 @@ from typing import Any
 
 import msgspec
 
-from eout.folders import check_result_version
 from eout.holdout.fingerprints import Fingerprints
 from eout.holdout.options import SplitOptions
+from eout.holdout.origin import UNREADABLE, stored_result
 from eout.holdout.sketches import Prints, Reuse, Sides, Sketch, reuse
 from eout.results import Finding
 from eout.text import counted, exact_percent
 
 MOST_SKETCHES = 8
-# A result that is absent or damaged records nothing.
-_UNREADABLE = (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError)
 
 
 @dataclass(frozen=True)
@@ -63,28 +61,19 @@ def split_name(split: SplitOptions, groups: str | None, test_digest: str | None 
     return ", ".join(f"{name}={value}" for name, value in given.items() if value is not None)
 
 
-def _content(path: Path) -> bytes:
-    """Reading a pipe would wait for ever."""
-    return path.read_bytes() if path.is_file() else b""
-
-
-def _stored(folder: Path) -> Any:
-    return msgspec.json.decode(_content(folder / "result.json"))
-
-
 def earlier_looks(
     folder: str | os.PathLike[str], look: Look, command: str, holdout: bytes | None
 ) -> list[Look]:
-    """The folder's record. If the same `command` made its model, with the same predictions in
-    `holdout`, that run is this `look`: other library versions change a model's last bits."""
+    """The folder's record. An earlier run counts as this `look` if it had the same `command` and
+    the same predictions in `holdout`, since other library versions change a model's last bits."""
     looks: list[Look] = []
-    with suppress(*_UNREADABLE):
-        result = _stored(Path(folder))
+    with suppress(*UNREADABLE):
+        result, table = msgspec.json.decode(stored_result(folder)), Path(folder, "holdout.csv")
         looks = msgspec.convert(result["looks"], list[Look])
-        with suppress(*_UNREADABLE):
+        with suppress(*UNREADABLE):
             looks = _with_fingerprints(looks, result)
         same = result["provenance"]["command"] == command
-        if same and _content(Path(folder, "holdout.csv")) == holdout:
+        if same and table.is_file() and table.read_bytes() == holdout:
             last = replace(look, model_digest=result["model"]["digest"])
             looks = [look if one == last else one for one in looks]
     return looks
@@ -116,38 +105,6 @@ def extended(earlier: Sequence[Look], look: Look) -> list[Look]:
         )
         for one in looks
     ]
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What a result records of the table that its model was fitted on. `splits` names the
-    hold-outs on which the model was tested."""
-
-    rows: int
-    data_digest: str
-    fingerprints: Fingerprints
-    splits: tuple[str, ...]
-
-    def was_tested_on(self, digest: Callable[[], str]) -> bool:
-        """Whether the table with this digest served as `--test`."""
-        tables = [name for name in self.splits if name.startswith("test=")]
-        return bool(tables) and split_name(SplitOptions(), None, digest()) in tables
-
-
-def origin_of(model_path: str, model_digest: str | None) -> Origin | None:
-    """From the `result.json` beside a model, if there is one and it is that model's."""
-    folder = Path(model_path) if Path(model_path).is_dir() else Path(model_path).parent
-    check_result_version(folder / "result.json")
-    try:
-        result = _stored(folder)
-        if result["model"]["digest"] != model_digest:
-            return None
-        prints = msgspec.convert(result["fingerprints"], Fingerprints)
-        looks = msgspec.convert(result.get("looks", []), list[Look])
-        splits = tuple(one.split for one in looks if one.model_digest == model_digest)
-        return Origin(result["rows"]["read"], result["provenance"]["data_digest"], prints, splits)
-    except _UNREADABLE:
-        return None
 
 
 def recognised(earlier: Sequence[Look], look: Look, sides: Sides) -> dict[tuple[str, str], Reuse]:

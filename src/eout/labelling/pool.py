@@ -9,7 +9,7 @@ import polars as pl
 from eout.applying.fresh import Trained, predict_fresh
 from eout.arrays import Floats, Ints
 from eout.errors import InputError
-from eout.holdout.looks import Origin
+from eout.holdout.origin import Origin
 from eout.labelling.labels import BLANK, UNKNOWN, coded
 from eout.model.model import Model
 from eout.results import Finding

@@ -8,8 +8,8 @@ from eout.measures.outcomes import Outcomes
 
 
 class Brier(Measure):
-    """It runs from 0 to 1 for one class of interest. Without one, the squares are added over all
-    the classes, and it runs from 0 to 2."""
+    """It runs from 0 to 1 where there is a positive class. Without one, the squares are added
+    over all the classes, and it runs from 0 to 2."""
 
     name = "brier"
     title = "Brier score"

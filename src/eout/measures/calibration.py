@@ -17,8 +17,8 @@ MARGIN = 1e-6
 
 
 def forecasts(outcomes: Outcomes) -> tuple[Floats, Bools]:
-    """Each row's stated probability, and whether its event happened. The event is the class of
-    interest, or else that the likeliest class is the true one."""
+    """Each row's stated probability, and whether its event happened. The event is the positive
+    class, or else that the likeliest class is the true one."""
     probabilities, positive = outcomes.probabilities, outcomes.positive
     assert probabilities is not None
     if positive is not None:

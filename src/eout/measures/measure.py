@@ -12,7 +12,7 @@ class Measure(ABC):
     """A quantity of the source that test rows can bound, and the words for it.
 
     `name` identifies the measure in options and results, and `title` in sentences. `needs` says
-    what the model must give, and `needs_positive` whether there must be a class of interest. A
+    what the model must give, and `needs_positive` whether there must be a positive class. A
     measure that `is_share` of rows is printed in percent. `undefined` says when test rows give it
     no value.
     """
@@ -48,7 +48,7 @@ class Measure(ABC):
         if not outcomes.labels:
             return "it is for a target of classes"
         if self.needs_positive and outcomes.positive is None:
-            return "it needs a class of interest, which --positive names"
+            return "it needs a positive class, which --positive names"
         if self.needs == "labels":
             if outcomes.decides:
                 return None

@@ -109,7 +109,7 @@ class ClaimOptions:
     )
     positive: str | None = option(
         None,
-        "The class of interest. By default the costlier one, the yes of a yes-or-no pair, or in "
+        "The positive class. By default the costlier one, the yes of a yes-or-no pair, or in "
         "fit the rarer one.",
         "LABEL",
         hyphen=True,
@@ -141,7 +141,7 @@ class ClaimOptions:
         parse=partial(parse_pairs, "--guarantee", "NAME=VALUE", "recall=0.9"),
     )
     threshold: float | None = option(
-        None, "Predict the class of interest wherever its probability is at least P.", "P"
+        None, "Predict the positive class wherever its probability is at least P.", "P"
     )
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The class of interest, to which recall, precision, AUC and thresholds refer."""
+"""The positive class: the one to which recall, precision, AUC and thresholds refer."""
 
 from collections.abc import Callable, Sequence
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from eout.errors import InputError
-from eout.folders import check_result_version
+from eout.holdout.origin import UNREADABLE, Origin, origin_of, stored_result
 from eout.model.model import Model
 from eout.model.reference import Reference
 from eout.model.storage import load
@@ -49,6 +49,7 @@ class Baseline:
     command: str | None = None
     certificate: Limit | None = None
     reference: Reference | None = None
+    origin: Origin | None = None
 
     @property
     def timed(self) -> bool:
@@ -63,7 +64,8 @@ def baseline_of(given: "str | os.PathLike[str] | Model | Result") -> Baseline:
     elif isinstance(getattr(given, "model", None), Model):
         claim = given.certificate
         limit = None if claim is None else Limit(claim.loss, claim.upper, claim.confidence)
-        baseline = Baseline(given.model, given.provenance.command, limit, given._reference())
+        command = given.provenance.command
+        baseline = Baseline(given.model, command, limit, given._reference(), given._origin())
     else:
         raise InputError(
             f"cannot monitor a {type(given).__name__}. Give the output folder of eout fit, or "
@@ -78,10 +80,11 @@ def baseline_of(given: "str | os.PathLike[str] | Model | Result") -> Baseline:
 
 
 def _saved(path: Path) -> Baseline:
-    model, file = load(path), (path if path.is_dir() else path.parent) / "result.json"
-    check_result_version(file)
-    with suppress(OSError, ValueError, msgspec.MsgspecError, RecursionError):
-        result = msgspec.json.decode(file.read_bytes() if file.is_file() else b"", type=_Result)
+    model = load(path)
+    with suppress(*UNREADABLE):
+        content = stored_result(path if path.is_dir() else path.parent)
+        result = msgspec.json.decode(content, type=_Result)
         if result.model.digest == model.digest:
-            return Baseline(model, result.provenance.command, result.certificate, result.reference)
+            command, origin = result.provenance.command, origin_of(path, model.digest)
+            return Baseline(model, command, result.certificate, result.reference, origin)
     return Baseline(model)

@@ -11,11 +11,13 @@ import numpy as np
 from eout.applying.application import Application, Applied
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.errors import InputError
+from eout.holdout.origin import Origin
 from eout.holdout.split import group_keys, group_names
 from eout.keys import Keys
 from eout.model.model import Model
 from eout.model.reference import marks_of, one_of_each, scores
 from eout.model.usual import Usual
+from eout.monitoring.baseline import Baseline
 from eout.monitoring.losses import Scaled, UnknownLabels
 from eout.monitoring.repeats import BatchKey, row_hashes
 from eout.monitoring.steps import Steps
@@ -56,6 +58,7 @@ class Reading:
     """What is read from each chunk. `target` and `groups` are the batch's own column names."""
 
     model: Model
+    origin: Origin | None
     usuals: Sequence[Usual]
     scaled: Scaled | None
     table: str
@@ -75,14 +78,20 @@ class _Chunk:
     losses: Floats  # NaN where there is none
     groups: Keys | None
     hashes: Keys
+    known: Array  # the distinct prints that match rows of the model's own run
     labels: int
     tallies: Sequence[Tally[Any]]
 
 
 def reading_of(
-    source: Source, model: Model, usuals: Sequence[Usual], scaled: Scaled | None, target: str | None
+    source: Source,
+    baseline: Baseline,
+    usuals: Sequence[Usual],
+    scaled: Scaled | None,
+    target: str | None,
 ) -> Reading:
-    head, type_, groups = source.head, model.schema.target, None
+    head, model, groups = source.head, baseline.model, None
+    type_ = model.schema.target
     if target is not None:
         target = head.column(target)
     else:
@@ -101,7 +110,7 @@ def reading_of(
                 f"{head.name} has no column {quoted(model.groups)}, which tied the model's "
                 "training rows together. Add it; a row number will do if the rows are independent."
             )
-    return Reading(model, usuals, scaled, head.name, target, type_, groups)
+    return Reading(model, baseline.origin, usuals, scaled, head.name, target, type_, groups)
 
 
 def read_batch(source: Source, reading: Reading, seed: Sequence[int], spent: Ints) -> Batch:
@@ -112,6 +121,7 @@ def read_batch(source: Source, reading: Reading, seed: Sequence[int], spent: Int
         chunks = _by_group(list(chunks), seed, spent=len(spent) > 0)
     steps, losses = Steps(1 + reading.n_marks), Steps(2)
     all_marked, key, labels, tallies = np.zeros(reading.n_marks), BatchKey(), 0, list[Tally[Any]]()
+    known = np.empty(0, np.uint32)
     for chunk in chunks:
         marks = np.unpackbits(chunk.marks, axis=0, count=reading.n_marks).view(bool)
         drawn = chunk.drawn & ~np.isin(steps.rows + np.arange(len(chunk.drawn)), spent)
@@ -119,9 +129,12 @@ def read_batch(source: Source, reading: Reading, seed: Sequence[int], spent: Int
         losses.add(np.vstack([~np.isnan(chunk.losses), np.nan_to_num(chunk.losses)]))
         all_marked += marks.sum(axis=1)
         key.add(chunk.hashes)
+        known = np.union1d(known, chunk.known)
         labels += chunk.labels
         tallies += chunk.tallies
     _check_labels(reading, tallies, labels)
+    if reading.origin is not None:
+        _check_new(reading.origin, source, steps.rows, known)
     counts, (labelled, loss) = steps.totals, losses.totals.T
     findings = [*application.findings(), *worded(tallies)]
     return Batch(
@@ -139,12 +152,16 @@ def _chunk(reading: Reading, chunk: Applied) -> _Chunk:
         truth = parsed.frame.get_column(name)
         losses, unknown = reading.scaled.per_row(truth, chunk.predictions.values, model.class_keys)
         tallies = [*parsed.tallies(reading.table), *unknown]
+    known = np.empty(0, np.uint32)
+    if reading.origin is not None:
+        known = np.unique(reading.origin.known_prints(chunk.rows, tuple(model.features)))
     return _Chunk(
         np.packbits(np.vstack([np.empty((0, rows), bool), *marks]), axis=0),
         np.ones(rows, bool),
         losses,
         None if reading.groups is None else group_keys(group_names(cells, reading.groups), 0),
         row_hashes(cells, reading.target),
+        known,
         int(np.count_nonzero(~np.isnan(losses))),
         tallies,
     )
@@ -162,6 +179,17 @@ def _by_group(chunks: list[_Chunk], seed: Sequence[int], *, spent: bool) -> Iter
         own = slice(first, first := first + len(chunk.drawn))
         # Rows that chose the cuts may share a group with any other row.
         yield replace(chunk, drawn=drawn[own] & (not spent), losses=losses[own])
+
+
+def _check_new(origin: Origin, source: Source, rows: int, known: Array) -> None:
+    """Each `known` print counts once. A fault that makes all rows alike, and like one training row,
+    is then drift to be reported, and no reason to refuse the batch."""
+    if cause := origin.trained_on(source, rows, known) or origin.tested_on(source, rows, known):
+        raise InputError(
+            f"{source.head.name} {cause}. Old rows would distort the record, so nothing was added. "
+            "Send only new rows. If these are new and merely alike, monitor a copy of model.json "
+            "in another folder, with --max-error."
+        )
 
 
 def _check_labels(reading: Reading, tallies: Sequence[Tally[Any]], labels: int) -> None:

@@ -8,7 +8,8 @@ of the score has one; `alarms.py` says how they divide delta. These are what the
   tested on. Cuts come from development rows, or from rows of a batch that are then not counted.
 - The hold-out is the first sample of the drift tests, and every batch joins it.
 - With groups, a draw is a group: its mean loss, and one of its rows at random.
-- No batch is counted twice, and a record's model, limit and confidence never change.
+- No batch is counted twice, none holds rows of the model's own run, and a record's model, limit
+  and confidence never change.
 """
 
 import os
@@ -71,7 +72,7 @@ def monitor(
         seed = int(record.model_digest[:16], 16), record.batches
         record, spent = with_cuts(record, saved, source, (*seed, 0))
         scaled = None if record.error is None else Scaled.of(saved, record.error.upper)
-        wanted = reading_of(source, saved, [one.usual for one in record.drift], scaled, target)
+        wanted = reading_of(source, baseline, [one.usual for one in record.drift], scaled, target)
         batch = read_batch(source, wanted, (*seed, 1), spent)
         record, notes = updated(record, saved, batch, source.head.name, (*seed, 2))
         status = status_of(record, saved, [*notes, *limitations(record, baseline), *batch.findings])
