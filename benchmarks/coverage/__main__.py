@@ -1,14 +1,17 @@
-"""python -m benchmarks.coverage [WORD ...] [--draws 2000] [--fits 200]"""
+"""Count how often eout's 95% claims fail, and print a row for each family of claims.
+
+Each setting's own result goes to standard error as it is found.
+"""
 
 import argparse
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 
-import numpy as np
-
-from benchmarks.coverage import all_cases
-from benchmarks.coverage.study import (
-    measure,
-)
+from benchmarks.coverage import all_cases, run
+from benchmarks.coverage.study import summary
 
 
 def main():
@@ -17,18 +20,22 @@ def main():
     parser.add_argument("--draws", type=int, default=2000, help="test sets for each case")
     parser.add_argument("--fits", type=int, default=200, help="tables for each case of eout.fit")
     parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    print("| Case | Draws | Failed | True loss | Mean slack |\n|---|---|---|---|---|")
-    surprises = []
-    for each in all_cases():
-        draws = arguments.fits if each.fits else arguments.draws
-        if not draws or not all(word.lower() in each.name.lower() for word in arguments.words):
-            continue
-        found = measure(each, draws, arguments.seed)
-        sizes = " | " if np.isnan(found.slack) else f"{found.truth:.3g} | {found.slack:.3g}"
-        print(f"| {each.name} | {draws:,} | {found.failures / draws:.1%} | {sizes} |", flush=True)
-        if found.holds != each.valid:
-            surprises.append(each.name)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes to run")
+    arguments, cases = parser.parse_args(), all_cases()
+    draws = {
+        place: count
+        for place, case in enumerate(cases)
+        if (count := arguments.fits if case.fits else arguments.draws)
+        and all(word.lower() in case.name.lower() for word in arguments.words)
+    }
+    # The processes fill the cores, so each gets one thread.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
+        os.environ[variable] = "1"
+    with ProcessPoolExecutor(arguments.jobs, get_context("spawn")) as pool:
+        found = list(pool.map(partial(run, seed=arguments.seed), draws, draws.values()))
+    results = [(cases[place], own) for place, own in zip(draws, found, strict=True)]
+    print(summary(results))
+    surprises = [case.name for case, own in results if own.holds != case.valid]
     return f"Not as claimed: {'; '.join(surprises)}" if surprises else 0
 
 

@@ -52,7 +52,7 @@ def whole_fit(rng, target, fresh=0, **options):
         table = rows[rng.integers(len(rows), size=200)].select(*"abcde", target)
     if fresh:
         options["unlabeled"] = rows[rng.integers(len(rows), size=fresh)].select(*"abcde")
-    result = eout.fit(table, target=target, seed=int(rng.integers(1000)), **options)
+    result = eout.fit(table, target=target, seed=int(rng.integers(1000)), jobs=1, **options)
     return result.certificate.upper, true_loss(result.model, target, options)
 
 

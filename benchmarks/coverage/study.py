@@ -15,9 +15,24 @@ from eout.measures.outcomes import Outcomes
 
 CONFIDENCE = 0.95
 DELTA = 0.05
-# A valid method is called invalid this rarely, so a study of 40 cases seldom cries wolf.
+# The chance of calling one valid case invalid. It is small because there are so many cases.
 SIGNIFICANCE = 0.001
 ZERO_ONE = ErrorRate()
+# The families of claims, each with the beginnings of its cases' names.
+FAMILIES = {
+    "Error rates and costs": ("Errors", "Costs", "Refit"),
+    "Regression errors": ("Quantile", "Tolerance", "Range", "Task"),
+    "Rows in groups": ("Groups",),
+    "The whole of `eout fit`": ("Fit",),
+    "One measure, such as AUC or recall": ("Measure", "AUC", "Saved rule"),
+    "Measures, subgroups or calibration bins together": ("Together", "Subgroups", "Calibration"),
+    "Guarantees": ("Guarantee",),
+    "Limits at a chosen threshold": ("Beside",),
+    "Gates, verdicts and comparisons": ("Gate", "Noise", "Equal models"),
+    "Labels chosen by `eout label`": ("Labels",),
+    "False alarms of `eout monitor`": ("Monitoring",),
+}
+CONTROLS = "Invalid methods, as controls"
 
 
 @dataclass(frozen=True)
@@ -35,12 +50,18 @@ class Case:
     fits: bool = False
     quick: int = 300
 
+    @property
+    def family(self):
+        if not self.valid:
+            return CONTROLS
+        (family,) = (one for one, starts in FAMILIES.items() if self.name.startswith(starts))
+        return family
+
 
 @dataclass(frozen=True)
 class Coverage:
     draws: int
     failures: int
-    truth: float
     slack: float
 
     @property
@@ -54,10 +75,17 @@ def measure(case, draws, seed=0):
     failures = (limits < truths).reshape(draws, -1).any(axis=1).sum()
     claimed = ~np.isnan(limits)
     if not claimed.any() or limits[claimed].max() == -1 == limits[claimed].min():
-        return Coverage(draws, int(failures), np.nan, np.nan)
-    return Coverage(
-        draws, int(failures), abs(truths[claimed]).mean(), (limits - truths)[claimed].mean()
-    )
+        return Coverage(draws, int(failures), np.nan)
+    return Coverage(draws, int(failures), (limits - truths)[claimed].mean())
+
+
+def summary(results):
+    """A Markdown table with a row for each family, from pairs of a case and its coverage."""
+    lines = ["| Claims | Settings | Failure rates |", "|---|--:|--:|"]
+    for family in (*FAMILIES, CONTROLS):
+        if rates := [own.failures / own.draws for case, own in results if case.family == family]:
+            lines.append(f"| {family} | {len(rates)} | {min(rates):.1%} to {max(rates):.1%} |")
+    return "\n".join(lines)
 
 
 def cost_loss(*costs):
