@@ -214,7 +214,7 @@ def test_rows_for_training_are_doubtful_and_distinct_and_never_certify():
     ("options", "cause"),
     [
         ({}, "give --model"),
-        ({"pred": ["ours", "theirs", "judge"]}, "Name fewer"),
+        ({"pred": ["ours", "theirs", "judge"]}, "Give --pred less often"),
         ({"pred": ["ours", "theirs"], "judge": "judge"}, "Leave out"),
         ({"pred": "ours", "judge": "note"}, "shares no label"),
         ({"pred": "ours", "score": "x"}, "no probabilities"),

@@ -314,3 +314,13 @@ def test_later_dates_are_no_drift():
     result = fit(rows(600, 0).with_columns(day=days), keep="day")
     status = eout.monitor(result, rows(500, 1).with_columns(day=date(2020, 6, 1)))
     assert ("drift", "day") not in kinds(status) and "day" in result.model.features
+
+
+@pytest.mark.parametrize("memory", [None, "100KB"])
+def test_a_growing_log_is_not_counted_twice(run, memory):
+    eout.monitor(run, rows(1500, 1))
+    before = record_bytes()
+    pl.concat([rows(1500, 1), rows(300, 2)]).write_csv("log.csv")
+    with pytest.raises(eout.InputError, match="begins with the 1,500 rows of an earlier batch"):
+        eout.monitor(run, "log.csv", memory=memory)
+    assert record_bytes() == before

@@ -21,8 +21,8 @@ MOST_LEVELS = 1024
 # The quadrature's worst relative error in tests is below 0.5%, so tails are solved at 99% of delta.
 MARGIN = 0.99
 _STEP = 0.02
-# Far out in a tail that one pseudo-observation rules, the integrand oscillates for longer before it
-# fades. So the step shrinks where the saddle point is more than this many widths from 0.
+# Where the pseudo-observation dominates the tail, the integrand oscillates for longer before it
+# decays. So the step shrinks where the saddle point is more than this many widths from 0.
 _FAR, _MOST_FINER = 10, 8
 
 
@@ -34,7 +34,11 @@ def mean_upper(values: Floats, top: float, delta: float, copies: float = 1.0) ->
     >>> round(mean_upper(np.full(200, 0.1), 1, 0.05), 4)
     0.1134
     """
-    levels, counts = _tallied(values, top, copies)
+    return tallied_upper(*_tallied(values, top, copies), delta)
+
+
+def tallied_upper(levels: Floats, counts: Floats, delta: float) -> float:
+    """The same from rising levels and their counts, which include the pseudo-observation."""
     return dirichlet_quantile(levels, counts, delta if len(levels) <= 2 else MARGIN * delta)
 
 

@@ -64,7 +64,8 @@ def rows_to_certify(expected: float, target: float, delta: float, assurance: flo
         end = _rows_that_allow(np.array(k + 1), target, delta)
         return bool(at_most(k, end, expected) >= assurance)
 
-    # A tooth's real end is past its last whole n, so all from this one on are high enough.
+    # The chance at a tooth's real-valued end is below that at its last whole n. So this tooth and
+    # all later ones stay above `assurance`, and only earlier ones are checked at whole numbers.
     top = least_integer(tooth_is_safe)
     while True:
         errors = np.arange(max(top - 32, -1), top)
@@ -159,8 +160,8 @@ def rows_to_compare(
     near = events / disagreement * (1 - 8 / math.sqrt(events))
     start = int(near) if near > 1 and not enough(int(near)) else 1
     n = least_integer(enough, start)
-    # The test's steps make the power ripple, over about sqrt(events) disagreements.
-    # Where their number varies about as much, the longer ripples average out.
+    # The test is discrete, so its power can dip again within about sqrt(events) further
+    # disagreements. Later dips average out, since the number of disagreements is random.
     span = 4 * math.sqrt(events) * disagreement + 10
     later = range(n + int(span / disagreement), n, -max(1, int(0.25 / disagreement)))
     dip = next((rows for rows in later if not enough(rows)), None)

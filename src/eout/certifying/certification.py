@@ -49,7 +49,8 @@ def certify_all(answers: Answers, claims: ClaimOptions, seed: int = 0) -> Certif
             thresholds[name] = guarantee.threshold
     check_measures(claims, loss, outcomes.values())
     deciding = {name: own for name, own in outcomes.items() if own.decides}
-    # The test rows can settle whether scores become decisions, so every model has its share.
+    # Whether scores become decisions can depend on the test rows, so a model without decisions
+    # keeps its share of delta.
     models = len(outcomes)
     certificates = {
         name: issue_certificate(

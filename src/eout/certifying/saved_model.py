@@ -31,7 +31,7 @@ def answers_of_saved(
     target: str | None,
     options: ClaimOptions,
 ) -> Answers:
-    """Apply the model to a table. Its own target, groups and loss stand unless others are named."""
+    """Apply the model to a table. Its own target, groups and loss are used unless overridden."""
     model = trained.model
     if options.task not in (None, model.task):
         raise InputError(f"{trained.name} is a {model.task} model. Leave --task out.")

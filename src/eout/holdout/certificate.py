@@ -22,7 +22,7 @@ def issue_certificate(
     models: int = 1,
     subject: str = "this model",
 ) -> Certificate:
-    """Certify one of `models` models that share the test rows, and so the chance of failing."""
+    """Certify one of `models` models that are tested on the same rows, and share delta evenly."""
     loss.check_targets(outcomes.truth)
     (claim,) = certify(outcomes, [loss], confidence, one_of=models)
     draws, upper = outcomes.draws, finite(claim.limit)
@@ -62,7 +62,7 @@ def issue_certificate(
 
 
 def fewest_draws(delta: float) -> int:
-    """The draws that a finite limit takes on the one loss without a largest value, the quantile.
+    """The fewest draws for which the limit on the 90th percentile of errors is finite.
 
     >>> fewest_draws(0.05)
     29

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 
 def p_text(p_value: float, *, shuffled: bool = False) -> str:
-    """A p-value for a sentence. One from `shuffled` rows can go no lower than their number allows.
+    """A p-value for a sentence. That of a permutation test, which is `shuffled`, gets "<=",
+    since it cannot be below 1 over the number of shuffles.
 
     >>> p_text(0.04321), p_text(1e-30)
     ('p = 0.044', 'p < 0.0001')

@@ -34,7 +34,7 @@ def certify_sheet(folder: str | os.PathLike[str], claims: ClaimOptions) -> Certi
     labels = read_labels(folder, drawing)
     if not (labels != BLANK).any():
         raise InputError(f'the sheet in {folder} has no labels yet. Fill its column "label".')
-    # A sequence ends at its last label. A fixed sample has no end but its own.
+    # With --stop-early, rows after the last label do not count. Otherwise all rows do.
     upto = int(np.flatnonzero(labels != BLANK)[-1]) + 1 if drawing.stop_early else None
     blank = Certification(
         task="classification",
@@ -106,8 +106,8 @@ def _certified(
     )
     summary = f"{certificate.errors:,} wrong of {counted(int(given.sum()), 'labelled row')}"
     if not uniform:
-        summary += f", chosen among {rows:,}; weighed for that choice, the error rate is about"
-    summary += f" {percent(observed)}" if not uniform else f" ({percent(observed)})"
+        summary += f", chosen among {rows:,}; weighted for that choice, the error rate is about"
+    summary += f" ({percent(observed)})" if uniform else f" {percent(observed)}"
     details = {name: Details(summary, (), None, None)}
     return replace(blank, certificates={name: certificate}, details=details)
 

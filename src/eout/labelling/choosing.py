@@ -107,7 +107,8 @@ def _purpose(
         "give --model MODEL, --pred COL or --score COL, so that eout knows the model's answers.": (
             not models and advisers.score is None
         ),
-        "eout label takes one model, or two to compare. Name fewer.": models > 2 - training,
+        "--for training takes one model. Give one --pred or one --model.": training and models > 1,
+        "eout label takes one model, or two to compare. Give --pred less often.": models > 2,
         "--judge-error is the share of rows on which the judge is wrong, between 0 and 0.5.": (
             not 0 < advisers.judge_error < 0.5
         ),

@@ -13,10 +13,11 @@ import numpy as np
 
 from eout.arrays import Bools, Floats, Ints
 from eout.bounds.anytime import anytime_upper
-from eout.bounds.gaffke import MARGIN, dirichlet_quantile
+from eout.bounds.gaffke import tallied_upper
 
 LEVELS = np.array([0.001, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99])
-# No row's chance is far below that of the most doubtful, or one surprise would swamp the limit.
+# Floors on a row's chance of being chosen. Without one, a single mistake on a row that looked safe
+# would get a huge weight, and the limit would be useless.
 FLOORS = (0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5)
 PILOT_SHARE, MOST_PILOT_ROWS = 0.2, 5000
 
@@ -56,8 +57,7 @@ class Design:
         totals = np.bincount(index, counts.sum(axis=0)).astype(float)
         totals[-1] += 1  # Gaffke's pseudo-observation, at the largest z that any level allows
         seen = totals > 0
-        level = delta if seen.sum() <= 2 else MARGIN * delta
-        return min(max(dirichlet_quantile(levels[seen], totals[seen], level), 0.0), 1.0)
+        return min(max(tallied_upper(levels[seen], totals[seen], delta), 0.0), 1.0)
 
     def forecast(self, rows: Floats, delta: float) -> float:
         """The limit for so many rows of each level, if the levels are the true chances of error."""
@@ -111,8 +111,8 @@ def select(
 
 
 def _within_budget(drawn: Bools, chances: Floats, budget: int, stop_early: bool) -> Bools:
-    """A sequence can simply end at the budget. A fixed sample must count its surplus as wrong, so
-    the surplus is taken from the rows of the highest chance, which weigh least."""
+    """Which drawn rows go on the sheet. With `stop_early` it simply ends at the budget. Otherwise
+    rows beyond the budget count as wrong, so those of the least weight are left off."""
     rows = np.flatnonzero(drawn)
     if not stop_early:
         rows = rows[np.argsort(chances[rows], kind="stable")]

@@ -37,7 +37,7 @@ class MeanAbsoluteError(Measure):
     def evidence(self, outcomes: Outcomes) -> Evidence:
         errors, draws = absolute_errors(outcomes.truth, outcomes.predicted), outcomes.draws
         if (cap := outcomes.error_cap) is None:
-            return _Unbounded(draws.means(errors))
+            return _Unbounded(draws.means(errors), math.inf)
         return _Capped(draws.means(np.minimum(errors, cap)), cap, draws.means(errors))
 
     def companions(self, outcomes: Outcomes) -> tuple[Measure, ...]:
@@ -63,19 +63,10 @@ class _Capped(BoundedMean):
         return finite(np.mean(self.whole)) if self.n else None
 
 
-@dataclass(frozen=True)
-class _Unbounded:
-    """No sample can bound such a mean, so this gives only the usual approximate interval."""
+class _Unbounded(BoundedMean):
+    """No sample can limit a mean whose ceiling is infinite, so this interval is approximate."""
 
-    values: Floats
     method = "normal_approximation"
-
-    @property
-    def n(self) -> int:
-        return len(self.values)
-
-    def observed(self) -> float | None:
-        return finite(np.mean(self.values)) if self.n else None
 
     def limit(self, delta: float, side: Side) -> float:
         margin = float(-ndtri(delta) * np.std(self.values) / math.sqrt(max(self.n - 1, 1)))

@@ -13,8 +13,8 @@ SCORE_PART = 0.5
 class Alarm:
     """`column` is None for the error and for the model's score.
 
-    A batch raises an alarm as a whole, so the order of its rows changes nothing. `row` is the first
-    at which the batch could have ended and still raised it. It counts from 0 through all batches.
+    Alarms are decided on whole batches, so the order within a batch never causes one. `row` is the
+    first at which the evidence was strong enough, counted from 0 through all batches.
     """
 
     kind: Literal["error", "drift"]

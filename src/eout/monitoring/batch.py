@@ -113,14 +113,18 @@ def reading_of(
     return Reading(model, baseline.origin, usuals, scaled, head.name, target, type_, groups)
 
 
-def read_batch(source: Source, reading: Reading, seed: Sequence[int], spent: Ints) -> Batch:
-    """`spent` are the positions of rows that chose the cuts, and so may not be counted at them."""
+def read_batch(
+    source: Source, reading: Reading, seed: Sequence[int], spent: Ints, earlier: bytes
+) -> Batch:
+    """`spent` are the positions of rows that chose the cuts, which the drift tests leave out.
+    `earlier` holds the keys of earlier batches."""
     application = Application(source, reading.model)
     chunks = application.chunks(partial(_chunk, reading), source.head.columns)
     if reading.groups is not None:
         chunks = _by_group(list(chunks), seed, spent=len(spent) > 0)
     steps, losses = Steps(1 + reading.n_marks), Steps(2)
-    all_marked, key, labels, tallies = np.zeros(reading.n_marks), BatchKey(), 0, list[Tally[Any]]()
+    key = BatchKey(earlier)
+    all_marked, labels, tallies = np.zeros(reading.n_marks), 0, list[Tally[Any]]()
     known = np.empty(0, np.uint32)
     for chunk in chunks:
         marks = np.unpackbits(chunk.marks, axis=0, count=reading.n_marks).view(bool)
@@ -133,6 +137,12 @@ def read_batch(source: Source, reading: Reading, seed: Sequence[int], spent: Int
         labels += chunk.labels
         tallies += chunk.tallies
     _check_labels(reading, tallies, labels)
+    if 0 < key.old_rows < steps.rows:
+        raise InputError(
+            f"{reading.table} begins with the {key.old_rows:,} rows of an earlier batch. Counting "
+            "them twice could raise a false alarm, so nothing was added. Send only the rows after "
+            "them, and send late labels for old rows as a batch of their own."
+        )
     if reading.origin is not None:
         _check_new(reading.origin, source, steps.rows, known)
     counts, (labelled, loss) = steps.totals, losses.totals.T

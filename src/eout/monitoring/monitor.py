@@ -73,7 +73,7 @@ def monitor(
         record, spent = with_cuts(record, saved, source, (*seed, 0))
         scaled = None if record.error is None else Scaled.of(saved, record.error.upper)
         wanted = reading_of(source, baseline, [one.usual for one in record.drift], scaled, target)
-        batch = read_batch(source, wanted, (*seed, 1), spent)
+        batch = read_batch(source, wanted, (*seed, 1), spent, record.counted)
         record, notes = updated(record, saved, batch, source.head.name, (*seed, 2))
         status = status_of(record, saved, [*notes, *limitations(record, baseline), *batch.findings])
         save(out, record, page_of(status, record, saved))

@@ -26,12 +26,22 @@ def row_hashes(cells: Cells, target: str | None) -> Keys:
 
 class BatchKey:
     """The key of a batch, from the hashes of its chunks. It ignores the order of the rows, unless
-    they are so much alike that only their order tells one batch from another."""
+    they are so much alike that only their order tells one batch from another.
 
-    def __init__(self) -> None:
+    `old_rows` is the number of rows in a part at the start whose key is among the `earlier` ones,
+    as when a growing log is sent again.
+    """
+
+    def __init__(self, earlier: bytes = b"") -> None:
+        self._earlier = np.frombuffer(earlier, "<u8", len(earlier) // KEY_BYTES)
+        self._rows = self.old_rows = 0
         self._sum, self._in_order, self._distinct = 0, hashlib.sha256(), np.empty(0, np.uint64)
 
     def add(self, hashes: Keys) -> None:
+        sums = np.cumsum(hashes) + np.uint64(self._sum % 2**64)
+        if len(ends := np.flatnonzero(np.isin(sums, self._earlier))):
+            self.old_rows = self._rows + int(ends[-1]) + 1
+        self._rows += len(hashes)
         self._sum += int(hashes.sum())
         if len(self._distinct) < VARIED:
             self._distinct = np.union1d(self._distinct, hashes)[:VARIED]

@@ -56,7 +56,6 @@ class BoundedMean:
 
 def _sketch(values: Floats) -> Floats:
     """The values with the same mean and nearly the same spread, on a few levels."""
-    bins = np.unique(np.floor(SKETCH * np.sqrt(values / (values.max() or 1))), return_inverse=True)[
-        1
-    ]
+    steps = np.floor(SKETCH * np.sqrt(values / (values.max() or 1)))
+    bins = np.unique(steps, return_inverse=True)[1]
     return np.asarray((np.bincount(bins, values) / np.bincount(bins))[bins])

@@ -37,9 +37,8 @@ class MeanOfRates:
 
     def limit(self, delta: float, side: Side) -> float:
         if len(pair := _as_rates(self.rates)) != 2:
-            return sum(one.limit(delta / len(self.rates), side) for one in self.rates) / len(
-                self.rates
-            )
+            count = len(self.rates)
+            return sum(one.limit(delta / count, side) for one in self.rates) / count
         a, b = pair
         if side == "upper":
             return sum_upper(a.events, a.n, b.events, b.n, delta) / 2
