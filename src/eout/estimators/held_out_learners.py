@@ -10,7 +10,7 @@ from eout.arrays import Array, Floats, Ints
 from eout.estimators.recognise import Recognised
 from eout.estimators.ridge import MOST_FOLD_CELLS, fold_fits
 from eout.estimators.splits import Split, training_summaries
-from eout.solvers.gaussian import class_moments, shared_discriminant, standard_basis
+from eout.solvers.gaussian import Basis, class_moments, shared_discriminant, standard_basis
 from eout.solvers.gaussian_loo import shared_left_out
 from eout.solvers.logistic import logistic_fold_paths
 from eout.solvers.logistic_loo import logistic_left_out
@@ -97,9 +97,8 @@ class _Logistic(_Classifier):
     def left_out(self) -> Floats:
         alphas, intercept = [self.settings.alpha], self.settings.fit_intercept
         table = self.X, self.codes, self.n_classes
-        return logistic_left_out(*table, alphas, weights=self.weights, fit_intercept=intercept)[
-            :, 0
-        ]
+        scores = logistic_left_out(*table, alphas, weights=self.weights, fit_intercept=intercept)
+        return scores[:, 0]
 
     def folds(self, splits: list[Split]) -> Iterator[Floats | None]:
         alphas, intercept = [self.settings.alpha], self.settings.fit_intercept
@@ -114,8 +113,9 @@ class _Logistic(_Classifier):
 class _Shared(_Classifier):
     def left_out(self) -> Floats:
         moments = class_moments(self.X, self.codes, self.n_classes)
-        slack = max(LEAST_SLACK, 0.0 if self.settings.own else self._closeness(moments))
-        return shared_left_out(self.X, self.codes, moments, slack)
+        standard = standard_basis(moments)
+        slack = max(LEAST_SLACK, 0.0 if self.settings.own else self._closeness(moments, standard))
+        return shared_left_out(self.X, self.codes, moments, standard, slack)
 
     def folds(self, splits: list[Split]) -> Iterator[Floats | None]:
         n, p = self.X.shape
@@ -133,17 +133,18 @@ class _Shared(_Classifier):
         return class_moments(self.X[rows], self.codes[rows], self.n_classes)
 
     def _same_in_scikit_learn(self, moments: Moments, test: Ints) -> bool:
-        if self._closeness(moments) >= 1:
+        standard = standard_basis(moments)
+        if self._closeness(moments, standard) >= 1:
             return False
         # The two disagree on a test row that breaks a collinearity of the training rows.
-        rank = standard_basis(moments)[2].shape[1]
+        rank = standard[2].shape[1]
         if rank == self.X.shape[1]:
             return True
         return bool(rank == standard_basis(moments + self._moments(test))[2].shape[1])
 
-    def _closeness(self, moments: Moments) -> float:
+    def _closeness(self, moments: Moments, standard: Basis) -> float:
         """Above 1, scikit-learn's LDA may drop a direction that the solver keeps."""
-        _, gaps, basis = standard_basis(moments)
+        _, gaps, basis = standard
         within = moments.scatter.sum(axis=0)
         # Its mean of a constant that is not a whole number has rounding error, which it then
         # standardises as if it were real variance.

@@ -21,8 +21,8 @@ from eout.estimators.splits import (
     weighted_splits,
 )
 from eout.solvers.posterior import RidgePosterior
-from eout.solvers.ridge_loo import RidgeFit, joint_moments
-from eout.stats.moments import Moments
+from eout.solvers.ridge_loo import RidgeFit
+from eout.stats.moments import Moments, joint_moments
 
 # The most numbers that the moments of all folds may hold at once.
 MOST_FOLD_CELLS = 3e7

@@ -15,6 +15,8 @@ from eout.stats.moments import Moments
 
 _ROUNDING = 4 * np.finfo(np.float64).eps
 
+Basis = tuple[Floats, Floats, Floats]
+
 
 def class_moments(X: Floats, codes: Ints, n_classes: int, weights: Floats | None = None) -> Moments:
     """The moments of each class, along a leading axis."""
@@ -76,7 +78,7 @@ def class_discriminants(
     return means, whiteners, offsets
 
 
-def standard_basis(moments: Moments, scale: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+def standard_basis(moments: Moments, scale: Floats | None = None) -> Basis:
     """The mean of all rows, each class's gap to it, and the directions (p, r) in which rows vary.
 
     The directions are orthonormal once every column is divided by its scale.

@@ -3,21 +3,22 @@
 import numpy as np
 
 from eout.arrays import Floats, Ints
-from eout.solvers.gaussian import regular_whitener, standard_basis
+from eout.solvers.gaussian import Basis, regular_whitener
 from eout.solvers.ridge_loo import LEAST_SLACK
 from eout.stats.moments import Moments
 
 
 def shared_left_out(
-    X: Floats, codes: Ints, moments: Moments, least_slack: float = LEAST_SLACK
+    X: Floats, codes: Ints, moments: Moments, standard: Basis, least_slack: float = LEAST_SLACK
 ) -> Floats:
     """Each row's class scores (n, K) under the discriminant of the other rows.
 
-    `moments` are those of each class of X. NaN marks a row that must be refitted: the only one
-    of its class, or one without which the covariance is singular.
+    `moments` are those of each class of X, and `standard` is their `standard_basis`. NaN marks a
+    row that must be refitted: the only one of its class, or one without which the covariance is
+    singular.
     """
     n, sizes = len(X), moments.weight
-    _, gaps, basis = standard_basis(moments)
+    _, gaps, basis = standard
     regular = regular_whitener(moments.scatter.sum(axis=0) / n, basis)
     if regular is None:
         return np.full((n, len(sizes)), np.nan)

@@ -6,8 +6,6 @@ decomposition gives the leverages at every penalty.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 from typing import Self
 
 import numpy as np
@@ -15,22 +13,12 @@ import numpy as np
 from eout.arrays import Floats
 from eout.solvers.ridge import Alphas, shrunk
 from eout.solvers.spectrum import row_spectrum, spectrum
-from eout.stats.moments import Moments, centred
+from eout.stats.moments import BLOCK_ROWS, Moments, centred, joint_moments
 
 # Dividing by a smaller slack would magnify rounding error too much, so such a row is refitted.
 LEAST_SLACK = 1e-5
 # Moments give coefficients to about eps times the largest variance inflation factor.
 _MOST_INFLATION = 1e7
-_BLOCK_ROWS = 2048
-
-
-def joint_moments(X: Floats, Y: Floats, weights: Floats | None = None) -> Moments:
-    """The moments of the columns of X and then Y, without a copy of either."""
-    parts = (
-        Moments.of(np.hstack([X[rows], Y[rows]]), None if weights is None else weights[rows])
-        for rows in _blocks(len(X))
-    )
-    return reduce(add, parts)
 
 
 @dataclass(frozen=True)
@@ -155,4 +143,4 @@ class RidgeFit:
 
 
 def _blocks(n: int) -> Iterator[slice]:
-    return (slice(start, start + _BLOCK_ROWS) for start in range(0, n, _BLOCK_ROWS))
+    return (slice(start, start + BLOCK_ROWS) for start in range(0, n, BLOCK_ROWS))

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
+from operator import add
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
 from eout.arrays import Floats
+
+BLOCK_ROWS = 2048
 
 
 def centred(rows: Floats, weights: Floats | None, centre: bool = True) -> tuple[Floats, Floats]:
@@ -74,6 +78,30 @@ class Moments:
         scatter += self.scatter
         scatter += other.scatter
         return Moments(weight, self.mean + gap * share[..., None], scatter)
+
+
+def joint_moments(X: Floats, Y: Floats, weights: Floats | None = None) -> Moments:
+    """The moments of the columns of X and then Y, copying only a block of rows at a time."""
+    blocks = (slice(first, first + BLOCK_ROWS) for first in range(0, len(X), BLOCK_ROWS))
+    parts = (_joined(X[at], Y[at], None if weights is None else weights[at]) for at in blocks)
+    return reduce(add, parts)
+
+
+def _joined(X: Floats, Y: Floats, weights: Floats | None) -> Moments:
+    n, p = X.shape
+    if weights is not None or n < 512:
+        return Moments.of(np.hstack([X, Y]), weights)
+    # One pass is saved by measuring from the mean of a sample, which is close enough to the mean
+    # of all rows that centring the products afterwards loses two digits at the very most.
+    origin = centred(np.hstack([X[::64], Y[::64]]), None)[0]
+    block = np.empty((n, len(origin) + 1))
+    np.subtract(X, origin[:p], out=block[:, :p])
+    block[:, p:-1], block[:, -1] = Y - origin[p:], 1
+    products = block.T @ block
+    shift = products[-1, :-1] / n
+    return Moments(
+        products[-1, -1], origin + shift, products[:-1, :-1] - n * np.outer(shift, shift)
+    )
 
 
 class Mergeable(Protocol):

@@ -13,6 +13,8 @@ from eout.arrays import Bools, Floats, Ints
 
 # A pivot below this share of its column's own size has lost too many digits to be trusted.
 RANK_TOLERANCE = 1e-11
+# For at least _MANY matrices of at most _SMALL rows, LAPACK's overhead outweighs their arithmetic.
+_SMALL, _MANY = 8, 32
 
 
 def inverse_root(matrix: Floats, size: Floats | None = None) -> Floats:
@@ -27,6 +29,8 @@ def inverse_root(matrix: Floats, size: Floats | None = None) -> Floats:
         return 1 / np.sqrt(np.where(matrix > floor, matrix, np.nan))
     unit = 1 / np.sqrt(np.where(size > 0, size, 1))[..., None, :]
     balanced = matrix * unit * unit.mT
+    if matrix.shape[-1] <= _SMALL and matrix[..., 0, 0].size >= _MANY:
+        return _eliminated(balanced) * unit
     balanced[np.isnan(balanced)] = 0
     try:
         lower = np.linalg.cholesky(balanced)
@@ -38,6 +42,18 @@ def inverse_root(matrix: Floats, size: Floats | None = None) -> Floats:
     values, vectors = np.linalg.eigh(balanced)
     values[values[..., 0] <= RANK_TOLERANCE] = np.nan
     return np.asarray(vectors.mT / np.sqrt(values)[..., None] * unit)
+
+
+def _eliminated(matrices: Floats) -> Floats:
+    """The inverses of many small Cholesky factors, by elimination on the whole batch at once."""
+    b = matrices.shape[-1]
+    rows = np.empty((b, 2 * b, matrices.size // b**2))
+    rows[:, :b], rows[:, b:] = matrices.reshape(-1, b, b).transpose(1, 2, 0), np.eye(b)[..., None]
+    for j, row in enumerate(rows):
+        row /= np.sqrt(np.where(row[j] > RANK_TOLERANCE, row[j], np.nan))
+        rows[j + 1 :] -= row[j + 1 : b, None] * row
+    rows[..., np.isnan(rows[-1, -1])] = np.nan
+    return np.ascontiguousarray(rows[:, b:].transpose(2, 0, 1)).reshape(matrices.shape)
 
 
 def _for_all(rows: Floats, matrix: Floats) -> Floats:
