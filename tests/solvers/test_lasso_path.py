@@ -5,6 +5,7 @@ import pytest
 from sklearn.linear_model import lasso_path as coordinate_descent
 
 from eout.solvers.lasso import lasso_path, lasso_path_rows
+from eout.solvers.row_quadratic import RowQuadratic
 
 COLUMNS = {
     "plain": lambda X: X,
@@ -55,6 +56,28 @@ def test_the_path_is_that_of_coordinate_descent(shape):
     for solve in (from_moments, lasso_path_rows):
         np.testing.assert_allclose(solve(X, y, alphas), expected, atol=1e-8)
         np.testing.assert_allclose(solve(X, y, alphas[-1:]), expected[-1:], atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_a_long_path_of_a_wide_table_is_that_of_its_moments(kind):
+    X, y, alphas = problem(5, (70, 200), kind)
+    alphas = alphas.max() * np.geomspace(1, 1e-3, 60)
+
+    def objective(path):
+        return ((y - path @ X.T) ** 2).mean(axis=1) / 2 + alphas * abs(path).sum(axis=1)
+
+    expected = objective(from_moments(X, y, alphas))
+    np.testing.assert_allclose(objective(lasso_path_rows(X, y, alphas)), expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_rounding_the_columns_hides_no_slope_that_barely_exceeds_its_bar(kind):
+    X, y, _ = problem(6, (300, 40), kind)
+    X[0, 2] *= 1e6
+    active, weights = np.array([1, 4]), 0.1 / X.std(axis=0)[[1, 4]]
+    exact = (y - X[:, active] @ weights) @ X / len(X)
+    found = RowQuadratic(X, y).slopes(active, weights, abs(exact) * (1 - 1e-9))
+    np.testing.assert_allclose(np.delete(found, active), np.delete(exact, active), rtol=1e-10)
 
 
 def test_no_columns_and_a_constant_target_give_zeros():

@@ -1,7 +1,7 @@
 """The lasso as a scikit-learn regressor."""
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Any, Self
 
@@ -21,9 +21,8 @@ from eout.estimators.splits import (
     weighted_splits,
 )
 from eout.solvers.lasso import lasso_path, lasso_path_rows
-from eout.stats.moments import Moments, centred, merge_others
+from eout.stats.moments import BLOCK_ROWS, Moments, centred, joint_moments, merge_others
 
-BLOCK_ROWS = 2048
 MOMENT_CELLS = 2**25  # The folds' moments are merged only if they fit in this many numbers.
 
 
@@ -90,6 +89,10 @@ class _LassoRows:
         self._X, self._y, self._weights, self._fit_intercept = X, y, weights, fit_intercept
         self.whole: Moments | None = None  # The moments of all rows, once the folds' are merged.
 
+    @cached_property
+    def _by_column(self) -> Floats:
+        return np.ascontiguousarray(np.column_stack([self._X, self._y]).T)
+
     def _block(self, rows: Ints) -> tuple[Floats, Floats | None]:
         weights = None if self._weights is None else self._weights[rows]
         return np.column_stack([self._X[rows], self._y[rows]]), weights
@@ -99,24 +102,18 @@ class _LassoRows:
         return reduce(add, map(self._block_moments, parts))
 
     def _block_moments(self, rows: Ints) -> Moments:
-        if self._weights is not None or len(rows) < 512 or (np.diff(rows) != 1).any():
-            return Moments.of(*self._block(rows))
-        # Consecutive rows are copied only once. They are measured from the mean of a sample, which
-        # is close enough to their own mean that centring the products afterwards loses no digits.
-        origin, run = Moments.of(*self._block(rows[::128])).mean, slice(rows[0], rows[-1] + 1)
-        block = np.empty((len(rows), len(origin) + 1))
-        np.subtract(self._X[run], origin[:-1], out=block[:, :-2])
-        block[:, -2], block[:, -1] = self._y[run] - origin[-1], 1
-        products = block.T @ block
-        sums, n = products[-1, :-1], products[-1, -1]
-        return Moments(n, origin + sums / n, products[:-1, :-1] - np.outer(sums, sums) / n)
+        # Consecutive rows need no gathering.
+        own = rows if (np.diff(rows) != 1).any() else slice(rows[0], rows[-1] + 1)
+        weights = None if self._weights is None else self._weights[own]
+        return joint_moments(self._X[own], self._y[own][:, None], weights)
 
     def path(self, rows: Ints, alphas: Floats, moments: Moments | None) -> tuple[Floats, Floats]:
         """Weights and intercepts fitted to `rows`, whose moments may be known already."""
         if moments is None and len(rows) < self._X.shape[1]:
-            block, weights = self._block(rows)
+            weights = None if self._weights is None else self._weights[rows]
             shares = None if weights is None else weights / weights.mean()
-            mean, block = centred(block, shares, self._fit_intercept)
+            # The solver reads whole columns, so they are laid out contiguously from the start.
+            mean, block = centred(self._by_column.take(rows, axis=1).T, shares, self._fit_intercept)
             coef = lasso_path_rows(block[:, :-1], block[:, -1], alphas)
         else:
             moments = moments or self._moments(rows)

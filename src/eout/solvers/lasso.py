@@ -1,11 +1,13 @@
 """The lasso along a path of penalties: from moments, or for wide tables from the rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from eout.arrays import Floats, Ints
-from eout.solvers.active_set import ActiveSet, Gram, StoredGram
+from eout.arrays import Floats
+from eout.solvers.active_set import ActiveSet, Quadratic, StoredQuadratic
+from eout.solvers.row_quadratic import RowQuadratic
+
+# Slopes are extrapolated along the path, and raised by this factor so that few entrants are missed.
+_MARGIN = 1.01
 
 
 def lasso_path(gram: Floats, cross: Floats, alphas: Floats) -> Floats:
@@ -18,46 +20,33 @@ def lasso_path(gram: Floats, cross: Floats, alphas: Floats) -> Floats:
     array([[ 1. ,  0. ],
            [ 2.5, -0.5]])
     """
-    return _path(StoredGram(np.ascontiguousarray(gram, np.float64)), cross, alphas)
+    gram, cross = np.ascontiguousarray(gram, np.float64), np.asarray(cross, np.float64)
+    return _path(StoredQuadratic(gram, cross), alphas)
 
 
 def lasso_path_rows(X: Floats, y: Floats, alphas: Floats) -> Floats:
     """`lasso_path` of centred rows, minimising `|y - Xw|^2 / 2n + alpha |w|_1` in O(np) memory."""
-    columns = np.ascontiguousarray(X.T, np.float64)
-    return _path(_RowGram(columns), columns @ y / len(y), alphas)
+    return _path(RowQuadratic(X, y), alphas)
 
 
-@dataclass(frozen=True)
-class _RowGram:
-    """X'X / n, computed piece by piece from X', which has a row for each column."""
+def _path(quadratic: Quadratic, alphas: Floats) -> Floats:
+    solver, p = ActiveSet(quadratic), len(quadratic.cross)
+    path = np.zeros((len(alphas), p))
+    reached = abs(quadratic.cross).max(initial=0)  # From here up, every weight is zero.
+    floor, trend = 1e-4 * reached, np.zeros(p)
 
-    transposed: Floats
+    def step_to(alpha: float) -> Floats:
+        # The slopes are linear in alpha for as long as the same weights are active.
+        nonlocal reached
+        before, fall = solver.slopes, max(reached - alpha, 0)
+        weights = solver.solve(np.full(p, alpha), _MARGIN * (before + fall * trend))
+        if fall:
+            reached, trend[:] = alpha, (solver.slopes - before) / fall
+        return weights
 
-    def diagonal(self) -> Floats:
-        squares: Floats = np.vecdot(self.transposed, self.transposed) / self.transposed.shape[1]
-        return squares
-
-    def block(self, rows: Ints, columns: Ints) -> Floats:
-        block: Floats = self.transposed[rows] @ self.transposed[columns].T
-        block /= self.transposed.shape[1]
-        return block
-
-    def times(self, columns: Ints, weights: Floats) -> Floats:
-        fitted = weights @ self.transposed[columns]
-        product: Floats = self.transposed @ (fitted / len(fitted))
-        return product
-
-
-def _path(gram: Gram, cross: Floats, alphas: Floats) -> Floats:
-    solver = ActiveSet(gram, np.asarray(cross, np.float64))
-    path = np.zeros((len(alphas), len(cross)))
-    reached = np.max(abs(cross), initial=0)  # From here up, every weight is zero.
-    floor = 1e-4 * reached
     for at in np.argsort(alphas)[::-1]:
         # A long jump lets in many columns that must leave again; short ones do not.
         while reached / 2 > max(alphas[at], floor):
-            reached /= 2
-            solver.solve(np.full(len(cross), reached))
-        path[at] = solver.solve(np.full(len(cross), alphas[at]))
-        reached = min(reached, alphas[at])
+            step_to(reached / 2)
+        path[at] = step_to(alphas[at])
     return path

@@ -17,7 +17,7 @@ from contextlib import suppress
 import numpy as np
 
 from eout.arrays import Array, Bools, Floats, Ints
-from eout.solvers.active_set import ActiveSet, StoredGram
+from eout.solvers.active_set import ActiveSet, StoredQuadratic
 from eout.solvers.logistic import fold_weights
 from eout.solvers.softmax import indicators, score_rows
 
@@ -274,7 +274,7 @@ class _Newton:
         model = hessian.copy()
         model.flat[:: len(now) + 1] += l2 + damping
         pull = model @ now - self._slopes[working] - l2 * now
-        move: Floats = ActiveSet(StoredGram(model), pull, now).solve(l1[working]) - now
+        move: Floats = ActiveSet(StoredQuadratic(model, pull), now).solve(l1[working]) - now
         return move
 
     def _step(
