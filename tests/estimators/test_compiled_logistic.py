@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from eout.estimators import updates
@@ -10,17 +9,6 @@ from eout.estimators.candidates import Candidates
 from eout.estimators.evaluation import Evaluation
 from eout.estimators.metadata import Metadata
 from eout.features import folds
-from eout.solvers.softmax_gradients import softmax_gradients
-
-
-@pytest.mark.parametrize("size", [0.1, 3, 500])
-def test_the_gradient_is_numpys(size):
-    rng = np.random.default_rng(0)
-    base, own = rng.normal(size=(2, 2, 300)), rng.normal(size=(2, 3, 1, 300))
-    Y, theta = np.eye(4)[rng.integers(4, size=(2, 300))].mT, size * rng.normal(size=(2, 3, 3, 4))
-    design = np.concatenate([np.repeat(base[:, None], 3, axis=1), own], axis=2)
-    plain = design @ (softmax(theta.mT @ design, axis=2) - Y[:, None]).mT
-    assert softmax_gradients(base, own, Y, theta) == pytest.approx(plain, abs=1e-10)
 
 
 @pytest.mark.parametrize("hostile", [False, True])

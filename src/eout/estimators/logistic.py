@@ -89,10 +89,12 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
         weights = class_row_weights(self.class_weight, sample_weight, self.classes_, codes)
         paths: _Linear | None = None
         start = None
+        # The L2 solver's view of X, which the folds and the final fit share.
+        design = None if self.l1_ratio else Design.of(X, bool(self.fit_intercept))
 
         def cv_errors() -> Floats:
             nonlocal paths
-            folds, paths = self._held_out(alphas, X, codes, weights, groups)
+            folds, paths = self._held_out(alphas, X, codes, weights, groups, design)
             if self.scoring is not None:
                 replayed = ReplayedDecider(self.classes_)
                 return -path_scores(replayed, self.scoring, folds, self.classes_[codes], weights)
@@ -107,8 +109,8 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
             coefs, offsets = (part[:, alphas == self.alpha_] for part in paths)
             start = coefs.mean(axis=(0, 1)), offsets.mean(axis=(0, 1))
         chosen = np.array([self.alpha_])
-        smooth = self.l1_ratio == 0 or self.alpha_ == 0
-        design = Design.of(X, bool(self.fit_intercept)) if smooth else None
+        if design is None and self.alpha_ == 0:
+            design = Design.of(X, bool(self.fit_intercept))
         (self.coef_,), (self.intercept_,) = self._path(chosen, X, codes, weights, start, design)
         self._posterior = self._deferred(design, codes, weights)
         return self
@@ -191,7 +193,13 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
         return path[..., :-1].copy(), path[..., -1].copy()
 
     def _held_out(
-        self, alphas: Floats, X: Floats, codes: Ints, weights: Floats | None, groups: Any
+        self,
+        alphas: Floats,
+        X: Floats,
+        codes: Ints,
+        weights: Floats | None,
+        groups: Any,
+        design: Design | None,
     ) -> tuple[FoldOutputs, _Linear | None]:
         """Each fold's rows and their scores (rows, A, C); leave-one-out is one fold.
 
@@ -216,9 +224,7 @@ class Logistic(PenaltyMixin, ProbabilityMixin, LinearClassifier):
         splits = weighted_splits(make_splits(self.cv, X, codes, groups, classifier=True), weights)
         shares = np.ones(n) if weights is None else weights
         if self.l1_ratio == 0:
-            paths = logistic_fold_paths(
-                X, codes, K, alphas, splits, weights=weights, fit_intercept=intercept
-            )
+            paths = logistic_fold_paths(X, codes, K, alphas, splits, weights=weights, design=design)
         elif alphas.all() and all(np.bincount(codes[t], shares[t], K).all() for t, _ in splits):
             from eout.solvers.sparse_logistic import sparse_logistic_fold_paths
 

@@ -85,8 +85,9 @@ def updates_for(refits: Refits) -> Updates:
     steps, last = unwrapped(refits.estimator)
     if (step := unknown_step(steps)) is not None:
         raise NoUpdates(
-            f"The pipeline's step {_name(step)} has no update. Those that do are one SimpleImputer "
-            "of NaN, and StandardScaler, MinMaxScaler and MaxAbsScaler without clip."
+            f"The pipeline's step {_name(step)} has no update. Updates exist for one "
+            "SimpleImputer of NaN, and for StandardScaler, MinMaxScaler and MaxAbsScaler "
+            "without clip."
         )
     found = recognise(last)
     if found is None and not is_neighbours(last):
@@ -230,7 +231,7 @@ def _check_conditioning(found: Recognised, folds: Folds) -> None:
     if found.learner == "logistic":
         # A far outlier in an unscaled column makes a Newton step look final when it is not.
         X = folds.rows.sample.X
-        if Design.of(folds.scaling[0].imputed(X) if prepared else X, True).wild:
+        if Design.of(folds.scaling[0].imputed(X) if prepared else X, True).has_outlier:
             raise NoUpdates("A column has an outlier so far out that updates would lose accuracy.")
     if not found.cutoff or not folds.dense or len(folds) > 100:
         return

@@ -19,8 +19,8 @@ from eout.model.predictors import Predictor
 from eout.solvers.logistic import Derivatives, derivatives, logistic_path, newton
 
 ALPHAS = (1000.0, 100.0, 20.0, 5.0, 1.0, 0.1, 0.01)
-# On few rows, a weak-looking sample gets both small weights and a heavy penalty from the folds,
-# which leaves its probabilities far too timid. Leaning to these penalties keeps them calibrated.
+# A small sample that understates an effect also makes cross-validation choose a heavy penalty, so
+# its probabilities are shrunk twice. Preferring these penalties keeps them calibrated.
 USUAL = ({"alpha": 5.0}, {"alpha": 1.0})
 SEARCH_ALPHA = 1.0
 # This stands for a penalty of 0. It moves a finite weight by about a part in 1e9, and keeps the

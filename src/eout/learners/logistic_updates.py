@@ -21,10 +21,10 @@ from eout.errors import InputError
 from eout.features.folds import Folds
 from eout.features.stacks import TrainingStack
 from eout.learners.updated import NO_COLUMNS, Variants
+from eout.solvers.compiled_softmax import softmax_gradients
 from eout.solvers.logistic import logistic_path
 from eout.solvers.quasi_newton import History, two_loop
 from eout.solvers.softmax import indicators, probabilities_in_place, score_rows
-from eout.solvers.softmax_gradients import softmax_gradients
 from eout.stats.sweep import Cut, Joined, inverse_root, times
 
 TOLERANCE = 1e-8  # twice the loss that a further step would still save
@@ -112,8 +112,8 @@ class NewtonFits:
         return theta
 
     def _follow_first_fold(self, blocks: Ints) -> list[tuple[Floats, Bools]]:
-        """Long folds are alike, so the first one's solutions, with the exact Hessians there, bring
-        the others home in less than half the steps."""
+        """Long folds are alike, so the others start from the first one's solutions and use its
+        exact Hessians. They then converge in less than half the steps."""
         (some, rows), *others = self.folds.training_stacks
         solved, m = [self._solve_stack(blocks, True, some, rows)], self._outputs
         (first, settled), columns = solved[0], np.concatenate([self.columns, blocks.ravel()])

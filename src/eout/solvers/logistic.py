@@ -106,7 +106,7 @@ class Design:
     rotation: Floats | None
     fit_intercept: bool
     # Whether a cell is so far out that a Hessian from another point or fold would mislead.
-    wild: bool
+    has_outlier: bool
 
     @classmethod
     def of(cls, X: Floats, fit_intercept: bool) -> Self:
@@ -131,8 +131,8 @@ class Design:
         for j in np.flatnonzero(usual == 0):
             cells = np.abs(A[:, j][A[:, j] != 0])
             usual[j] = np.median(cells) if len(cells) else 0
-        wild = bool((np.einsum("ij,ij->j", A, A) > 1e6 * n * usual**2).any())
-        return cls(A, centre, rotation, fit_intercept, wild)
+        has_outlier = bool((np.einsum("ij,ij->j", A, A) > 1e6 * n * usual**2).any())
+        return cls(A, centre, rotation, fit_intercept, has_outlier)
 
     def penalty(self, alpha: float) -> Floats:
         penalty = np.full(self.A.shape[1], float(alpha))
@@ -171,7 +171,7 @@ def logistic_path(
     design = design or Design.of(X, fit_intercept)
     shares = np.ones(len(X)) if weights is None else weights
     # With a far outlier, a start from another fit can be worse than a start from zero.
-    theta = None if start is None or design.wild else design.parameters(*start)
+    theta = None if start is None or design.has_outlier else design.parameters(*start)
     return design.model(design_path(design, codes, n_classes, alphas, shares, theta))
 
 
@@ -184,9 +184,10 @@ def logistic_fold_paths(
     *,
     weights: Floats | None = None,
     fit_intercept: bool = True,
+    design: Design | None = None,
 ) -> tuple[Floats, Floats]:
     """`coef` (F, A, C, p) and `intercept` (F, A, C) from the training rows of each split."""
-    design = Design.of(X, fit_intercept)
+    design = design or Design.of(X, fit_intercept)
     d = design.A.shape[1] + (not fit_intercept)
     theta = np.zeros((len(splits), len(alphas), score_rows(n_classes), d))
     for chosen, shares in fold_weights([train for train, _ in splits], len(X), weights):
@@ -250,7 +251,7 @@ def _paths(
         theta[..., -1] = np.diff(logs) if C == 1 else logs - logs.mean(axis=1, keepdims=True)
     affordable = C * d <= LARGEST_HESSIAN
     cheap = C * d <= min(_CHEAP_HESSIAN, _CHEAP_CELLS / len(A))
-    alone = design.wild or (len(weights) == 1 and cheap)
+    alone = design.has_outlier or (len(weights) == 1 and cheap)
     batch = None
     for a in np.argsort(-np.asarray(alphas), kind="stable"):
         penalty = design.penalty(alphas[a])

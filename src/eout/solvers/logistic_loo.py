@@ -45,17 +45,15 @@ def logistic_left_out(
     scores = np.full((n, len(alphas), C), np.nan)
     members = np.bincount(codes[shares > 0], minlength=n_classes)
     rows = np.flatnonzero(members[codes] > 1)
-    step = min(max(_BLOCK_CELLS // (n * C), 32), 256)
     for a, alpha in enumerate(alphas):
         if members.all() and 0 < C * d <= LARGEST_HESSIAN:
             fit = _FullFit(A, codes, shares, path[a, :, :d], design.penalty(alpha))
-            for start in range(0, len(rows), step):
-                scores[rows[start : start + step], a] = fit.without(rows[start : start + step])
+            scores[:, a] = fit.left_out(rows)
         for row in np.flatnonzero(np.isnan(scores[:, a, 0])):
             others = shares.copy()
             others[row] = 0
             # Unpenalised, a coefficient that only this row determines would keep its start.
-            warm = path[a] if alpha > 0 and not design.wild else None
+            warm = path[a] if alpha > 0 and not design.has_outlier else None
             theta = design_path(design, codes, n_classes, [alpha], others, warm)[0]
             scores[row, a] = theta[:, :d] @ A[row] + theta[:, d:].sum(axis=1)
     return scores
@@ -70,14 +68,11 @@ def moved_logistic_left_out(
     shares, C = np.ones(n) if weights is None else weights, score_rows(n_classes)
     scores, members = np.full((n, C), np.nan), np.bincount(codes[shares > 0], minlength=n_classes)
     large = design.rotation is not None or C * design.A.shape[1] > LARGEST_HESSIAN
-    if design.wild or large or not members.all():
+    if design.has_outlier or large or not members.all():
         return scores
     theta = design_path(design, codes, n_classes, [alpha], shares)[0]
     fit = _MovedFit(design.A, codes, shares, theta, design.penalty(alpha), table, usual)
-    rows, step = np.flatnonzero(members[codes] > 1), min(max(_BLOCK_CELLS // (n * C), 32), 256)
-    for start in range(0, len(rows), step):
-        scores[rows[start : start + step]] = fit.without(rows[start : start + step])
-    return scores
+    return fit.left_out(np.flatnonzero(members[codes] > 1))
 
 
 class _FullFit:
@@ -100,7 +95,15 @@ class _FullFit:
             self.bends = weights * chance * (1 - chance) * (1 - 2 * chance) / 2
             self.third = np.hstack([self.columns * (self.bends * x) @ A for x in self.columns])
 
-    def without(self, rows: Ints) -> Floats:
+    def left_out(self, rows: Ints) -> Floats:
+        """The scores (n, C) of each of these rows in the fit without it, and NaN for the others."""
+        scores = np.full(self.chances.T.shape, np.nan)
+        step = min(max(_BLOCK_CELLS // scores.size, 32), 256)
+        for start in range(0, len(rows), step):
+            scores[rows[start : start + step]] = self._without(rows[start : start + step])
+        return scores
+
+    def _without(self, rows: Ints) -> Floats:
         """The scores (rows, C) of each row in the fit without it; NaN where that was not found."""
         x, B, (C, d) = self.A[rows], len(rows), self.theta.shape
         chances = self.chances[:, rows].T

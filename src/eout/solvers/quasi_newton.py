@@ -7,13 +7,20 @@ problems are alike, shared. Over folds and a path of penalties that is several t
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from eout.arrays import Bools, Floats, Ints
+from eout.solvers.compiled_softmax import softmax_loss_and_gradient
 from eout.solvers.newton import LOSS_NOISE, inverse_hessian, shortened
-from eout.solvers.softmax import hessian, loss_and_gradient, probabilities, weighted_gram
+from eout.solvers.softmax import (
+    hessian,
+    loss_and_gradient,
+    probabilities,
+    sampled_gram,
+    weighted_gram,
+)
 from eout.solvers.spectrum import reciprocal
 
 # With more parameters than this, the Hessian is cut down to one block for each class ...
@@ -24,6 +31,8 @@ _BLOCK_CELLS = 3e7
 # twice as quick. Only a gradient in double precision can end the search.
 _ROUGH_CELLS = 1e6
 _ROUGH_NOISE = 1e-6
+# A Hessian of many classes is estimated from this many rows a column, if there are twice as many.
+_SAMPLED_ROWS = 130
 _MEMORY = 12
 # The search stops when the Newton decrement falls below this share of the objective. The error of
 # the parameters is then about its square root.
@@ -52,8 +61,12 @@ class QuasiNewton:
             and np.abs(A[:: len(A) // 100 + 1]).max() < 1e15
         )
         self.single = (A.astype(np.float32), weights.astype(np.float32)) if large else None
+        compiled = large and C > 1 and len(theta) > 1
+        self._evaluate = softmax_loss_and_gradient if compiled else loss_and_gradient
         self.curvatures: list[Floats] = []
         self.stale, self.refreshed_at = True, 0.0
+        self.sampling = large and C > 1 and len(A) >= 2 * _SAMPLED_ROWS * d
+        self.inverted: tuple[Floats, Floats] | None = None  # A penalty, and the inverses with it.
         self.restart(theta)
 
     def restart(self, theta: Floats) -> None:
@@ -61,8 +74,9 @@ class QuasiNewton:
         # Past steps, with the change that each made in the gradient of the loss. They stay valid
         # when the penalty changes, and help because successive solutions lie nearly on a line.
         self.steps: list[tuple[Floats, Floats]] = []
+        self.minimum: tuple[Floats, Floats] | None = None
         self.rough = np.zeros(len(theta), bool)
-        self.loss, self.gradient = loss_and_gradient(self.A, self.codes, theta, self.weights)
+        self.loss, self.gradient = self._evaluate(self.A, self.codes, theta, self.weights)
 
     def solve(self, penalty: Floats) -> tuple[Floats, Bools]:
         """The minimisers under this penalty (d,), and which of them were reached."""
@@ -77,10 +91,15 @@ class QuasiNewton:
             if done.all():
                 break
         answer[~done] = self.theta[~done]
+        # At a minimum the gradient of the loss is minus the penalty's. So the whole move from the
+        # last minimum is a step too, and with it L-BFGS extrapolates along the path.
+        before, self.minimum = self.minimum, (answer, -penalty * answer) if done.all() else None
+        if before is not None and self.minimum is not None:
+            self.steps.append((answer - before[0], self.minimum[1] - before[1]))
         return answer, done
 
     def _refresh(self) -> None:
-        self.steps, self.refreshed_at = [], float(self.loss.mean())
+        self.steps, self.refreshed_at, self.inverted = [], float(self.loss.mean()), None
         if self.shared:
             self.curvatures = [self._curvature(self.theta.mean(axis=0), self.weights.mean(axis=0))]
         else:
@@ -98,10 +117,21 @@ class QuasiNewton:
         apart = size.min() > 1e-3 and np.linalg.eigvalsh(gram / size / size[:, None])[0] > 1e-2
         return self.single[0] if apart and size.max() < 1e9 else self.A
 
+    @cached_property
+    def _leverages(self) -> Floats:
+        """Each row's shares of the columns' squares, summed."""
+        A = self._for_hessians
+        leverages: Floats = np.einsum("ij,ij,j->i", A, A, 1 / np.einsum("ij,ij->j", A, A))
+        return leverages
+
     def _curvature(self, theta: Floats, weights: Floats) -> Floats:
         """The Hessian in blocks: (1, C d, C d), (C, d, d) or (C d, 1, 1)."""
         if self.full:
-            return hessian(self._for_hessians, theta, weights)[None]
+            A, gram_of = self._for_hessians, None
+            # Sampling would miss the few rows that tell nearly collinear columns apart.
+            if self.sampling and A is not self.A:
+                gram_of = partial(sampled_gram, self._leverages, _SAMPLED_ROWS * A.shape[1])
+            return hessian(A, theta, weights, gram_of)[None]
         C, d = theta.shape
         chances = probabilities(theta @ self.A.T)[-C:]
         spreads = weights * chances * np.maximum(1 - chances, 1e-16)
@@ -110,13 +140,22 @@ class QuasiNewton:
         diagonal: Floats = np.einsum("kn,nd,nd->kd", spreads, self.A, self.A)
         return diagonal.reshape(-1, 1, 1)
 
+    def _inverses(self, penalty: Floats) -> Floats:
+        """The inverses of the penalised Hessians; the last ones if they would move by under 2%."""
+        if self.inverted is not None:
+            before, inverses = self.inverted
+            if abs(penalty - before).max() * abs(inverses).sum(axis=-1).max() < 0.02:
+                return inverses
+        self.inverted = penalty, np.array([self._invert(one, penalty) for one in self.curvatures])
+        return self.inverted[1]
+
     def _invert(self, blocks: Floats, penalty: Floats) -> Floats:
         if blocks.shape[-1] == 1:
             return reciprocal(blocks + np.tile(penalty, len(blocks) // len(penalty))[:, None, None])
         return np.array([inverse_hessian(block, penalty) for block in blocks])
 
     def _descend(self, penalty: Floats, answer: Floats, done: Bools, steps: int) -> None:
-        inverses = np.array([self._invert(blocks, penalty) for blocks in self.curvatures])
+        inverses = self._inverses(penalty)
         history = [_pair(shift, change, penalty) for shift, change in self.steps]
         lengths, previous = np.ones(len(done)), np.zeros(len(done))
         for count in range(steps + 1):
@@ -134,14 +173,15 @@ class QuasiNewton:
             # Once the parameters have settled far from where the Hessian was taken, take another.
             settled = count > 0 and decrement.mean() < 1e-3 * objective.mean()
             far = abs(self.loss.mean() - self.refreshed_at) > 5e-3 * objective.mean()
+            self.sampling &= count < steps  # If progress is slow, the estimate may be at fault.
             if done.all() or count == steps or (self.full and settled and far):
                 return
             live = np.flatnonzero(~done)
             trial = (self.theta - lengths[:, None, None] * step)[live]
-            rough = bool(self.single) and (decrement > 1e-9 * objective)[live].all() and count < 6
+            rough = bool(self.single) and (decrement > 1e-7 * objective)[live].all() and count < 6
             A, weights = self.single if self.single and rough else (self.A, self.weights)
             weights = weights if len(live) == len(done) else weights[live]
-            loss, gradient = loss_and_gradient(A, self.codes, trial, weights)
+            loss, gradient = self._evaluate(A, self.codes, trial, weights)
             noise = np.where(self.rough | rough, _ROUGH_NOISE, LOSS_NOISE)
             rise = loss + 0.5 * _dot(penalty * trial, trial) - objective[live]
             good = rise <= (noise * objective - 1e-4 * lengths * np.abs(decrement))[live]

@@ -4,7 +4,7 @@ Scores are (..., C, n): one row of log odds for two classes, else one row for ea
 design matrix A (n, d) holds any column of ones itself, and parameters are (..., C, d).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -13,9 +13,11 @@ from eout.arrays import Array, Floats, Ints
 
 # The log odds given to a class that has no rows: a probability of 4e-18.
 ABSENT = -40.0
-# Beyond this, exp overflows or gives subnormal numbers, which are slow.
-_EXP_LIMIT = 300.0
+# Beyond this, exp overflows or gives subnormal numbers, which are slow. By bytes a float.
+EXP_LIMIT = {8: 300.0, 4: 50.0}
 _BLOCK_CELLS = 1 << 16
+
+GramOf = Callable[[Floats, Floats], Floats]
 
 
 def row_blocks(n: int, width: int) -> Iterator[slice]:
@@ -28,7 +30,7 @@ def probabilities(scores: Floats) -> Floats:
     """The probability of every class, (..., K, n)."""
     if scores.shape[-2] == 1:
         scores = np.concatenate([np.zeros_like(scores), scores], axis=-2)
-    odds: Floats = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -_EXP_LIMIT))
+    odds: Floats = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -EXP_LIMIT[8]))
     odds /= odds.sum(axis=-2, keepdims=True)
     return odds
 
@@ -65,7 +67,7 @@ def losses_and_slopes(scores: Floats, codes: Ints) -> tuple[Floats, Floats]:
 
     Both keep their relative accuracy for rows that are predicted almost perfectly.
     """
-    limit = _EXP_LIMIT if scores.dtype == np.float64 else _EXP_LIMIT / 6
+    limit = EXP_LIMIT[scores.dtype.itemsize]
     if scores.shape[-2] == 1:
         signs = 1 - 2 * codes.astype(scores.dtype)
         scores *= signs
@@ -106,16 +108,21 @@ def loss_and_gradient(
     return loss, gradient.reshape(theta.shape)
 
 
-def hessian(A: Floats, theta: Floats, weights: Floats) -> Floats:
-    """The Hessian (C d, C d) of the loss at parameters (C, d)."""
-    C, d = theta.shape
-    chances = probabilities((theta.astype(A.dtype) @ A.T).astype(np.float64, copy=False))
+def hessian(A: Floats, theta: Floats, weights: Floats, gram_of: GramOf | None = None) -> Floats:
+    """The Hessian (C d, C d) of the loss at parameters (C, d).
+
+    `gram_of` takes the place of `weighted_gram`, where an estimate will do.
+    """
+    (C, d), gram_of = theta.shape, gram_of or weighted_gram
+    scores = (theta.astype(A.dtype) @ A.T).astype(np.float64, copy=False)
     if C == 1:
-        return weighted_gram(A, weights * chances[0] * chances[1])
+        odds = np.exp(-np.minimum(np.abs(scores[0]), EXP_LIMIT[8]))
+        return gram_of(A, weights * odds / np.square(1 + odds))
+    chances = probabilities(scores)
     # A sum over pairs of classes of p_k p_l (e_k - e_l)(e_k - e_l)', in which nothing cancels.
     result = np.zeros((C, d, C, d))
     for j, k in combinations(range(C), 2):
-        gram = weighted_gram(A, weights * chances[j] * chances[k])
+        gram = gram_of(A, weights * chances[j] * chances[k])
         result[j, :, k] = result[k, :, j] = -gram
         result[j, :, j] += gram
         result[k, :, k] += gram
@@ -133,3 +140,15 @@ def weighted_gram(A: Floats, weights: Floats) -> Floats:
         block = A[rows] * roots[rows]
         gram += block.T @ block
     return gram
+
+
+def sampled_gram(leverages: Floats, size: int, A: Floats, weights: Floats) -> Floats:
+    """An estimate of `weighted_gram` from at most `size` rows, by systematic sampling.
+
+    A row's chance is in proportion to its weight times its leverage, so that the rows which carry
+    most of the matrix, or most of one column, are all kept.
+    """
+    shares = weights * leverages
+    chances = np.minimum(shares * (size / (shares.sum() or 1)), 1)
+    kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
+    return weighted_gram(A.take(kept, axis=0), weights[kept] / chances[kept])
