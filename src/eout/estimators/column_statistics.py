@@ -15,6 +15,7 @@ from eout.arrays import Floats, Ints
 OrderStatistic = Callable[[Floats], Floats]
 
 _MASK_CELLS = 2**22
+_CACHED_CELLS = 2**16
 # A sum of squares that is a smaller share of the terms it came from has lost too many digits.
 _LEAST_SHARE = 1e-3
 
@@ -71,17 +72,15 @@ class ColumnStatistics:
     @cached_property
     def moments(self) -> tuple[Floats, Floats, Floats]:
         """Count, mean and squares about the mean. A constant column's squares are exactly 0."""
-        origin, missing = middles(self.table), np.isnan(self.table)
-        cells = self.table - origin[:, None]
-        counts = np.repeat(self.sizes, len(cells), axis=1)
-        if missing.any():
-            np.putmask(cells, missing, 0)
-            counts -= self._sums(missing.astype(np.float64))
-        sums = self._sums(cells)
-        raw = self._sums(np.square(cells, out=cells))
+        origin, (width, n) = middles(self.table), self.table.shape
+        # A few columns at a time stay in the cache, which pays unless the masks must be remade.
+        kept = self.trains is not None and len(self.trains) * n <= _MASK_CELLS
+        step = max(_CACHED_CELLS // n, 8) if kept else width
+        some = (slice(first, first + step) for first in range(0, width, step))
+        parts = [self._powers(self.table[own] - origin[own, None]) for own in some]
+        counts, sums, raw, source = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
         shift = sums / np.maximum(counts, 1)
         means, squares = origin + shift, raw - sums * shift
-        source = cells.sum(axis=1) if self.trains is None else raw
         for fold, column in np.argwhere(squares < _LEAST_SHARE * source):
             own = self.table[column, self._rows(fold)]
             own = own[~np.isnan(own)]
@@ -90,6 +89,16 @@ class ColumnStatistics:
                 means[fold, column] = own[0] + (own - own[0]).mean()
                 squares[fold, column] = len(own) * (own - own[0]).var()
         return counts, means, squares
+
+    def _powers(self, cells: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Counts, sums and sums of squares, and the size of the terms that the last came from."""
+        missing, counts = np.isnan(cells), np.repeat(self.sizes, len(cells), axis=1)
+        if (holed := missing.any(axis=1)).any():
+            np.putmask(cells, missing, 0)
+            counts[:, holed] -= self._sums(missing[holed].astype(np.float64))
+        sums = self._sums(cells)
+        raw = self._sums(np.square(cells, out=cells))
+        return counts, sums, raw, cells.sum(axis=1) if self.trains is None else raw
 
     def order_statistic(self, statistic: OrderStatistic, columns: Ints | slice) -> Floats:
         """The least, greatest, median or most frequent value of these columns."""

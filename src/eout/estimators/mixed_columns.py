@@ -1,7 +1,6 @@
 """Arrays and pandas or Polars frames as numbers and levels, with missing cells in both."""
 
-from dataclasses import dataclass
-from itertools import repeat
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +21,7 @@ class RawColumns:
     names: list[Any]
     columns: list[Array] | Array
     typed: list[bool]
+    _factors: dict[int, tuple[list[Any], Ints]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, X: Any) -> Self:
@@ -38,7 +38,24 @@ class RawColumns:
         if 0 in X.shape:
             raise InputError(f"X has shape {X.shape}. Give at least one row and one column.")
         typed = [str(column.dtype).lower().startswith(_LEVEL_TYPES) for column in series]
-        return cls(list(X.columns), [_values(column) for column in series], typed)
+        columns, factors = [], {}
+        for j, column in enumerate(series):
+            if typed[j] and hasattr(column, "factorize") and str(column.dtype).startswith("str"):
+                # pandas does this without making a string object for each row.
+                codes, words = column.array.factorize()
+                factors[j] = [*words.tolist(), None], codes
+                columns.append(np.array(factors[j][0], object)[codes])
+            else:
+                columns.append(_values(column))
+        return cls(list(X.columns), columns, typed, factors)
+
+    def factorised(self, j: int) -> tuple[list[Any], Ints]:
+        """A column's distinct values in order of appearance, and each row's index among them."""
+        if j not in self._factors:
+            values = self.columns[j].tolist()
+            places = {value: at for at, value in enumerate(dict.fromkeys(values))}
+            self._factors[j] = list(places), np.fromiter(map(places.get, values), np.intp)
+        return self._factors[j]
 
 
 @dataclass(frozen=True)
@@ -61,7 +78,7 @@ class MixedColumns:
         levels = {}
         for j, column in enumerate(cells.columns):
             if j in named or cells.typed[j] or _holds_levels(column):
-                seen = (value for value in dict.fromkeys(column.tolist()) if not _missing(value))
+                seen = (value for value in cells.factorised(j)[0] if not _missing(value))
                 levels[j] = {value: code for code, value in enumerate(seen)}
         return cls(levels)
 
@@ -72,12 +89,11 @@ class MixedColumns:
     def encode(self, cells: RawColumns) -> tuple[Floats, Ints, dict[Any, list[Any]]]:
         """Numbers (NaN if missing), levels (-1 if missing or new), and each column's new levels."""
         n = len(cells.columns[0])
-        levels, unseen = np.empty((n, len(self.levels)), np.intp), {}
+        levels, unseen = np.empty((n, len(self.levels)), np.intp, order="F"), {}
         for at, (j, known) in enumerate(self.levels.items()):
-            values = cells.columns[j].tolist()
-            levels[:, at] = np.fromiter(map(known.get, values, repeat(-1)), np.intp, n)
-            others = dict.fromkeys(values[row] for row in np.flatnonzero(levels[:, at] < 0))
-            if new := [value for value in others if not _missing(value)]:
+            values, places = cells.factorised(j)
+            levels[:, at] = np.array([known.get(value, -1) for value in values])[places]
+            if new := [value for value in values if value not in known and not _missing(value)]:
                 unseen[cells.names[j]] = new
         numeric = [j for j in range(len(cells.names)) if j not in self.levels]
         whole = cells.columns
@@ -94,10 +110,6 @@ class MixedColumns:
 
 
 def _values(series: Any) -> Array:
-    if hasattr(series, "factorize") and str(series.dtype).startswith("str"):
-        # Rows then share a few string objects, instead of each making and hashing its own.
-        codes, words = series.factorize()
-        return np.asarray(np.array([*words.tolist(), None], object)[codes])
     values: Array = series.to_numpy()
     if values.dtype == object and hasattr(series, "isna"):
         return np.where(series.isna().to_numpy(), np.array(None), values)

@@ -20,7 +20,7 @@ from eout.learners.state import State, toggled
 
 @dataclass(frozen=True, kw_only=True)
 class PreparedFolds(WeightedFolds):
-    """The learners see no missing cell: `learned`, their `scaling`, has filled them all."""
+    """`learned` is the steps' filling and scaling, so the learners see no missing cell."""
 
     learned: Scaling
     prepared: Prepared
@@ -39,20 +39,20 @@ class PreparedFolds(WeightedFolds):
         """`blocks` are each feature's columns of `prepared.table`; `batch` gives y and marks."""
         p, holed = prepared.width, prepared.holed
         width, own = p + len(holed), slice(len(prepared.table))
-        flag, fill, columns = np.full(width, -1), np.zeros(width), prepared.table
+        flag, fill, matrix = np.full(width, -1), np.zeros(width), np.empty((len(batch.y), width))
+        matrix[:, :p] = prepared.table[:p].T
         shift, centre = np.zeros((2, len(scheme), width))
         if len(holed):
             cells = prepared.table[holed]
             flag[holed], fill[holed], missing = np.arange(p, width), middles(cells), np.isnan(cells)
-            columns = np.vstack([prepared.table[:p], missing])
-            columns[holed] = np.where(missing, fill[holed, None], cells)
+            matrix[:, holed] = np.where(missing, fill[holed, None], cells).T
+            matrix[:, p:] = missing.T
             shift[:, holed] = preparation.fill[:, holed] - fill[holed]
         # Every learner here has an intercept, so centring changes no prediction. Nor does a column
         # that is constant in the training rows, which an infinite scale makes exactly 0.
         scale = np.full(centre.shape, np.inf)
         centre[:, own] = preparation.mean
         scale[:, own] = np.where(preparation.variance > 0, preparation.scale, np.inf)
-        matrix = np.ascontiguousarray(columns.T)
         layout = replace(Layout.raw(width), blocks=tuple(blocks))
         learned = Scaling(flag, shift, centre, scale, fill)
         steps: dict[str, Any] = {"prepared": prepared, "preparation": preparation}
@@ -78,7 +78,7 @@ class PreparedFolds(WeightedFolds):
 
 @dataclass(frozen=True)
 class Varying:
-    """Leaves unscored each set whose features are all `flat` (pattern, feature) in some fold.
+    """Leaves unscored each set whose features are all `flat` (fold, feature) in some fold.
 
     Estimators differ on such a set: some predict a constant, and some fail.
     """
