@@ -6,7 +6,7 @@ from scipy.special import digamma
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 from sklearn.metrics import mutual_info_score
 
-from eout.solvers import information, neighbours
+from eout.solvers import information, neighbour_information
 from eout.solvers.information import column_information, information_from_counts
 
 KINDS = list(itertools.product([True, False], repeat=2))
@@ -65,7 +65,7 @@ def test_ties_are_averaged_over_every_order():
         orders = itertools.combinations(range(1, len(rim) + 1), rim.sum())
         places = [(gaps < radius).sum() + order[needed - 1] for order in orders]
         terms.append(digamma(16) - digamma(same.sum() + 1) + digamma(k) - digamma(places).mean())
-    found = neighbours.against_classes(x[None], labels[None], digamma(np.arange(18)))
+    found = neighbour_information.against_classes(x[None], labels[None], digamma(np.arange(18)))
     assert found[0] == pytest.approx(np.mean(terms), abs=1e-13)
 
 
@@ -77,9 +77,11 @@ def test_ties_do_not_make_noise_look_informative(grids, classes):
     y = np.sort((rng.normal(size=150) * grids[1]).round() / grids[1])
     ranks = np.argsort(X, axis=1, kind="stable")
     if classes:
-        values = neighbours.against_classes(np.sort(X), (y > 0.5).astype(np.intp)[ranks], psi)
+        values = neighbour_information.against_classes(
+            np.sort(X), (y > 0.5).astype(np.intp)[ranks], psi
+        )
     else:
-        values = neighbours.between_numbers(np.sort(X), ranks, y, psi)
+        values = neighbour_information.between_numbers(np.sort(X), ranks, y, psi)
     assert abs(values.mean()) < 0.01
 
 

@@ -21,14 +21,14 @@ from eout.search.stepwise import TIE, sizes_to_try
 class MutualInfoSelector(Selector):
     """Keeps the k columns that each share the most information with the target.
 
-    The columns are ranked afresh on each fold's training rows, so the scores are fair ones. A
-    ranking of single columns cannot see what only two show together, as in XOR.
+    The columns are ranked afresh on each fold's training rows, so the scores are not biased by the
+    ranking. Columns are ranked one at a time, so interactions such as XOR are missed.
 
     Parameters
     ----------
-    estimator : any estimator or pipeline, to score each k. None will do for one fixed k.
-    k : a number of columns, several to choose among, or "cv": every number up to 20, and from there
-        half as many again each time. Of equal scores the smallest k wins.
+    estimator : any estimator or pipeline, to score each k. It may be None for one fixed k.
+    k : a number of columns, several to choose among, or "cv": every number up to 20, and then
+        steps of 50%. Of equal scores the smallest k wins.
     cv, scoring, keep, n_jobs : as in `SequentialSelector`.
     discrete : as in `mutual_information`.
 
@@ -106,10 +106,8 @@ class MutualInfoSelector(Selector):
             self.k_ = sizes[int(np.argmax(errors <= least + TIE * abs(least)))]
             self.scores_ = dict(zip(sizes, (judge.perfect - errors).tolist(), strict=True))
             self.score_ = self.scores_[self.k_]
-            self.refits_, self.refit_reason_ = (
-                not isinstance(judge.updates, FoldUpdates),
-                judge.reason,
-            )
+            self.refits_ = not isinstance(judge.updates, FoldUpdates)
+            self.refit_reason_ = judge.reason
             if self.refits_ and judge.reason is None:
                 self.refit_reason_ = "Nearest neighbours are updated only in a stepwise search."
             judge.check_convergence(tuple(orders[0][: self.k_]))

@@ -27,13 +27,14 @@ def mutual_information(
     noise, so nothing is random. A missing cell is a value of its own. For classes, every value
     lies between 0 and the entropy of y.
 
-    One column at a time cannot show what only two show together, as in XOR. Counting favours
-    columns of many levels, so text with more levels than 10 and than the square root of the row
-    count, or than half the rows, is given only its information beyond chance. Unique strings get 0.
+    Columns are measured one at a time, so interactions such as XOR are missed. Counting favours
+    columns of many levels, so a text column is given only its information beyond chance if its
+    levels number more than half the rows, or more than both 10 and the square root of the row
+    count. Unique strings get 0.
 
     Parameters
     ----------
-    X : array, sparse matrix, or pandas or Polars frame; text and missing cells are welcome
+    X : array, sparse matrix, or pandas or Polars frame; it may hold text and missing cells
     y : labels or numbers
     discrete : "auto", bool, or a mask or list of columns by name or position
         Which columns of numbers hold levels; text and categories always do. "auto" takes whole
@@ -71,7 +72,7 @@ def mutual_information(
 
 
 def _beyond_chance(information: float, levels: Array, target: Array) -> float:
-    """Text with many levels, such as an identifier, seems to tell the class of every row."""
+    """Subtract what chance alone gives to text with many levels, such as an identifier."""
     sizes, n = np.unique(levels, return_counts=True)[1], len(levels)
     if len(sizes) <= min(_most_levels(n), n // 2):
         return information
@@ -125,20 +126,17 @@ def _table(X: Any) -> tuple[Any, Bools, list[Any]]:
 
 
 def _frame_columns(frame: Any) -> list[Any]:
-    return (
-        frame.get_columns()
-        if hasattr(type(frame), "get_columns")
-        else [c for _, c in frame.items()]
-    )
+    if hasattr(type(frame), "get_columns"):  # Polars
+        return list(frame.get_columns())
+    return [column for _, column in frame.items()]
 
 
 def _column(column: Any) -> tuple[Array, bool]:
     """One column as numbers, NaN where missing, and whether they are codes for levels."""
     if hasattr(type(column), "to_physical"):  # Polars
         if column.dtype.is_numeric() or column.dtype.is_temporal():
-            return (column.to_physical() if column.dtype.is_temporal() else column).cast(
-                float
-            ).to_numpy(), False
+            numbers = column.to_physical() if column.dtype.is_temporal() else column
+            return numbers.cast(float).to_numpy(), False
         if column.dtype.is_nested() or column.dtype.is_object():
             raise InputError(
                 f"Column {quoted(column.name)} holds {column.dtype}. Drop or split it."

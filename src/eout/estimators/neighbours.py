@@ -22,7 +22,7 @@ from eout.solvers.nearest import Space
 # Every pair of rows is measured, so on longer tables scikit-learn's search trees are quicker.
 MOST_ROWS = 20_000
 _BLOCK_CELLS = 2**21
-_MOST_TREE_COLUMNS = 15  # Beyond this, scikit-learn's "auto" expands the squares.
+_MOST_TREE_COLUMNS = 15  # Beyond this, scikit-learn's "auto" uses |a|^2 - 2 a.b + |b|^2.
 
 
 def is_neighbours(estimator: Any) -> bool:
@@ -192,10 +192,8 @@ class NeighboursState:
         return np.asarray(self._score(self.neighbours.outputs(others, [last]), [self.features])[0])
 
     def peek(self, features: Sequence[int]) -> Floats:
-        errors, current = (
-            np.full((len(features), 1), np.nan),
-            [self.blocks[j] for j in self.features],
-        )
+        errors = np.full((len(features), 1), np.nan)
+        current = [self.blocks[j] for j in self.features]
         sets = [toggled(self.features, feature) for feature in features]
         adding = [at for at, feature in enumerate(features) if feature not in self.features]
         step = max(8 * _BLOCK_CELLS // self.neighbours.targets.size, 1)

@@ -117,7 +117,7 @@ class PLA(LinearClassifier):
         """Make one pass over these rows, from the present weights.
 
         The first call needs `classes`, every label of the stream. `n_updates_` and `max_updates`
-        count over all calls; `converged_` speaks of these rows only.
+        count over all calls; `converged_` refers to these rows only.
         """
         check_limit("max_updates", self.max_updates)
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":

@@ -69,7 +69,7 @@ def _may_take_gaps(estimator: Any) -> bool:
     first = next((step for step in steps if not isinstance(step, SCALERS)), last)
     if not isinstance(first, BaseEstimator) or get_tags(first).input_tags.allow_nan:
         return True
-    # Anything built of other estimators might hold an imputer; if it does not, its fit will say so.
+    # A composite estimator might contain an imputer. If it does not, its own fit will raise.
     inner = getattr(first, "estimator", getattr(first, "regressor", None))
     if inner is not None:
         return _may_take_gaps(inner)

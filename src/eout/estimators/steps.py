@@ -47,7 +47,7 @@ def unknown_step(steps: Sequence[Any]) -> Any:
 
 
 def needs_numbers(step: Any) -> bool:
-    """Whether this is a step that is known to refuse words."""
+    """Whether this is a step that is known to refuse text."""
     averages = type(step) is SimpleImputer and step.strategy in ("mean", "median")
     return averages or type(step) in SCALERS
 

@@ -37,7 +37,7 @@ class Refits:
     scoring: Any
     n_jobs: int | None
     metadata: Metadata
-    # Whether updates score the other sets, so that a failure of all these need not end a search.
+    # True if most sets are scored by updates. A search then goes on even if every refit fails.
     partial: bool = False
 
     @cached_property
@@ -46,8 +46,8 @@ class Refits:
 
     @cached_property
     def pooled(self) -> bool:
-        """Whether some fold cannot be scored whatever the model, as one row cannot by R2, nor one
-        class by AUC. Then the predictions of all folds are scored together."""
+        """Whether the predictions of all folds must be scored together, because some fold cannot
+        be scored alone: R2 needs two rows, and AUC needs two classes."""
         y = self.table.y
         if y is None or self._constant is None:
             return False

@@ -8,23 +8,18 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 from sklearn.base import clone
-from sklearn.metrics import check_scoring, get_scorer
+from sklearn.metrics import check_scoring
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from eout.arrays import Array, Floats, Ints
 from eout.errors import InputError
 from eout.estimators.held_out import HeldOut
+from eout.estimators.held_out_scores import OutputScorer
 from eout.estimators.lazy import eager
 from eout.estimators.metadata import Params, of_rows, routing_is_on
 from eout.estimators.probabilities import best_codes, decisions, log_probabilities
-from eout.estimators.replayed import (
-    ReplayedClassifier,
-    ReplayedDecider,
-    ReplayedRegressor,
-    ReplayedVoter,
-    reads_only_predictions,
-)
+from eout.estimators.replayed import reads_only_predictions
 from eout.estimators.splits import Split, is_leave_one_out, make_splits
 from eout.estimators.validation_call import Call
 from eout.text import counted
@@ -154,7 +149,8 @@ def cross_val_score(
     fast = call.fast() if plain else None
     if fast is None:
         return refitted(splitter)
-    score = _Score(fast, estimator, scoring, error_score, call.metadata.score.get("sample_weight"))
+    weights = call.metadata.score.get("sample_weight")
+    score = OutputScorer(fast, estimator, scoring, error_score, weights)
     splits = None if is_leave_one_out(splitter) else make_splits(splitter, X, y, groups)
     if splits is None:
         outputs = fast.left_out()
@@ -180,58 +176,6 @@ def cross_val_score(
         else:
             scores[doubtful] = refitted([splits[at] for at in np.flatnonzero(doubtful)])
     return scores
-
-
-class _Score:
-    """Applies a scorer to outputs, as scikit-learn would to the fitted estimator."""
-
-    def __init__(
-        self, fast: HeldOut, estimator: Any, scoring: Any, error_score: Any, weights: Any
-    ) -> None:
-        self.fast, self.error_score = fast, error_score
-        self.weights = None if weights is None else np.asarray(weights, np.float64)
-        self.scoring = scoring or ("r2" if fast.classes is None else "accuracy")
-        self.scorer = get_scorer(self.scoring)
-        self.replayed: Any = ReplayedRegressor()
-        if fast.classes is not None:
-            decides = hasattr(estimator, "decision_function")
-            kind = ReplayedVoter if fast.votes else ReplayedClassifier
-            self.replayed = (ReplayedDecider if decides else kind)(fast.classes)
-
-    def __call__(self, outputs: Floats, rows: Ints) -> float:
-        truth = self.fast.y[rows]
-        params = {} if self.weights is None else {"sample_weight": self.weights[rows]}
-        if self.fast.classes is None:
-            outputs = outputs.reshape(truth.shape)
-        try:
-            return float(self.scorer(self.replayed, outputs, truth, **params))
-        except Exception as error:
-            if self.error_score == "raise":
-                raise
-            message = f"Scoring failed, so this fold's score is set to {self.error_score}: {error}"
-            warnings.warn(message, UserWarning, stacklevel=3)
-            return float(self.error_score)
-
-    def each_row(self, outputs: Floats, rows: Ints) -> Floats:
-        """The score of each row alone; a scorer call costs far more than the row's output did."""
-        truth, plain = self.fast.y[rows], self.weights is None or self.weights.all()
-        if self.fast.classes is not None:
-            if plain and self.scoring == "accuracy":
-                right: Array = self.fast.classes[best_codes(outputs)] == truth
-                return right.astype(np.float64)
-        elif plain and self.scoring in _ERROR_POWERS:
-            errors = np.abs(outputs - truth.reshape(outputs.shape).astype(np.float64))
-            scores: Floats = -(errors ** _ERROR_POWERS[self.scoring]).mean(axis=1)
-            return scores
-        return np.array([self(outputs[i : i + 1], rows[i : i + 1]) for i in range(len(truth))])
-
-
-_ERROR_POWERS = {
-    "neg_mean_squared_error": 2,
-    "neg_root_mean_squared_error": 1,
-    "neg_mean_absolute_error": 1,
-    "neg_median_absolute_error": 1,
-}
 
 
 def _doubtful(outputs: Floats) -> Array:
@@ -272,7 +216,9 @@ def _refit(
         return test, responses.astype(np.float64)
     lack = f"A training fold has {counted(len(seen), 'class', 'classes')} of {len(classes)}"
     if method == "decision_function" and len(seen) <= 2:
-        raise InputError(f"{lack}, so its decision_function has no column each. Use predict_proba.")
+        raise InputError(
+            f"{lack}, so decision_function cannot give a column for each. Use predict_proba."
+        )
     warnings.warn(f"{lack}; the others get probability 0 there.", RuntimeWarning, stacklevel=2)
     absent = 0 if method == "predict_proba" else np.finfo(np.float64).min
     aligned = np.full((len(test), len(classes)), absent, np.float64)

@@ -8,7 +8,7 @@ from scipy.special import digamma, gammaln, xlogy
 
 from eout.arrays import Array, Bools, Floats, Ints
 from eout.solvers.compiled import kernel
-from eout.solvers.neighbours import against_classes, between_numbers
+from eout.solvers.neighbour_information import against_classes, between_numbers
 
 BLOCK_CELLS = 2**19
 TABLE_CELLS = 2**22

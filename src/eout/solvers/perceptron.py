@@ -27,7 +27,7 @@ Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 @dataclass(frozen=True)
 class Corrections:
-    """For each update of a run: the row, the class it was wrongly drawn to, and the step."""
+    """For each update of a run: the row, the wrong class that scored highest, and the step."""
 
     rows: Ints
     rivals: Ints
@@ -62,7 +62,7 @@ def fit_perceptron(
 
     X is an array or a CSR matrix; float32 stays float32. `order` is "cyclic" (as given),
     "shuffled" (one random cycle, kept for the run) or "random" (a random mistake each step).
-    An epoch is as many looks at a row as there are rows. In a cycle a row's weight scales its
+    An epoch is as many row visits as there are rows. In a cycle a row's weight scales its
     step; in random order it scales its chance, as copies of the row would. Rows of weight 0 are
     never visited. `record` keeps the corrections, from which `weight_path` rebuilds every step.
 
@@ -179,7 +179,7 @@ def _quick_dot(values: Any, columns: Any, first: Any, size: Any, coef: Any, k: i
 def _rival(
     values: Any, columns: Any, first: Any, size: Any, own: int, coef: Any, bias: Any, slack: float
 ) -> int:
-    """The class that a row is wrongly drawn to, or -1.
+    """The wrong class that scores highest if the row is a mistake, or else -1.
 
     One decision changes all later ones, so none may depend on the order of a sum: where
     rounding could matter, the sum is done again from left to right. Dense and sparse rows, on any

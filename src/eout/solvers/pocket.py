@@ -89,7 +89,7 @@ def _errors(
     if n * count * width <= 4 * BLOCK_CELLS:
         return costs @ _wrong(X, codes, coef, intercept)
     # The mean of the path is a good rule. Candidates near it make good guesses at the least
-    # error, and the rows it finds hardest show soonest that a candidate will exceed that.
+    # error, and its hardest rows are scored first, since they rule out poor candidates soonest.
     margins = _margins(X, codes, coef.mean(axis=0), intercept.mean(axis=0))
     hardest = np.argsort(margins)
     sample = np.arange(0, n, max(n // 512, 1))
