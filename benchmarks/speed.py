@@ -9,24 +9,26 @@ import sys
 import time
 import tracemalloc
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from benchmarks import workloads
 
-ENOUGH_SECONDS = 1.0
+ENOUGH_SECONDS = 0.5
 MOST_REPEATS = 101
 
 
 def find(words):
     modules = pkgutil.iter_modules(workloads.__path__, "benchmarks.workloads.")
-    every = [w for module in modules for w in importlib.import_module(module.name).WORKLOADS]
+    modules = [importlib.import_module(module.name) for module in modules]
+    every = [replace(w, group=module.GROUP) for module in modules for w in module.WORKLOADS]
     return [w for w in every if all(word.lower() in w.name.lower() for word in words)]
 
 
 def timed(run, clock, repeats):
-    """The answer, and the times of as many runs as fit in about a second."""
+    """The answer, and the times of as many runs as fit in half a second: at least one."""
     times = []
     while not times or (sum(times) < ENOUGH_SECONDS and len(times) < repeats):
         start = clock()
@@ -53,6 +55,8 @@ def measure(workload, tiny, threads, clock):
         small.ours(), small.theirs()  # imports and compilation
         race = small if tiny else workload.prepare(False)
         with threadpool_limits(threads):
+            if not tiny:
+                race.ours()  # Some kernels are loaded only for large tables.
             # Before and after the peer, since a shared machine's pace drifts.
             ours, before = timed(race.ours, clock, repeats)
             theirs, their_times = timed(race.theirs, clock, repeats)
@@ -61,8 +65,8 @@ def measure(workload, tiny, threads, clock):
     our_time, their_time = statistics.median(before + after), statistics.median(their_times)
     return {
         "workload": workload.name,
+        "group": workload.group,
         "peer": workload.peer,
-        "target": workload.target,
         "ratio": their_time / our_time,
         "ours": our_time,
         "theirs": their_time,
@@ -72,11 +76,10 @@ def measure(workload, tiny, threads, clock):
 
 
 def row(result):
-    target = f"{round(result['target'], 2):g}x" if result["target"] else "none"
     ratio = result["ratio"]
     return (
         f"| {result['workload']} | {result['peer']} | {ratio:,.{1 if ratio < 100 else 0}f}x "
-        f"| {target} | {result['ours']:.3g} s | {result['theirs']:.3g} s "
+        f"| {result['ours']:.3g} s | {result['theirs']:.3g} s "
         f"| {result['megabytes']:,.0f} MB | {'yes' if result['agree'] else 'NO'} |"
     )
 
@@ -90,14 +93,14 @@ def main():
     parser.add_argument("--json", type=Path, help="also write the results here")
     options = parser.parse_args()
     clock = time.process_time if options.cpu_time else time.perf_counter
-    print("| Workload | Peer | Ratio | Target | eout | Peer | Peak memory | Same answer |")
-    print("|---|---|--:|--:|--:|--:|--:|---|")
+    print("| Workload | Peer | Ratio | eout | Peer | Peak memory | Same answer |")
+    print("|---|---|--:|--:|--:|--:|---|")
     results = []
     for workload in find(options.words):
         results.append(measure(workload, options.tiny, options.threads, clock))
         print(row(results[-1]), flush=True)
-    if options.json:
-        options.json.write_text(json.dumps(results, indent=1))
+        if options.json:  # After each row, so that a run that is stopped keeps what it has.
+            options.json.write_text(json.dumps(results, indent=1))
     return 0 if all(result["agree"] for result in results) else 1
 
 

@@ -1,6 +1,7 @@
 """What a speed workload is, and the generated data that workloads share.
 
-Each module here defines `WORKLOADS`, a list that `benchmarks.speed` finds by itself.
+Each module here defines `WORKLOADS`, a list that `benchmarks.speed` finds by itself, and
+`GROUP`, their heading in the chart.
 """
 
 from collections.abc import Callable
@@ -21,12 +22,12 @@ class Race:
 
 @dataclass(frozen=True)
 class Workload:
-    """`prepare(tiny)` makes the data; `target` is the least ratio of the peer's time to ours."""
+    """`prepare(tiny)` makes the data, and the two runs on it."""
 
     name: str
     peer: str
-    target: float | None
     prepare: Callable[[bool], Race]
+    group: str = ""
 
 
 def correlated(rows, columns, classes=0, seed=0):

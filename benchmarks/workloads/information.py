@@ -40,13 +40,11 @@ def numeric_target(tiny):
     )
 
 
+GROUP = "Mutual information"
 WORKLOADS = [
-    Workload("Mutual information, 200,000 x 200, 10 levels", "mutual_info_classif", 40, levels),
-    Workload("Mutual information, 50,000 x 30, continuous", "mutual_info_classif", 25, continuous),
+    Workload("Mutual information, 200,000 x 200, 10 levels", "mutual_info_classif", levels),
+    Workload("Mutual information, 50,000 x 30, continuous", "mutual_info_classif", continuous),
     Workload(
-        "Mutual information, 50,000 x 30, numeric target",
-        "mutual_info_regression",
-        None,
-        numeric_target,
+        "Mutual information, 50,000 x 30, numeric target", "mutual_info_regression", numeric_target
     ),
 ]

@@ -64,15 +64,13 @@ def sparse_logistic(tiny):
     )
 
 
+GROUP = "Penalty paths"
 WORKLOADS = [
     Workload(
-        "Lasso, 100 penalties, 100,000 x 200",
-        "LassoCV",
-        10,
-        partial(lasso, (100_000, 200), (500, 20)),
+        "Lasso, 100 penalties, 100,000 x 200", "LassoCV", partial(lasso, (100_000, 200), (500, 20))
     ),
     Workload(
-        "Lasso, 100 penalties, 500 x 2,000", "LassoCV", 4, partial(lasso, (500, 2000), (100, 120))
+        "Lasso, 100 penalties, 500 x 2,000", "LassoCV", partial(lasso, (500, 2000), (100, 120))
     ),
-    Workload("Logistic L1, 20 penalties, 10,000 x 100", "skglm, warm-started", 4, sparse_logistic),
+    Workload("Logistic L1, 20 penalties, 10,000 x 100", "skglm, warm-started", sparse_logistic),
 ]

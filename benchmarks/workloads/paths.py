@@ -51,17 +51,17 @@ def logistic(classes, tiny):
     return Race(lambda: eout.Logistic(alphas, cv=cv).fit(X, y), lambda: peer.fit(X, y), agree)
 
 
+GROUP = "Penalty paths"
 WORKLOADS = [
     Workload(
-        "Ridge, 100 penalties by leave-one-out, 100,000 x 200", 'RidgeCV(gcv_mode="svd")', 15, ridge
+        "Ridge, 100 penalties by leave-one-out, 100,000 x 200", 'RidgeCV(gcv_mode="svd")', ridge
     ),
     Workload(
-        "Logistic L2, 20 penalties, 50,000 x 100", "LogisticRegressionCV", 4, partial(logistic, 2)
+        "Logistic L2, 20 penalties, 50,000 x 100", "LogisticRegressionCV", partial(logistic, 2)
     ),
     Workload(
         "Logistic L2, 20 penalties, 50,000 x 100, five classes",
         "LogisticRegressionCV",
-        6,
         partial(logistic, 5),
     ),
 ]

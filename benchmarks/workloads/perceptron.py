@@ -62,8 +62,9 @@ def pocket(tiny):
     )
 
 
+GROUP = "Perceptrons"
 WORKLOADS = [
-    Workload("PLA, 100 epochs, 200,000 x 100, float64", "Perceptron", 2, partial(pla, np.float64)),
-    Workload("PLA, 100 epochs, 200,000 x 100, float32", "Perceptron", 4, partial(pla, np.float32)),
-    Workload("Pocket, 2,000 cyclic updates, 100,000 x 50", "NumPy loop", 20, pocket),
+    Workload("PLA, 100 epochs, 200,000 x 100, float64", "Perceptron", partial(pla, np.float64)),
+    Workload("PLA, 100 epochs, 200,000 x 100, float32", "Perceptron", partial(pla, np.float32)),
+    Workload("Pocket, 2,000 cyclic updates, 100,000 x 50", "NumPy loop", pocket),
 ]

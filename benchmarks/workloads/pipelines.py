@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from sklearn import model_selection
-from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.impute import SimpleImputer
@@ -16,16 +15,21 @@ from sklearn.preprocessing import StandardScaler
 
 import eout
 from benchmarks.workloads import Race, Workload, correlated
+from benchmarks.workloads.leave_one_out import same_as_converged
 
-STEPS = {"scaler": [StandardScaler()], "imputer, scaler": [SimpleImputer(), StandardScaler()]}
-# Each learner's scorer, number of classes and target ratio in selection.
+STEPS = {
+    "scaler": [StandardScaler()],
+    "imputer": [SimpleImputer()],
+    "imputer, scaler": [SimpleImputer(), StandardScaler()],
+}
+# Each learner's scorer and number of classes.
 LEARNERS = {
-    "ridge": (Ridge(), "neg_mean_squared_error", 0, 500),
-    "LDA": (LinearDiscriminantAnalysis(), "accuracy", 2, 500),
-    "naive Bayes": (GaussianNB(), "accuracy", 2, 500),
-    "logistic": (LogisticRegression(), "neg_log_loss", 2, 40),
-    "neighbours, classes": (KNeighborsClassifier(), "accuracy", 2, 10),
-    "neighbours, numbers": (KNeighborsRegressor(), "neg_mean_squared_error", 0, 10),
+    "ridge": (Ridge(), "neg_mean_squared_error", 0),
+    "LDA": (LinearDiscriminantAnalysis(), "accuracy", 2),
+    "naive Bayes": (GaussianNB(), "accuracy", 2),
+    "logistic": (LogisticRegression(), "neg_log_loss", 2),
+    "neighbours, classes": (KNeighborsClassifier(), "accuracy", 2),
+    "neighbours, numbers": (KNeighborsRegressor(), "neg_mean_squared_error", 0),
 }
 
 
@@ -40,7 +44,7 @@ class Selector(SequentialFeatureSelector):
 
 def problem(steps, learner, shape):
     """Before an imputer, a tenth of the cells of every other column are missing."""
-    last, _, classes, _ = LEARNERS[learner]
+    last, _, classes = LEARNERS[learner]
     X, y = correlated(*shape, classes)
     if "imputer" in steps:
         X[:, ::2][np.random.default_rng(1).random(X[:, ::2].shape) < 0.1] = np.nan
@@ -66,15 +70,7 @@ def left_out(steps, learner, tiny):
     def agree(ours, theirs):
         if learner != "logistic":
             return np.allclose(ours, theirs, rtol=0, atol=1e-9)
-        # The peer is timed at its default tolerance, which stops short of the minimum. So the
-        # rows that differ most from it, and some others, are checked against converged refits.
-        gaps, tight = np.abs(ours - theirs).max(axis=1), clone(estimator)
-        tight[-1].set_params(solver="newton-cholesky", tol=1e-12)
-        for row in [*np.argsort(gaps)[-10:], *range(10)]:
-            tight.fit(np.delete(X, row, axis=0), np.delete(y, row))
-            if not np.allclose(ours[row], tight.predict_proba(X[[row]])[0], rtol=0, atol=1e-8):
-                return False
-        return gaps.max() < 1e-2
+        return same_as_converged(estimator, X, y, ours, theirs)
 
     return Race(
         lambda: eout.cross_val_predict(estimator, X, y, **options),
@@ -91,13 +87,16 @@ FORWARD = [
     *((steps, learner) for learner in list(LEARNERS)[:4] for steps in STEPS),
     *((steps, learner) for learner in list(LEARNERS)[4:] for steps in ("", "scaler")),
 ]
-LEFT_OUT = [*FORWARD[:8], ("scaler", "neighbours, classes")]
+LEFT_OUT = [
+    *(one for one in FORWARD[:12] if one[0] != "imputer"),
+    ("scaler", "neighbours, classes"),
+]
+GROUP = "Pipelines and nearest neighbours"
 WORKLOADS = [
     *(
         Workload(
             f"Pipeline, forward 2,000 x 20 to 6: {title(*one)}",
             "SequentialFeatureSelector",
-            LEARNERS[one[1]][3],
             partial(forward, *one),
         )
         for one in FORWARD
@@ -106,7 +105,6 @@ WORKLOADS = [
         Workload(
             f"Pipeline, leave-one-out 2,000 x 30: {title(*one)}",
             "cross_val_predict",
-            50,
             partial(left_out, *one),
         )
         for one in LEFT_OUT

@@ -41,7 +41,8 @@ def reading(make):
     return prepare
 
 
+GROUP = "Reading"
 WORKLOADS = [
-    Workload("Read CSV, 1,000,000 x 30 numbers", "polars.read_csv", 1 / 3, reading(numbers)),
-    Workload("Read CSV, 1,000,000 x 30 mixed", "polars.read_csv", 1 / 3, reading(mixed)),
+    Workload("Read CSV, 1,000,000 x 30 numbers", "polars.read_csv", reading(numbers)),
+    Workload("Read CSV, 1,000,000 x 30 mixed", "polars.read_csv", reading(mixed)),
 ]

@@ -16,10 +16,10 @@ from benchmarks.workloads import Race, Workload, correlated
 PEER = "SequentialFeatureSelector"
 SHAPES = {"forward": (5000, 40, 10), "backward": (5000, 25, 15)}
 LEARNERS = {
-    "ridge": (Ridge(), "neg_mean_squared_error", 0, 1000),
-    "LDA": (LinearDiscriminantAnalysis(), "accuracy", 2, 500),
-    "naive Bayes": (GaussianNB(), "accuracy", 2, 500),
-    "logistic": (LogisticRegression(), "neg_log_loss", 2, 15),
+    "ridge": (Ridge(), "neg_mean_squared_error", 0),
+    "LDA": (LinearDiscriminantAnalysis(), "accuracy", 2),
+    "naive Bayes": (GaussianNB(), "accuracy", 2),
+    "logistic": (LogisticRegression(), "neg_log_loss", 2),
 }
 
 
@@ -115,41 +115,40 @@ def mixed(whole_fit, tiny):
     return Race(ours, theirs, list.__eq__)
 
 
+GROUP = "Feature selection"
 WORKLOADS = [
     *(
         Workload(
             f"{direction.title()} {shape[0]:,} x {shape[1]} to {shape[2]}: {name}",
             PEER,
-            target,
             partial(stepwise, estimator, scoring, classes, direction, shape),
         )
-        for name, (estimator, scoring, classes, target) in LEARNERS.items()
+        for name, (estimator, scoring, classes) in LEARNERS.items()
         for direction, shape in SHAPES.items()
     ),
-    Workload("Forward 5,000 x 40 to 10: logistic, screened, all of eout.fit", PEER, 50, screened),
+    Workload("Forward 5,000 x 40 to 10: logistic, screened, all of eout.fit", PEER, screened),
     Workload(
         "Forward 200,000 x 20 to 5: ridge",
         PEER,
-        200,
-        partial(stepwise, *LEARNERS["ridge"][:3], "forward", (200_000, 20, 5)),
+        partial(stepwise, *LEARNERS["ridge"], "forward", (200_000, 20, 5)),
     ),
     *(
         Workload(
             f"Forward 5,000 x 20 to 5: {name}, five classes",
             PEER,
-            30 if name == "logistic" else None,
             partial(stepwise, *LEARNERS[name][:2], 5, "forward", (5000, 20, 5)),
         )
         for name in ("LDA", "naive Bayes", "logistic")
     ),
-    Workload("Floating forward 5,000 x 40 to 10: ridge", "mlxtend", None, floating),
+    Workload("Floating forward 5,000 x 40 to 10: ridge", "mlxtend", floating),
     Workload(
-        "Forward 5,000 x 20 to 5: ridge, categories and gaps", "mlxtend", 300, partial(mixed, True)
+        "Forward 5,000 x 20 to 5: ridge, categories and gaps, all of eout.fit",
+        "mlxtend",
+        partial(mixed, True),
     ),
     Workload(
-        "Pipeline, forward 5,000 x 20 to 5: ridge, categories and gaps",
+        "Forward 5,000 x 20 to 5: ridge, categories and gaps, SequentialSelector",
         "mlxtend",
-        300,
         partial(mixed, False),
     ),
 ]
