@@ -1,6 +1,7 @@
 """Every kind of predictor, input and rule gives one answer from the model file, SQL and ONNX, or
 is refused with a remedy."""
 
+from dataclasses import replace
 from typing import get_args
 
 import pytest
@@ -10,7 +11,7 @@ from eout.export.onnx.inputs import block
 from eout.export.onnx.rules import answers
 from eout.export.onnx.scores import scores
 from eout.features.inputs import Input
-from eout.model.model import rule_of
+from eout.model.model import output_rule
 from eout.model.predictors import KINDS
 from eout.model.rules import Rule
 from eout.model.storage import dumps, loads
@@ -35,6 +36,8 @@ def models():
         weights = enumerate(KINDS, 1)
         parts = [made.part(kind, n, columns=("age", "town"), weight=w / 3) for w, kind in weights]
         yield from made.with_each_rule(made.model(parts, n))
+    card = replace(made.part("additive", 2, columns=("age", "town")), learner="scorecard")
+    yield from made.with_each_rule(made.model([card], 2))
 
 
 def refusal(check, *arguments):
@@ -67,7 +70,7 @@ def test_those_models_hold_every_kind_of_input_and_rule():
     every = list(models())
     inputs = {type(entry) for model in every for part in model.parts for entry in part.inputs}
     assert inputs == set(get_args(Input))
-    assert {type(rule_of(model)) for model in every} == concrete(Rule)
+    assert {type(output_rule(model)) for model in every} == concrete(Rule)
 
 
 @pytest.mark.parametrize("write", [block, scores, answers])

@@ -77,6 +77,7 @@ def test_the_card_adds_up_to_the_model(positive, cost):
     scores = np.array([by_hand(text.decode(), row) for row in fresh.iter_rows(named=True)])
     chances = model.predict_proba(fresh)[:, model.classes.index(positive)]
     np.testing.assert_allclose((1 - chances) / chances, 50 * 2 ** ((scores - 600) / 20), rtol=1e-8)
+    assert model.predict_table(fresh)["points"].to_list() == scores.tolist()
     assert len(set(chances)) == len(set(scores))
     assert ((model.predict(fresh) == positive) == (scores <= card.cut_off)).all()
     cells = [cell for line in csv.reader(io.StringIO(text.decode())) for cell in line]
@@ -91,6 +92,7 @@ def test_the_card_adds_up_to_the_model(positive, cost):
         database.executemany("INSERT INTO data VALUES (?, ?, ?, ?, ?)", rows)
         found = pl.read_database(to_sql(model).text, database, infer_schema_length=None)
     np.testing.assert_allclose(found[f"probability_{positive}"], chances, rtol=1e-12)
+    assert found["points"].to_list() == scores.tolist()
 
 
 def test_the_report_gives_the_evidence_of_each_line():

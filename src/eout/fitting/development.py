@@ -18,9 +18,8 @@ from eout.fitting.profile import Profile, moved
 from eout.fitting.target import positive_of
 from eout.learners.learner import Learner
 from eout.measures.loss import Loss
-from eout.model.card import is_card
 from eout.model.decisions import Decision
-from eout.model.model import Model, Part
+from eout.model.model import Model, Part, is_card
 from eout.model.reference import usual_of
 from eout.model.storage import as_saved
 from eout.parallel.runner import Runner

@@ -22,7 +22,7 @@ from eout.learners.bins import Axis, level_axis, round_cuts, table_tree
 from eout.learners.learner import Learner, Setting
 from eout.learners.trees import joined
 from eout.learners.work import FitSize
-from eout.model.card import POINT, exactly, log_odds
+from eout.model.points import POINT, exactly, log_odds
 from eout.model.predictors import Additive, Predictor
 from eout.solvers.logistic import logistic_path
 from eout.solvers.ridge import ridge_path
@@ -80,7 +80,8 @@ def _columns(training: Training, X: Floats) -> list[_Column]:
             axis = level_axis(layout, block)
             missing = axis.flags.index(block[-1]) if layout.gaps[block[-1]] else None
             axes.append((axis, missing))
-        elif layout.scaled[block].sum() == 1:
+        elif layout.scaled[block].sum() == 1 or layout.known[block[0]]:
+            # A category of many levels is binned by its first score, which is the levels' effect.
             j = int(block[layout.scaled[block]][0])
             flags = (int(layout.flag[j]),) if layout.flag[j] >= 0 else ()
             cuts = round_cuts(X[~X[:, flags].any(axis=1), j], FINE_BINS)

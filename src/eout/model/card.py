@@ -4,7 +4,6 @@ The higher the score, the less likely is the positive class.
 """
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -16,32 +15,12 @@ from eout.arrays import Floats, Ints
 from eout.errors import InputError
 from eout.features.inputs import Input, blocks, encode, numbers
 from eout.model.links import linked
-from eout.model.model import Model, positive_code, rule_of
+from eout.model.model import Model, is_card, positive_code, rule_of
+from eout.model.points import ANCHOR_ODDS, ANCHOR_SCORE, DOUBLING, POINT, log_odds
 from eout.model.predictors import Additive
 from eout.table.typed.dates import moment_of
 from eout.table.typed.types import ColumnType
 from eout.text import quoted
-
-ANCHOR_SCORE, ANCHOR_ODDS, DOUBLING = 600, 50, 20
-
-
-def exactly(value: float) -> float:
-    """The nearest multiple of 2**-40. Sums of such numbers are exact in any order, so rows of
-    equal score get the very same probability, in NumPy and in any database."""
-    return round(value * 2**40) / 2**40
-
-
-# The log-odds that one point is worth.
-POINT = exactly(math.log(2) / DOUBLING)
-
-
-def log_odds(score: int) -> float:
-    """Of the positive class.
-
-    >>> [round(math.exp(-log_odds(score))) for score in (580, 600, 620)]
-    [25, 50, 100]
-    """
-    return (ANCHOR_SCORE - score) * POINT - exactly(math.log(ANCHOR_ODDS))
 
 
 @dataclass(frozen=True)
@@ -93,10 +72,6 @@ class Card:
         if self.cut_off is None:
             return "The model gives the same answer at every score."
         return f"The answer is {quoted(self.positive)} at a score of {self.cut_off} or less."
-
-
-def is_card(model: Model) -> bool:
-    return model.learner == "scorecard"
 
 
 def card_of(model: Model) -> Card:

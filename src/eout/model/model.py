@@ -15,6 +15,7 @@ from eout.features.inputs import LevelInput, NumberInput, encode
 from eout.model.decisions import Decision
 from eout.model.ids import id_columns, keeping_text, with_shift_warning
 from eout.model.part import Part as Part
+from eout.model.points import WithPoints
 from eout.model.reasons.ranking import Explainer, check_reasons
 from eout.model.reasons.typical import Typical
 from eout.model.rules import Clipped, LeastCost, Rule
@@ -205,7 +206,7 @@ class Model:
         mean /= sum(part.weight for part in self.parts)
         if n_classes:
             mean[np.isnan(mean).any(axis=1)] = 1 / n_classes
-        rule, probabilities = rule_of(self), mean if self.has_probabilities else None
+        rule, probabilities = output_rule(self), mean if self.has_probabilities else None
         return Predictions(
             rule.decide(mean), probabilities, self._tallies(frame), rule.columns(mean)
         )
@@ -237,6 +238,17 @@ def rule_of(model: Model) -> Rule:
     if model.decision is None:
         return base
     return model.decision.rule(base, model.classes, positive_code(model))
+
+
+def output_rule(model: Model) -> Rule:
+    """The rule that gives all of a model's output columns, which for a scorecard include points."""
+    rule, positive = rule_of(model), positive_code(model)
+    scored = is_card(model) and positive is not None and len(model.classes) == 2
+    return WithPoints(rule, positive or 0) if scored else rule
+
+
+def is_card(model: Model) -> bool:
+    return model.learner == "scorecard"
 
 
 def explainer_of(model: Model) -> Explainer:

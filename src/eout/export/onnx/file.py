@@ -15,7 +15,7 @@ from eout.export.onnx.inputs import block, check_inputs
 from eout.export.onnx.rules import answers
 from eout.export.onnx.scores import linked, scores
 from eout.features.inputs import Input
-from eout.model.model import Model, Part, rule_of
+from eout.model.model import Model, Part, output_rule
 from eout.results import Finding
 from eout.table.typed.notices import about_columns
 from eout.text import quoted
@@ -39,7 +39,7 @@ def to_onnx(model: Model) -> Exported:
     inputs: dict[str, list[Input]] = {name: [] for name in model.features}
     for entry in (entry for part in model.parts for entry in part.inputs):
         inputs[entry.column].append(entry)
-    graph, rule, n_classes = Graph(model.features), rule_of(model), len(model.classes)
+    graph, rule, n_classes = Graph(model.features), output_rule(model), len(model.classes)
     cells = {one.name: read(graph, one, inputs[one.name]) for one in model.schema.columns}
     mean = _mean(model.parts, cells, n_classes)
     found = answers(rule, mean)

@@ -8,6 +8,7 @@ import numpy as np
 from eout.errors import InputError
 from eout.export.onnx.graph import Value
 from eout.model.decisions import LABEL_SEPARATOR, Abstention, Intervals, LabelSets, Threshold
+from eout.model.points import LEAST_PROBABILITY, POINT, WithPoints, log_odds
 from eout.model.rules import Clipped, LeastCost
 
 # A runtime adds up trees in another order than NumPy, which must not break a tie between classes.
@@ -82,3 +83,11 @@ def _intervals(rule: Intervals, outputs: Value) -> Answers:
     ends = {"lower": centre - radius, "upper": centre + radius}
     held = {name: answers(rule.base, end.as_column()).prediction for name, end in ends.items()}
     return Answers(centre, {name: (end, float) for name, end in held.items()})
+
+
+@answers.register
+def _with_points(rule: WithPoints, outputs: Value) -> Answers:
+    found, logs = answers(rule.base, outputs), outputs.at_least(LEAST_PROBABILITY).op("Log")
+    against = logs.column(1 - rule.positive) - logs.column(rule.positive)
+    points = ((against + log_odds(0)) / POINT).op("Round").cast(int)
+    return Answers(found.prediction, found.columns | {"points": (points, int)})

@@ -8,7 +8,7 @@ from eout.export.sql.dialects import Dialect
 from eout.export.sql.layout import Subquery, case, indented, total
 from eout.export.sql.rules import decision, first_greatest, further, times
 from eout.model.links import LARGEST_LOG, LEAST_PROBABILITY
-from eout.model.model import Model, Part, rule_of
+from eout.model.model import Model, Part, output_rule
 from eout.model.rules import Rule
 from eout.text import listed, quoted
 
@@ -59,7 +59,7 @@ def answer(model: Model, scores: Sequence[Sequence[str]], sql: Dialect) -> Answe
     }
     meanings = [_meaning(model, *pair) for pair in zip(model.parts, prefixes, strict=True)]
     steps = [Subquery("scores", " ".join(meanings), columns)]
-    rule, labels = rule_of(model), _labels(model, sql)
+    rule, labels = output_rule(model), _labels(model, sql)
     if not model.classes:
         amounts = [_amount(part, own[0], sql) for part, own in zip(model.parts, names, strict=True)]
         return steps, _answers(rule, [_mean(model, amounts, sql)], labels, sql), []

@@ -15,7 +15,7 @@ from eout.export.sql.layout import SOURCE, Subquery, comment, identifier, table_
 from eout.export.sql.pieces import pieces_of
 from eout.export.sql.scores import refusal, size
 from eout.features.inputs import Input
-from eout.model.model import Model, rule_of
+from eout.model.model import Model, output_rule
 from eout.results import Finding
 from eout.table.typed.notices import about_columns
 from eout.text import counted, did_you_mean, listed, quoted
@@ -39,7 +39,7 @@ def to_sql(model: Model, dialect: str = "sqlite", table: str = "data") -> Query:
             f"--dialect cannot be {quoted(dialect)}. {did_you_mean(dialect, DIALECTS)}"
         )
     sql, source = DIALECTS[dialect](), table_name(table)
-    names = ["prediction", *rule_of(model).columns(np.empty((0, len(model.classes) or 1)))]
+    names = ["prediction", *output_rule(model).columns(np.empty((0, len(model.classes) or 1)))]
     names += [f"probability_{label}" for label in model.classes if model.has_probabilities]
     levels = levels_of(model)
     pieces = pieces_of(model, levels, sql)
@@ -201,7 +201,7 @@ def _heading(model: Model, sql: Dialect, findings: Sequence[Finding]) -> str:
     ]
     lines += [f"Model file SHA-256: {model.digest}"] if model.digest else []
     lines += [class_key(model)] if model.classes else []
-    lines += filter(None, [rule_of(model).note(model.classes)])
+    lines += filter(None, [output_rule(model).note(model.classes)])
     if any(column.kind == "number" for column in used_columns(model)):
         lines.append("Text with a currency sign or thousands marks counts as a missing number.")
     return "\n".join(map(comment, [*lines, *(finding.message for finding in findings)]))

@@ -15,6 +15,7 @@ from eout.model.decisions import (
     Stored,
     Threshold,
 )
+from eout.model.points import LEAST_PROBABILITY, POINT, WithPoints, log_odds
 from eout.model.rules import Clipped, LeastCost, Rule
 
 # A smaller cost times a small probability could underflow.
@@ -42,7 +43,9 @@ def _cheapest(rule: LeastCost, outputs: Sequence[str], labels: Sequence[str], sq
 
 
 @decision.register
-def _as_before(rule: Stored, outputs: Sequence[str], labels: Sequence[str], sql: Dialect) -> str:
+def _as_before(
+    rule: Stored | WithPoints, outputs: Sequence[str], labels: Sequence[str], sql: Dialect
+) -> str:
     return decision(rule.base, outputs, labels, sql)
 
 
@@ -94,6 +97,14 @@ def _interval(rule: Intervals, outputs: Sequence[str], sql: Dialect) -> dict[str
     radius = f"{sql.double(stored.threshold)} * ({total([sql.double(points[0][1]), *ramps])})"
     ends = {"lower": f"{centre} - {radius}", "upper": f"{centre} + {radius}"}
     return {name: decision(rule, [end], (), sql) for name, end in ends.items()}
+
+
+@further.register
+def _points(rule: WithPoints, outputs: Sequence[str], sql: Dialect) -> dict[str, str]:
+    logs = [f"ln({sql.greatest([share, sql.double(LEAST_PROBABILITY)])})" for share in outputs]
+    against = f"{logs[1 - rule.positive]} - {logs[rule.positive]}"
+    score = f"({against} + {sql.number(log_odds(0))}) / {sql.number(POINT)}"
+    return further(rule.base, outputs, sql) | {"points": f"CAST(round({score}) AS INTEGER)"}
 
 
 def first_greatest(items: Sequence[str], results: Sequence[str], sql: Dialect) -> str:

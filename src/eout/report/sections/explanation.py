@@ -5,8 +5,7 @@ from functools import singledispatch
 import polars as pl
 
 from eout.diagnose.reliance import reliance
-from eout.model.card import is_card
-from eout.model.model import Model
+from eout.model.model import Model, is_card
 from eout.model.predictors import Additive, Linear, Predictor, Trees
 from eout.report.blocks import Cell, Panel, Row, Table
 from eout.report.sections.additive import additive_panel

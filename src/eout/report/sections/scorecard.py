@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Floats, Ints
-from eout.model.card import Characteristic, card_of, log_odds
+from eout.model.card import Characteristic, card_of
 from eout.model.model import Model
+from eout.model.points import log_odds
 from eout.report.blocks import Cell, Panel, Row, Table
 from eout.report.units import cut, signed
 from eout.text import figure, percent, quoted
