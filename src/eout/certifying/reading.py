@@ -14,11 +14,13 @@ from eout.certifying.columns import answers_in_columns
 from eout.certifying.saved_model import answers_of_saved
 from eout.certifying.scores import marked_answers, with_scores
 from eout.errors import InputError
+from eout.findings.columns import repeated_id_findings
+from eout.findings.identifiers import repeating_ids
 from eout.holdout.origin import UNREADABLE, stored_result
 from eout.measures.options import THRESHOLD_GUARANTEES, ClaimOptions
 from eout.source.opening import opened
 from eout.source.resources import Resources
-from eout.source.source import whole_columns
+from eout.source.source import Source, whole_columns
 from eout.table.cells import Cells
 from eout.table.options import ReadOptions, TableSource
 from eout.text import quoted
@@ -51,13 +53,25 @@ def read_answers(
     resources: Resources,
     reading: ReadOptions,
 ) -> Answers:
-    if subjects.model is not None:
-        saved = Trained.of(subjects.model)
-        with opened(table, reading, resources, saved.model.schema) as (source, _):
-            return answers_of_saved(saved, source, subjects.target, claims)
+    saved = None if subjects.model is None else Trained.of(subjects.model)
+    schema = None if saved is None else saved.model.schema
+    with opened(table, reading, resources, schema) as (source, _):
+        if saved is None:
+            answers = _in_columns(table, source, subjects, claims)
+        else:
+            answers = answers_of_saved(saved, source, subjects.target, claims)
+        if claims.groups is not None or (saved and saved.model.groups is not None):
+            return answers
+        # Of a streamed table, only the first rows are looked at.
+        ids = repeated_id_findings(repeating_ids(source.head.frame))
+        return replace(answers, findings=(*answers.findings, *ids))
+
+
+def _in_columns(
+    table: TableSource, source: Source, subjects: Subjects, claims: ClaimOptions
+) -> Answers:
     named = [subjects.target, *subjects.pred, *subjects.score, *subjects.correct, claims.groups]
-    with opened(table, reading, resources) as (source, _):
-        cells = whole_columns(source, [name for name in (*named, *claims.by) if name is not None])
+    cells = whole_columns(source, [name for name in (*named, *claims.by) if name is not None])
     if claims.groups is None and source.head.columns[:4] == ["row", "truth", "prediction", "group"]:
         raise InputError(f"{table} is the hold-out of a run with groups. Add --groups group.")
     if "prediction" in _named(cells, subjects.pred) and _chose_threshold(table):

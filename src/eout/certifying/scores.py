@@ -10,6 +10,7 @@ from eout.arrays import Floats
 from eout.certifying.answers import Answers
 from eout.certifying.columns import digest_of, read_numbers
 from eout.errors import InputError
+from eout.findings.duplicates import repeats_beyond_chance
 from eout.measures.error_rate import ErrorRate
 from eout.measures.marks import LostMarks
 from eout.results import Finding
@@ -52,6 +53,7 @@ def with_scores(answers: Answers, cells: Cells, names: Sequence[str]) -> Answers
         scores[name] = np.where(
             missing, np.where(answers.truth == positive, -1, 1) * np.inf, values
         )
+        notes += _backwards(name, values, answers)
         if len(answers.classes) == 2 and 0 <= np.nanmin(values) <= np.nanmax(values) <= 1:
             chance = scores[name].clip(0, 1)
             probabilities[name] = np.column_stack([1 - chance, chance][:: 1 if positive else -1])
@@ -62,6 +64,25 @@ def with_scores(answers: Answers, cells: Cells, names: Sequence[str]) -> Answers
         digests=answers.digests | {name: digest_of(cells, name) for name in names},
         findings=(*answers.findings, *notes),
     )
+
+
+def _backwards(name: str, scores: Floats, answers: Answers) -> list[Finding]:
+    """A finding if the positive rows clearly score lower, as bad loans do on a credit score."""
+    known = np.isfinite(scores) & (answers.truth >= 0)
+    scores, positive = scores[known], answers.truth[known] == answers.positive
+    if not len(scores):
+        return []
+    middle = np.median(scores)
+    high = scores > middle if middle < scores.max() else scores >= middle
+    below, above = positive[~high], positive[high]
+    if not repeats_beyond_chance(below.sum(), len(below), above.sum(), len(above), margin=1):
+        return []
+    label = quoted(answers.classes[answers.positive or 0])
+    message = (
+        f"High values of {quoted(name)} are taken to mean {label}, but those rows mostly have low "
+        "ones. If the score runs the other way, put 1 minus it in a column and certify that."
+    )
+    return [Finding("reversed_score", name, message)]
 
 
 def marked_answers(cells: Cells, names: Sequence[str]) -> Answers:

@@ -258,12 +258,16 @@ def _date_findings(names: list[str]) -> list[Finding]:
 
 
 def _group_findings(roles: Mapping[str, str]) -> list[Finding]:
+    grouping = ("repeating_id", "grouping", "query")
+    return repeated_id_findings([name for name, role in roles.items() if role in grouping])
+
+
+def repeated_id_findings(names: Collection[str]) -> list[Finding]:
     messages = {
         name: f"{quoted(name)} looks like an id that repeats. If rows with one id belong together, "
         f"and the model is meant for new ids, the result is too good unless you give "
         f"{suggested('--groups', name)}."
-        for name, role in roles.items()
-        if role in ("repeating_id", "grouping", "query")
+        for name in names
     }
     return per_column("repeated_id", messages, "look like ids that repeat; see --groups.")
 

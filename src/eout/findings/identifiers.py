@@ -73,6 +73,16 @@ def _named_role(distinct: int, filled: int) -> Role | None:
     return "repeating_id" if filled <= 10 * distinct else "grouping"
 
 
+def repeating_ids(frame: pl.DataFrame) -> list[str]:
+    """The columns, typed or not, that are named as ids but hold each id several times."""
+    named = (column.drop_nulls() for column in frame if has_id_name(column.name))
+    return [
+        column.name
+        for column in named
+        if _named_role(column.n_unique(), len(column)) in ("repeating_id", "grouping")
+    ]
+
+
 def word_role(column: pl.Series, distinct: int, filled: int, *, is_text: bool) -> Role | None:
     """The role of a text column, if it is not a category to learn from."""
     if distinct >= 5 and has_id_name(column.name) and (role := _named_role(distinct, filled)):

@@ -12,7 +12,8 @@ LOUD = ("target_leak", "repeated_look", "near_copies", "shared_ids", "different_
 _GRAVE = (
     *("constant_answer", "perfect_predictor", "strong_predictor", "repeated_id"),
     *("duplicate_rows", "looks_unchecked", "lopsided_split", "later_dates", "target_held"),
-    *("separation", "collinear", "monotone_cost", "penalty_unused"),
+    *("separation", "collinear", "few_groups", "monotone_cost", "penalty_unused"),
+    *("overlap_in_time", "reversed_score"),
 )
 _RANKS = (
     LOUD,

@@ -85,7 +85,7 @@ def _measures(result: Certification, max_error: float | None) -> Iterator[str]:
             yield from block("Subgroups", whose + lines)
         own, required = result.certificates.get(name), result.requirements[name]
         gate = conditions("error" if own is None else own.loss, max_error, own, required)
-        if lines := gate_lines(gate if required else ()):
+        if lines := gate_lines(gate if required or whose else ()):
             yield from block("Gate", [f"for {quoted(name)}, {lines[0]}"] if whose else lines)
     if any(result.measures[name] for name in names[MOST_MODELS_SHOWN:]):
         yield from block("", ["--json has the measures of the other models."])
