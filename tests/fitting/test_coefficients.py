@@ -148,6 +148,27 @@ def test_a_level_that_separates_is_named_and_the_other_effects_stand(sm):
     assert "starts at" not in page
 
 
+def test_missing_cells_that_separate_are_told_apart_from_their_column():
+    frame, score, rng = patients()
+    first = pl.int_range(pl.len())
+    # Each column's blank rows have both outcomes, but those that lack only "age" all lived.
+    table = with_outcome(frame, score, rng).with_columns(
+        pl.when(first >= 60).then("age"),
+        pl.when(first >= 40).then("income"),
+        y=pl.when(first.is_between(40, 59)).then(pl.lit("lived")).otherwise("y"),
+    )
+    result = eout.fit(table, "y", models="logistic", **PLAIN)
+    (finding,) = (one for one in result.findings if one.code == "separation")
+    assert 'missing "age", missing "income"' in finding.message
+
+
+@pytest.mark.parametrize(("centres", "said"), [(4, True), (40, False)])
+def test_intervals_that_rest_on_few_groups_get_a_finding(centres, said):
+    table = with_outcome(*patients()).with_columns(centre=pl.int_range(pl.len()) % centres)
+    result = eout.fit(table, "y", models="logistic", groups="centre", **PLAIN)
+    assert ("few_groups" in {one.code for one in result.findings}) == said
+
+
 @pytest.mark.parametrize("alone", [True, False])
 def test_complete_separation_gives_no_odds_ratio(alone):
     a, b = np.random.default_rng(0).normal(size=(2, 200))

@@ -186,6 +186,14 @@ def test_time_holds_out_the_latest_rows_and_certifies_nothing():
     assert result.estimate.lower < result.estimate.value < result.estimate.upper < 0.3
 
 
+@pytest.mark.parametrize("long_lived", [True, False])
+def test_groups_that_span_the_split_in_time_get_a_finding(long_lived):
+    day = np.arange(300)
+    table = loans().with_columns(day=day, car=day % 50 if long_lived else day // 6)
+    result = fit(table, time="day", groups="car")
+    assert ("overlap_in_time" in {one.code for one in result.findings}) == long_lived
+
+
 def test_nested_cross_validation_undoes_the_searchs_optimism():
     rng = np.random.default_rng(1)
     table = pl.DataFrame(rng.normal(size=(60, 200))).with_columns(y=np.arange(60) % 2)

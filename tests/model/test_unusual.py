@@ -49,6 +49,7 @@ HEIGHT, FIRST = pl.col("height"), pl.int_range(pl.len())
 FAULTS = {
     "blank": ("height", pl.lit(None, pl.Float64), "is blank in every row"),
     "partly blank": ("height", pl.when(FIRST >= 900).then(HEIGHT), "in 900 of 3,000 rows"),
+    "newly blank": ("height", pl.when(FIRST >= 90).then(HEIGHT), "in 90 of 3,000 rows"),
     "blank category": ("town", pl.lit(""), "is blank"),
     "blanker than usual": ("gaps", pl.when(FIRST < 600).then("gaps"), "% of the training rows"),
     "smaller unit": ("height", HEIGHT * 10, "far outside"),

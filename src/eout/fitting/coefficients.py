@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Bools, Ints
-from eout.diagnose.coefficients import Coefficients, Estimation
+from eout.diagnose.coefficients import Coefficients, Effect, Estimation
 from eout.diagnose.covariance import Covariance
 from eout.diagnose.information import Information
 from eout.features.basis import Basis
@@ -213,11 +213,31 @@ def separation_findings(coefficients: Coefficients | None) -> list[Finding]:
         if own:
             found.append(Finding("separation", name, message))
     for problem, message in _UNNAMED.items():
-        names = (x.column for x in coefficients.effects if x.problem == problem and x.column)
-        columns = [quoted(name) for name in dict.fromkeys(names)]
+        terms = (x for x in coefficients.effects if x.problem == problem and x.column)
+        columns = list(dict.fromkeys(_named(x, problem) for x in terms))
         if columns and not (problem == "separation" and found):
             found.append(Finding(problem, None, message.format(listed(columns))))
     return found
+
+
+def _named(effect: Effect, problem: str) -> str:
+    """A column's other terms can have odds ratios although its missing cells have none."""
+    blank = effect.kind == "missing" and problem == "separation"
+    return f"{'missing ' if blank else ''}{quoted(effect.column)}"
+
+
+def few_groups_findings(coefficients: Coefficients | None, groups: int | None) -> list[Finding]:
+    """A finding if a table for a paper has cluster-robust intervals that rest on few groups."""
+    if coefficients is None or coefficients.intervals not in ("confidence", "conditional"):
+        return []
+    if groups is None or groups >= FEW_GROUPS:
+        return []
+    message = (
+        "The coefficients' intervals are cluster-robust, but rest on only "
+        f"{counted(groups, 'group')}. With under {FEW_GROUPS} they can be far too narrow. For a "
+        "few centres, leave out --groups and keep the column in the model."
+    )
+    return [Finding("few_groups", None, message)]
 
 
 _UNNAMED = {

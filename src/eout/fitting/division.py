@@ -7,7 +7,7 @@ import numpy as np
 
 from eout.arrays import Array, Ints
 from eout.errors import InputError
-from eout.findings.lopsided import lopsided_split
+from eout.findings.lopsided import lopsided_split, overlap_in_time
 from eout.findings.target import missing_target
 from eout.fitting.ids import Ids, id_keys
 from eout.fitting.options import Options
@@ -165,7 +165,8 @@ def _divided(source: Source, options: Options, fewest: int, purpose: str) -> Div
     if options.claims.groups is None and options.split.time is None and options.split.id is None:
         development, holdout = _keyed_sides(labelled, count, options.split.holdout)
     else:
-        development, holdout = _listed_sides(source, labelled, chunks, options)
+        development, holdout, notes = _listed_sides(source, labelled, chunks, options)
+        findings += notes
     return Division(starts[-1], development, holdout, tuple(findings))
 
 
@@ -181,7 +182,7 @@ def _keyed_sides(labelled: KeyedRows, count: int, share: float | None) -> tuple[
 
 def _listed_sides(
     source: Source, labelled: KeyedRows, chunks: list[_Marks], options: Options
-) -> tuple[Side, Side]:
+) -> tuple[Side, Side, list[Finding]]:
     """The same with ids, groups or times. The `chunks` are used up, to free their memory."""
     rows = len(labelled.span)
     positions = np.delete(
@@ -194,7 +195,7 @@ def _listed_sides(
             chunks.clear()
             size = holdout_size(len(positions), options.split.holdout)
             held, rest = np.split(positions[ids.argsort()], [size])
-            return Side(rest), Side(held)
+            return Side(rest), Side(held), []
     if options.claims.groups is None:
         keys = row_keys(positions, options.split.seed) if ids is None else ids
     else:
@@ -219,7 +220,10 @@ def _listed_sides(
         own = keys[rows]
         return Side(positions[rows], own, own)
 
-    return side(split.development), side(split.holdout)
+    notes = []
+    if times is not None and (groups := options.claims.groups) is not None:
+        notes = overlap_in_time(times[split.development], times[split.holdout], groups)
+    return side(split.development), side(split.holdout), notes
 
 
 def _marks(

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from eout.findings.duplicates import duplicate_rows
-from eout.fitting.coefficients import coefficients_of, separation_findings
+from eout.fitting.coefficients import coefficients_of, few_groups_findings, separation_findings
 from eout.fitting.development import Job, constraint_findings, develop
 from eout.fitting.division import divide
 from eout.fitting.estimating import nested_estimate, search_estimate
@@ -172,6 +172,7 @@ def _run(job: Job, table: TableSource, progress: Progress, tables: ExitStack) ->
     trained = rows + division.holdout if refitted else rows
     coefficients = coefficients_of(job, development, model, trained, refitted=refitted)
     findings += separation_findings(coefficients)
+    findings += few_groups_findings(coefficients, trained.n_groups)
     own_score = search_estimate(job, development, rows, loss)
 
     def estimator(progress: Progress) -> Estimate | None:

@@ -68,7 +68,9 @@ class BlankCells(_Counted):
     def is_notable(self) -> bool:
         usual = self.usual.missing
         lost = self.count / self.rows >= usual + LOST_SHARE * (1 - usual)
-        return lost and (usual == 0 or self._beyond_chance(self.count, usual))
+        unlikely = self._beyond_chance(self.count, usual)
+        # Where training saw no blank, the model has learned nothing about one, so fewer will do.
+        return (lost or unlikely) if usual == 0 else (lost and unlikely)
 
     def message(self) -> str:
         usual = self.usual.missing
