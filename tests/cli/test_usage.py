@@ -37,6 +37,7 @@ EVERY_COMMAND = [
         ("fit t.csv --target y --range 1", "--range needs 2 values."),
         ("inspect t.csv --missing --json", "--missing needs a value before --json."),
         ("certify t.csv --target y --pred a b", 'unexpected argument "b". Repeat an option'),
+        ("fit t.csv --target y --groups a --groups b", "takes one value. If two columns"),
         ("plan --max-error 5%", "Write a share as 0.05"),
         ("fit t.csv --target y --seed x", '--seed takes a whole number, not "x".'),
         ("theory bound --n many", '--n "many" is not a whole number'),

@@ -6,8 +6,10 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import logit
 from scipy.stats import binomtest
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
 import eout
 from eout.text import figure, percent
@@ -41,6 +43,7 @@ def test_the_figures_equal_scikit_learns(loans, saved, positive, groups):
     shown = dict(page.numbers("measures").select("measure", "observed").rows())
     assert shown == pytest.approx(expected, rel=1e-5)
     assert f'AUC {figure(expected["auc"])}: a random "{positive}" row' in page.text
+    assert f"expected events is an estimated {weights @ y / (weights @ scores):.2f}" in page.text
     average = metrics.average_precision_score(y, scores, **given)
     assert f"average precision is {figure(average)}" in page.text
     false, true, _ = metrics.roc_curve(y, scores, drop_intermediate=False, **given)
@@ -208,3 +211,17 @@ def test_every_figure_can_be_saved_and_names_stay_text(loans, saved):
             assert not re.search(rb'(?m)(^|,)"?[=@+]', content)
     legend = ElementTree.fromstring(page.files["kolmogorov-smirnov-distance.svg"]).itertext()
     assert "\"=cmd|'<a>'\" rows" in legend
+
+
+def test_a_calibration_slope_that_a_few_certain_mistakes_spoil_says_so(saved):
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.05, 0.95, 400)
+    ill = rng.random(400) < risk
+    risk[:6], ill[:6] = 1e-9, True
+    eout.certify_table(pl.DataFrame({"ill": ill, "risk": risk}), "ill", score="risk", out="out")
+    text = saved("out").text
+    assert "almost certain, and wrong, on 6 rows" in text
+    slopes = [float(one) for one in re.findall(r"slope is (?:an estimated )?(\d\.\d\d)", text)]
+    log_odds = logit(risk.clip(1e-6))[:, None]
+    lines = [LogisticRegression(C=np.inf).fit(log_odds[skip:], ill[skip:]) for skip in (0, 6)]
+    assert slopes == pytest.approx([line.coef_[0, 0] for line in lines], abs=0.006)

@@ -54,7 +54,8 @@ def command(
     pred
         A column of predictions. Give two to compare them where they disagree.
     score
-        A column with the probability of the predicted class or, for two classes, of either one.
+        A column of probabilities. By itself, it is the probability of yes (or 1), and the model
+        answers yes from 0.5. Beside --pred, it is that of the predicted class, or of either of two.
     judge
         A column of cheap but imperfect labels, such as a language model's.
     judge_error

@@ -43,7 +43,8 @@ def command(
     target
         The column of true values, if its name differs from the model's target.
     max_error
-        The limit on the error to watch, in place of the certified one. Later batches keep it.
+        The limit to watch, in place of the certified one and in its units. For amounts, that is by
+        default the size that 90% of errors stay within. Later batches keep it.
     confidence
         The probability of never raising a false alarm; 0.95 by default. Later batches keep it.
     json

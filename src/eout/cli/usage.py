@@ -10,6 +10,7 @@ from cyclopts import (
     CoercionError,
     CycloptsError,
     MissingArgumentError,
+    RepeatArgumentError,
     UnusedCliTokensError,
 )
 
@@ -18,6 +19,11 @@ from eout.text import listed, quoted
 
 _OPTION = re.compile(r"--?[^\W\d][\w-]*(?==|$)")
 _NUMBERS = {float: "a number", int: "a whole number"}
+_INSTEAD_OF_REPEATING = {
+    "--groups": " If two columns together name a group, join them into one column.",
+    "--model": " To compare models, put each one's predictions in a column and repeat --pred.",
+    "--models": " Separate the learners with commas.",
+}
 
 
 def dispatch(app: App, words: Sequence[str]) -> int:
@@ -87,6 +93,9 @@ def _reworded(error: CycloptsError, words: Sequence[str]) -> str:
             return f"{argument.name} is required."
         count = argument.token_count()[0]
         return f"{argument.name} needs {'a value' if count == 1 else f'{count} values'}."
+    if isinstance(error, RepeatArgumentError) and error.token.keyword:
+        name = error.token.keyword
+        return f"{name} is given twice, but takes one value.{_INSTEAD_OF_REPEATING.get(name, '')}"
     if isinstance(error, CoercionError) and argument is not None and error.token is not None:
         typed = error.token.value
         if error.target_type in _NUMBERS:

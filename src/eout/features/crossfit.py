@@ -176,9 +176,7 @@ class Scores:
 
     placed: tuple[tuple[int, Scoring], ...] = ()
 
-    def in_fold(
-        self, X: Floats, columns: Ints, training: Ints, rows: Ints | None = None
-    ) -> Floats:
+    def in_fold(self, X: Floats, columns: Ints, training: Ints, rows: Ints | None = None) -> Floats:
         """`X`, which holds these columns of the `training` rows, with the cheap scores learned
         from those rows alone. If `X` holds other `rows`, they are scored as by a model that was
         trained on `training`. Overwrites `X`."""

@@ -153,9 +153,10 @@ def _first_blank(drawing: Drawing, labels: Ints) -> str:
 def _unlabelled(drawing: Drawing, labels: Ints) -> tuple[Finding, ...]:
     if not (count := int(np.sum(labels == BLANK))):
         return ()
+    counts = "against whichever model leads" if drawing.purpose == "comparing" else "as wrong"
     message = (
         f"The sheet has no label for {counted(count, 'row')} ({_first_blank(drawing, labels)}). "
-        "Each counts as wrong, since leaving out the hard ones would flatter a model."
+        f"Each counts {counts}, since leaving out the hard ones would flatter a model."
     )
     return (Finding("missing_label", "label", message),)
 

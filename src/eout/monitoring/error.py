@@ -42,8 +42,11 @@ class ErrorWatch(msgspec.Struct, frozen=True):
             return watch, None
         row = first_row + int(batch.ends[np.argmax(reached)]) - 1
         limit = amount(scaled, scaled.limit, up=True)
+        passed = f"{self.whose} limit of {limit}"
+        if not scaled.loss.is_mean:
+            passed = f"the {limit} that {self.whose} limit allows"
         message = (
-            f"The {scaled.title} has passed {self.whose} limit of {limit}, at row {row:,}. It was "
+            f"The {scaled.title} has passed {passed}, at row {row:,}. It was "
             f"{amount(scaled, total / n)} in that batch."
         )
         return watch, Alarm("error", None, row, message)

@@ -25,9 +25,11 @@ def updated(
     new_rows = not has_key(record.counted, batch.key)
     new_labels = bool(batch.labelled[-1]) and not has_key(record.labelled, batch.key)
     if not (new_rows or new_labels):
-        labels = ", and labels for them," if batch.labelled[-1] else ""
+        labels = ""
+        if batch.labelled[-1]:
+            labels = " A batch's labels are taken only once, so any later ones are not counted."
         message = (
-            f"The rows of {table}{labels} were counted before, so nothing was added. If they are "
+            f"The rows of {table} were counted before, so nothing was added.{labels} If they are "
             "new rows that merely look the same, give each an id in a column of its own."
         )
         return record, [Finding("repeated_batch", None, message)]

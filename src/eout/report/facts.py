@@ -102,7 +102,7 @@ def _tested(run: FitRun) -> Iterator[tuple[str, str]]:
     held = run.assessment
     if held is None:
         own = run.search_estimate
-        if run.estimate is not own:
+        if run.estimate is not own and own.value != run.estimate.value:
             yield "Search", f"its own estimate, {run.loss.amount(own.value)}, is optimistic"
         return
     yield "Hold-out", ("before the refit: " if run.refitted else "") + held.summary
@@ -145,7 +145,9 @@ def _next(run: FitRun) -> Iterator[tuple[str, str]]:
         decided = run.model.decision is not None or (held is not None and held.guarantee)
         clauses += [] if decided else [_threshold_advice(run)]
     elif diagnosis is not None:
-        clauses.append(diagnosis.recommendation.advice)
+        advice = diagnosis.recommendation.advice
+        figures = _has_threshold(run) and "%" in advice
+        clauses.append(f"{advice}, judged without the threshold" if figures else advice)
         needed = diagnosis.rows_needed
         if run.certificate is not None and diagnosis.recommendation.action.endswith("_model"):
             clauses.append("another model's certificate needs fresh rows")
@@ -167,6 +169,11 @@ def _next(run: FitRun) -> Iterator[tuple[str, str]]:
         yield "Goal", f"{goal}, but this hold-out does not certify it" if enough and limit else goal
 
 
+def _has_threshold(run: FitRun) -> bool:
+    """The diagnosis is of the model without its threshold, so its error rates are not the same."""
+    return run.model.decision is not None and run.model.decision.kind == "threshold"
+
+
 def _threshold_advice(run: FitRun) -> str:
     cost = suggested("--cost", f"{run.positive or run.model.classes[-1]}=5")
     steps = "try other costs" if run.model.costs else f"say what a miss costs ({cost})"
@@ -180,8 +187,8 @@ def _drifted(run: FitRun, diagnosis: "Diagnosis") -> bool:
     held, curve = run.assessment, diagnosis.learning_curve
     if held is None or held.estimate is None or not curve.validation:
         return False
-    if run.model.decision is not None and run.model.decision.kind == "threshold":
-        return False  # The curve is of the model without its threshold.
+    if _has_threshold(run):
+        return False
     latest = held.estimate.lower if run.loss.is_mean else held.rmse
     return latest is not None and latest > 2 * curve.validation[-1]
 

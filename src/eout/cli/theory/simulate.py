@@ -170,7 +170,7 @@ def bias_variance(
     noise
         The standard deviation of the Gaussian noise on each y.
     intercept
-        Fit a constant term. With --no-intercept, every fit passes through the origin.
+        Leave out the constant term, so that every fit passes through the origin.
     penalty
         Weight decay: this times the sum of the squared coefficients is added to the squared errors.
     """

@@ -1,12 +1,13 @@
 """Calibration: the event rate in each bin of predicted probability, with its limits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 import numpy as np
 
 from eout.holdout.calibration import Bin, calibration_bins
 from eout.measures.calibration import FIXED_EDGES, calibration_slope, forecasts
+from eout.measures.outcomes import Outcomes
 from eout.palette import BLUE, GREY
 from eout.report.blocks import Chart, Panel, Row, Table
 from eout.report.evaluation import Evaluation
@@ -14,20 +15,15 @@ from eout.report.svg.charts import chart, share_scale
 from eout.report.svg.plot import Series
 from eout.text import counted, figure, percent
 
+ALMOST_IMPOSSIBLE = 1e-4
+
 
 def calibration_panels(tested: Evaluation) -> list[Panel]:
     outcomes = tested.outcomes
     if outcomes.probabilities is None or not tested.curves:
         return []
     bins = calibration_bins(outcomes, tested.edges, tested.claims.confidence, models=tested.models)
-    slope = calibration_slope(*forecasts(outcomes), outcomes.draws.weights)
     sentence = _agreement(tested, bins)
-    about_slope = ""
-    if slope is not None:
-        about_slope = (
-            f"The calibration slope is an estimated {slope:.2f}. A slope of 1 is ideal; below 1, "
-            "the probabilities are too extreme."
-        )
     rows = [
         Row(
             [
@@ -44,9 +40,31 @@ def calibration_panels(tested: Evaluation) -> list[Panel]:
     table = Table(head[: len(rows[0].cells)], rows, words=0)
     drawn = _chart(tested, bins, sentence)
     return [
-        Panel("Calibration", sentence, [drawn], note=about_slope, wide=False),
+        Panel("Calibration", sentence, [drawn], note=" ".join(_summaries(outcomes)), wide=False),
         Panel("Event rate in each bin", tables=[table], note=_note(tested), wide=False),
     ]
+
+
+def _summaries(outcomes: Outcomes) -> Iterator[str]:
+    """The two figures that a validation study reports beside the plot."""
+    (stated, happened), weights = forecasts(outcomes), outcomes.draws.weights
+    if expected := weights @ stated:
+        ratio = weights @ happened / expected
+        yield f"The ratio of observed to expected events is an estimated {ratio:.2f}."
+    if (slope := calibration_slope(stated, happened, weights)) is None:
+        return
+    yield (
+        f"The calibration slope is an estimated {slope:.2f}. For both, 1 is ideal. A slope below 1 "
+        "means that the probabilities are too extreme."
+    )
+    sure = np.minimum(stated, 1 - stated) < ALMOST_IMPOSSIBLE
+    if wrong := np.count_nonzero(sure & (happened != (stated > 0.5))):
+        rest = calibration_slope(stated[~sure], happened[~sure], weights[~sure])
+        if rest is not None and rest > slope + 0.1:
+            yield (
+                f"The model is almost certain, and wrong, on {counted(int(wrong), 'row')}. Without "
+                f"its almost certain rows, the slope is {rest:.2f}."
+            )
 
 
 def _bars(tested: Evaluation) -> str:
