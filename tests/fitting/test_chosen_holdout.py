@@ -127,7 +127,7 @@ def test_a_guarantee_is_found_on_the_test_table_which_then_certifies_no_more():
     flagged = result.model.predict_table(test.filter(y="yes"))["prediction"] == "yes"
     assert 0.8 < flagged.mean() < 0.9
     for model in ("out", result):
-        with pytest.raises(eout.InputError, match="on which this model's rule was chosen"):
+        with pytest.raises(eout.InputError, match="those rows shaped the saved model"):
             eout.certify_table(test, model=model)
     assert eout.certify_table(table(300, 2), model="out").certificates["model"].n == 300
 

@@ -195,7 +195,7 @@ def test_a_saved_model_labels_fresh_rows_loaded_or_streamed_but_not_its_own():
     assert certificate().model_digest == result.model.digest and certificate().upper < 0.2
     with pytest.raises(eout.InputError, match="no plain sample"):
         eout.certify_table("out/to_label.csv", "label", model="model")
-    with pytest.raises(eout.InputError, match="void the certificate"):
+    with pytest.raises(eout.InputError, match="repeats rows that this model was fitted on"):
         eout.label(old.drop("truth"), 50, "again", model="model")
 
 

@@ -55,7 +55,8 @@ def test_boosted_arrays_predict_as_lightgbm_does(n_classes):
     y = np.argsort(np.argsort(Y)) * n_classes // len(Y) if n_classes else (Y - Y.mean()) / Y.std()
     training = training_of(y, n_classes)
     few, _ = boosted.BOOSTED.fit(training, [{"rounds": 5}, {"rounds": 9}])
-    peer = lightgbm.train(boosted.parameters(training), lightgbm.Dataset(X, y), 5)
+    given = boosted.parameters(training) | (boosted.RANDOM_CUTS if n_classes else {})
+    peer = lightgbm.train(given, lightgbm.Dataset(X, y), 5)
     ours = outputs(few, NEW, n_classes)[:, 1 if n_classes == 2 else 0 :]
     np.testing.assert_allclose(ours, peer.predict(NEW).reshape(ours.shape), atol=1e-6)
 

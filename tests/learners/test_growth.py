@@ -133,5 +133,6 @@ def test_random_cuts_give_way_to_the_best_ones_however_the_rounds_are_asked_for(
     (trees,) = named("boosted").fit(training, [{"rounds": last + 10}])
     np.testing.assert_array_equal(growth.predictor().threshold, trees.threshold)
     first_cuts = np.abs(trees.threshold[trees.roots] - 0.37)
-    assert np.median(first_cuts[:last]) > 0.05
-    assert first_cuts[last:].max() < 0.02
+    # A random cut that gains nothing adds no tree, so the last ten are counted from the end.
+    assert np.median(first_cuts[:-10]) > 0.05
+    assert first_cuts[-10:].max() < 0.02

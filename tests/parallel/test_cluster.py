@@ -21,6 +21,7 @@ from eout.source.parts import FilePart
 from tests.features.orders import orders
 
 pytest.importorskip("distributed")
+dask = pytest.importorskip("dask")
 psutil = pytest.importorskip("psutil")
 
 RIDGE = {"target": "amount", "drop": ["label", "patient"], "models": "ridge", "select": "forward"}
@@ -35,7 +36,10 @@ def _small_sample(monkeypatch):
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
+    # Dask gives up for good on a worker that is absent at a set time after its first death, and
+    # two tests here each kill one.
+    patient = {"distributed.deploy.lost-worker-timeout": "1h"}
+    with pytest.MonkeyPatch.context() as patch, dask.config.set(patient):
         # Workers start in the current folder, also when they start again after a test has ended.
         patch.chdir(tmp_path_factory.mktemp("workers"))
         with connecting.connected("local", 2) as client:

@@ -48,7 +48,7 @@ def test_the_leaderboard_agrees_with_itself_and_the_model():
 
 def test_a_wide_table_gives_up_its_two_columns():
     rows = table(200, 500).with_columns(y=pl.col("x5") + pl.col("x9") > 0)
-    assert sorted(eout.fit(rows, "y", cv=3).model.features) == ["x5", "x9"]
+    assert sorted(eout.fit(rows, "y").model.features) == ["x5", "x9"]
 
 
 @pytest.mark.filterwarnings("error")

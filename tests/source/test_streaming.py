@@ -143,6 +143,8 @@ def test_ridge_takes_two_whole_passes_and_two_narrow_ones(files, monkeypatch):
         return cells
 
     monkeypatch.setattr(FilePart, "read", counted)
+    # As in a long table, the first chunk has enough held-out rows to recognise them by.
+    monkeypatch.setattr("eout.fitting.recording.PRINTED_ROWS", 40)
     fit(files / "parts", "amount", models="ridge", max_features=2, memory="4MB")
     passes = {width: sum(n for own, n in widths if own == width) / ROWS for width, _ in widths}
     assert passes == {1: 1, 8: 1, 5: 1, 3: 1}
