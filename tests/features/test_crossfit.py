@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import eout
+from eout.features import crossfit
 from eout.features.crossfit import Scores
 from eout.features.training import Training
 from eout.fitting import profile
@@ -194,3 +195,23 @@ def test_a_refit_for_unlabelled_rows_learns_the_scores_from_every_labelled_row()
     counted = [sum(one.model.parts[0].inputs[0].rows) for one in (first, refit)]
     assert counted[0] < counted[1] == orders()["town"].count()
     assert (refit.model.predict(new_orders()) == new_orders()["two"].to_numpy()).mean() > 0.7
+
+
+@pytest.mark.parametrize(("added", "affordable"), [(0, 0), (2, crossfit.AFFORDABLE_PRODUCTS)])
+def test_a_flexible_learner_finds_nothing_in_noise_whose_texts_recur(
+    monkeypatch, added, affordable
+):
+    """Their lengths tell stock phrases apart. Exact repeats are noticed on a table of any size."""
+    monkeypatch.setattr(crossfit, "AFFORDABLE_PRODUCTS", affordable)
+
+    def phrases(seed):
+        rng = np.random.default_rng(seed)
+
+        def words(count):
+            return [f"w{i}" for i in rng.integers(100, 600, size=count)]
+
+        stock = [words(4 + i) for i in range(40)]
+        notes = [stock[rng.integers(40)] + words(added or 3 * (i % 4 == 0)) for i in range(900)]
+        return pl.DataFrame({"note": [" ".join(note) for note in notes], "y": rng.normal(size=900)})
+
+    assert np.mean([explained(phrases(seed), "kernel", select="none") for seed in range(3)]) < 0.005

@@ -6,6 +6,7 @@ parts. The saved model has the weights of all rows, since new rows are in none o
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -25,6 +26,9 @@ MOST_PARTS = PARTS + EARLY_PARTS
 COSTLY_PARTS = 3
 SETTLED_PARTS = 4
 REMEMBERED_CELLS = 2**21
+# Costly scores are learned again in each fold if that takes no more than so many products a step,
+# or if this share of the cells repeat another.
+AFFORDABLE_PRODUCTS, MANY_REPEATS = 2**17, 0.05
 
 
 def deal_parts(units: Array, marks: Ints, *, forward: bool) -> tuple[Ints, Bools]:
@@ -107,6 +111,16 @@ class Scoring:
         weights = cls(blank, design, filled, targets, parts).weights(np.arange(len(cells)))
         return cls(blank.with_weights(weights), design, filled, targets, parts)
 
+    @cached_property
+    def relearns(self) -> bool:
+        """Whether each fold learns these scores from its own training rows. Texts that recur are
+        levels in all but name, so they need that whatever it costs."""
+        if self.entry.cheap or self.design.nnz * self.entry.n_scores <= AFFORDABLE_PRODUCTS:
+            return True
+        keys = self.design @ np.random.default_rng(0).random(self.design.shape[1])
+        keys = keys[keys > 0]
+        return len(np.unique(keys)) < (1 - MANY_REPEATS) * len(keys)
+
     def weights(self, rows: Ints) -> Floats:
         if not self.filled[rows].any():
             return np.zeros((self.design.shape[1], self.entry.n_scores))
@@ -177,11 +191,16 @@ class Scores:
     placed: tuple[tuple[int, Scoring], ...] = ()
 
     def in_fold(self, X: Floats, columns: Ints, training: Ints, rows: Ints | None = None) -> Floats:
-        """`X`, which holds these columns of the `training` rows, with the cheap scores learned
-        from those rows alone. If `X` holds other `rows`, they are scored as by a model that was
-        trained on `training`. Overwrites `X`."""
-        cheap = Scores(tuple(pair for pair in self.placed if pair[1].entry.cheap))
-        return cheap.relearned(X, columns, training, rows)
+        """`X`, which holds these columns of the `training` rows, with the scores that need it
+        learned from those rows alone. If `X` holds other `rows`, they are scored as by a model that
+        was trained on `training`. Overwrites `X`."""
+        chosen = (
+            (first, scoring)
+            for first, scoring in self.placed
+            # With no row left to validate, costly scores stay as they were cross-fitted.
+            if (scoring.relearns if len(training) < len(scoring.parts) else scoring.entry.cheap)
+        )
+        return Scores(tuple(chosen)).relearned(X, columns, training, rows)
 
     def relearned(
         self, X: Floats, columns: Ints, training: Ints, rows: Ints | None = None

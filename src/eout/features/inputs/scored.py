@@ -23,7 +23,7 @@ class ScoredInput(BaseInput, frozen=True, dict=True):
     `features.crossfit` scores them.
     """
 
-    # Whether weights are cheap enough to be learned again inside every fold.
+    # Whether weights are always cheap enough to be learned again inside every fold.
     cheap: ClassVar[bool]
     most_outputs: ClassVar[int]
 
