@@ -54,3 +54,12 @@ def test_a_gate_on_the_mae_says_that_errors_are_capped(cli):
     pl.DataFrame({"x": x, "y": x + noise}).write_csv("t.csv")
     done = cli("fit", "t.csv", "--target", "y", "--models", "ridge", "--require", "mae=2")
     assert "with errors capped (2 required)" in " ".join(done.out.split())
+
+
+def test_one_rare_value_never_sets_more_than_half_of_the_rows_aside():
+    x, kinds = np.append(np.arange(999) % 12, 12), set()
+    for seed in range(12):
+        columns, cut_on = own_subgroups(cells_of(x), Draws.of(1000, None, seed))
+        assert cut_on["x"].sum() <= 501 if cut_on else columns["x"].n_unique() == 13
+        kinds.add(bool(cut_on))
+    assert kinds == {False, True}

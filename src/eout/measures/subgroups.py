@@ -42,8 +42,9 @@ def own_subgroups(cells: Cells, draws: Draws) -> tuple[pl.DataFrame, dict[str, B
     for values in convert(cells, types).frame:
         name, known = values.name, values
         if _is_banded(values):
-            cut_on[name] = _cutting_rows(values, draws)
-            known = values.filter(cut_on[name])
+            rows = _cutting_rows(values, draws)
+            if _is_banded(known := values.filter(rows)):
+                cut_on[name] = rows
         columns.append(_named(values, known, cells.frame[name], types[name]))
     return pl.DataFrame(columns), cut_on
 
@@ -55,13 +56,18 @@ def _is_banded(values: pl.Series) -> bool:
 def _cutting_rows(values: pl.Series, draws: Draws) -> Bools:
     """The first draws of a random order: a fixed share, or more until they show so many values
     that the column is banded. They alone settle both that there are bands and where those end, so
-    the other draws are a plain sample of each band."""
+    the other draws are a plain sample of each band.
+
+    The search ends at half of the draws, or one rare value could use up nearly all of them. The
+    column then keeps its levels, whose limits hold whatever values it has.
+    """
     ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.int64)
     turns = draws.random(ranks).permutation(draws.n)
     turns = turns if draws.group is None else turns[draws.group]
     first_seen = np.full(ranks.max() + 1, draws.n)
     np.minimum.at(first_seen, ranks, turns)
     banded_at = np.partition(first_seen[1:], FEW_VALUES)[FEW_VALUES]
+    banded_at = min(banded_at, max(draws.n // 2, 2 * FEW_VALUES))
     share = min(CUTTING_SHARE * draws.n, MOST_CUTTING_DRAWS)
     return np.asarray((turns < share) | (turns <= banded_at))
 
