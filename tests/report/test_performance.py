@@ -50,6 +50,7 @@ def test_the_figures_equal_scikit_learns(loans, saved, positive, groups):
     drawn = page.numbers("roc-curve").select("false positive rate", "recall").to_numpy()
     assert drawn == pytest.approx(np.c_[false, true], rel=1e-5)
     assert f"KS {figure((true - false).max())}" in page.text
+    assert "highest probabilities" in page.text and "highest scores" not in page.text
     counts = table.group_by("truth", "prediction").len().rows()
     assert sorted(page.numbers("confusion-matrix").rows()) == sorted(counts)
     assert percent(1 - expected["recall"]) in page.text.split("Confusion matrix")[1][:300]

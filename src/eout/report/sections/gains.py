@@ -11,7 +11,6 @@ from eout.report.svg.plot import Series
 from eout.text import figure, percent
 
 MOST_POINTS = 160
-TOP = "share of rows, highest scores first"
 
 
 def _curve(tested: Evaluation) -> Curve | None:
@@ -19,13 +18,22 @@ def _curve(tested: Evaluation) -> Curve | None:
     return None if positive is None else tested.curves.get(positive)
 
 
+def _outputs(tested: Evaluation) -> str:
+    """Probabilities are not called scores, since a scorecard's score falls as they rise."""
+    return "scores" if tested.outcomes.probabilities is None else "probabilities"
+
+
+def _top(tested: Evaluation) -> str:
+    return f"share of rows, highest {_outputs(tested)} first"
+
+
 def gains_panel(tested: Evaluation) -> Panel | None:
     if (curve := _curve(tested)) is None:
         return None
     label, top = tested.label(), curve.gain(0.1)
     sentence = (
-        f"The tenth of the rows with the highest scores holds {percent(top)} of the {label} rows, "
-        f"a lift of {figure(top / 0.1, 2)}."
+        f"The tenth of the rows with the highest {_outputs(tested)} holds {percent(top)} of the "
+        f"{label} rows, a lift of {figure(top / 0.1, 2)}."
     )
     kept = thinned(curve.flagged, curve.recall, MOST_POINTS)
     x, y = curve.flagged[kept], curve.recall[kept]
@@ -35,7 +43,8 @@ def gains_panel(tested: Evaluation) -> Panel | None:
         Series(x, y, BLUE, "line", "model"),
     ]
     numbers = {"threshold": curve.thresholds[kept], "share flagged": x, "recall": y}
-    drawn = chart(series, share_scale(TOP), share_scale("recall"), sentence, numbers=numbers)
+    across = share_scale(_top(tested))
+    drawn = chart(series, across, share_scale("recall"), sentence, numbers=numbers)
     rows = [
         Row([percent(share), percent(curve.gain(share)), figure(curve.gain(share) / share, 2)])
         for share in np.arange(1, 10) / 10
@@ -57,8 +66,9 @@ def ks_panel(tested: Evaluation) -> Panel | None:
         )
     elif at:
         sentence = (
-            f"KS {figure(curve.separation[at])}: {percent(own[at])} of the {label} rows score "
-            f"{figure(curve.thresholds[at])} or more, against {percent(others[at])} of the others."
+            f"KS {figure(curve.separation[at])}: {percent(own[at])} of the {label} rows have "
+            f"{_outputs(tested)} of {figure(curve.thresholds[at])} or more, against "
+            f"{percent(others[at])} of the others."
         )
     kept = np.union1d(thinned(others, own, MOST_POINTS), [at])
     series = [
@@ -73,5 +83,5 @@ def ks_panel(tested: Evaluation) -> Panel | None:
         "false positive rate": others[kept],
     }
     up = share_scale("share of the class reached")
-    drawn = chart(series, share_scale(TOP), up, sentence, numbers=numbers)
+    drawn = chart(series, share_scale(_top(tested)), up, sentence, numbers=numbers)
     return Panel("Kolmogorov-Smirnov distance", sentence, [drawn], wide=False)
