@@ -71,6 +71,27 @@ def test_an_edited_hold_out_file_is_never_replaced():
     result.save("out", report=False)
     edited = path.read_text().replace("true", "false", 2)
     path.write_text(edited)
-    with pytest.raises(eout.InputError, match=r"holdout\.csv is not as an earlier"):
+    with pytest.raises(eout.InputError, match=r"holdout\.csv .* has been changed"):
         fit(out="out")
     assert path.read_text() == edited
+
+
+def test_the_hold_out_file_gives_no_plain_limit_when_its_threshold_is_typed_in():
+    chosen = fit(out="out", **RECALL).assessment.guarantee.threshold
+    given = {"table": "out/holdout.csv", "target": "truth", "score": "probability_true"}
+    with pytest.raises(eout.InputError, match="chose that --threshold"):
+        eout.certify_table(**given, threshold=float(f"{chosen:.4g}"))
+    assert eout.certify_table(**given, threshold=0.25).certificates
+
+
+def test_a_hold_out_file_whose_columns_were_moved_still_asks_for_its_groups():
+    rows = table(0).with_columns(family=pl.int_range(pl.len()) // 5)
+    eout.fit(rows, "y", groups="family", models="lda", cv=3, report=False, out="out")
+    pl.read_csv("out/holdout.csv").with_row_index().write_csv("out/holdout.csv")
+    with pytest.raises(eout.InputError, match="Add --groups group"):
+        eout.certify_table("out/holdout.csv", "truth", pred="prediction")
+
+
+def test_the_assumptions_own_up_to_a_threshold_that_the_test_rows_chose():
+    for options, chosen in ((RECALL, True), ({"guarantee": {"coverage": 0.8}}, False), ({}, False)):
+        assert ("apart from the threshold" in fit(**options).certificate.assumptions[1]) == chosen

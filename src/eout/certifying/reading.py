@@ -1,5 +1,6 @@
 """From the table that `certify` is given to the answers of each model in it."""
 
+import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,6 +25,8 @@ from eout.source.source import Source, whole_columns
 from eout.table.cells import Cells
 from eout.table.options import ReadOptions, TableSource
 from eout.text import quoted
+
+GROUPED_HOLDOUT = {"row", "truth", "prediction", "group"}
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,7 @@ def _in_columns(
 ) -> Answers:
     named = [subjects.target, *subjects.pred, *subjects.score, *subjects.correct, claims.groups]
     cells = whole_columns(source, [name for name in (*named, *claims.by) if name is not None])
-    if claims.groups is None and source.head.columns[:4] == ["row", "truth", "prediction", "group"]:
-        raise InputError(f"{table} is the hold-out of a run with groups. Add --groups group.")
-    if "prediction" in _named(cells, subjects.pred) and _chose_threshold(table):
-        raise InputError(
-            f'the rows of {table} chose the threshold behind its "prediction", so a plain limit '
-            "on them would be too low. Use the limits of eout fit, which allow for that, or give "
-            "the probability as --score with the same --guarantee."
-        )
+    _check_holdout_file(table, source.head.columns, _named(cells, subjects.pred), claims)
     if subjects.correct:
         return _graded(cells, _named(cells, subjects.correct), claims)
     target, scores = cells.column(str(subjects.target)), _named(cells, subjects.score)
@@ -94,13 +90,34 @@ def _in_columns(
     )
 
 
-def _chose_threshold(table: TableSource) -> bool:
-    """Whether this is the `holdout.csv` of a run that found a threshold for a guarantee."""
-    if isinstance(table, str | os.PathLike) and Path(table).name == "holdout.csv":
-        with suppress(*UNREADABLE):
-            guarantee = msgspec.json.decode(stored_result(Path(table).parent))["guarantee"]
-            return bool(guarantee["met"]) and guarantee["name"] in THRESHOLD_GUARANTEES
-    return False
+def _check_holdout_file(
+    table: TableSource, columns: list[str], pred: Sequence[str], claims: ClaimOptions
+) -> None:
+    """Refuse what a run's `holdout.csv` cannot certify, even if its columns have been moved."""
+    path = Path(table) if isinstance(table, str | os.PathLike) else Path()
+    named = path.name == "holdout.csv"
+    if claims.groups is None and set(columns if named else columns[:4]) >= GROUPED_HOLDOUT:
+        raise InputError(f"{table} is the hold-out of a run with groups. Add --groups group.")
+    if not named or (chosen := _chosen_threshold(path.parent)) is None:
+        return
+    # Reports give a threshold to four digits or more.
+    typed = claims.threshold is not None and math.isclose(claims.threshold, chosen, rel_tol=1e-3)
+    if typed or "prediction" in pred:
+        which = "that --threshold" if typed else 'the threshold behind its "prediction"'
+        raise InputError(
+            f"the rows of {table} chose {which}, so a plain limit on them would be too low. Use "
+            "the limits of eout fit, which allow for that, or give the probability as --score "
+            "with the same --guarantee."
+        )
+
+
+def _chosen_threshold(folder: Path) -> float | None:
+    """The threshold that the run in this folder found for a guarantee, if it found one."""
+    with suppress(*UNREADABLE):
+        guarantee = msgspec.json.decode(stored_result(folder))["guarantee"]
+        if guarantee["met"] and guarantee["name"] in THRESHOLD_GUARANTEES:
+            return float(guarantee["threshold"])
+    return None
 
 
 def _named(cells: Cells, names: Sequence[str]) -> list[str]:

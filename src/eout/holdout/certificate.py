@@ -43,6 +43,7 @@ def issue_certificate(
             f"{subject}: {cause}."
         )
     mistakes = np.count_nonzero(loss.per_row(outcomes.truth, outcomes.predicted))
+    trusted = wording.assumptions(draws.unit, chose_threshold=outcomes.chose_threshold)
     return Certificate(
         loss=loss.name,
         confidence=claim.confidence,
@@ -51,7 +52,7 @@ def issue_certificate(
         upper=upper,
         method=claim.evidence.method,
         statement=statement,
-        assumptions=(*wording.assumptions(draws.unit), *loss.assumptions),
+        assumptions=(*trusted, *loss.assumptions),
         model_digest=model_digest,
         unit=draws.unit,
         rows=draws.rows,

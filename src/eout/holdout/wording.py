@@ -39,11 +39,13 @@ def rounded_up(count: int) -> int:
     return -(-count // step) * step
 
 
-def assumptions(unit: str) -> tuple[str, str]:
+def assumptions(unit: str, *, chose_threshold: bool = False) -> tuple[str, str]:
     """What every certificate takes on trust."""
+    apart = ", apart from the threshold, for which the limit is widened" if chose_threshold else ""
     return (
         f"The test {unit} are independent draws from the same source as future {unit}.",
-        f"The test {unit} played no part in training or choosing the model or this certificate.",
+        f"The test {unit} played no part in training or choosing the model or this certificate"
+        f"{apart}.",
     )
 
 

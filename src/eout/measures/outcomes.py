@@ -48,6 +48,7 @@ class Outcomes:
     candidates: int = 1
     pivot: Bools | None = None
     spared: str | None = None
+    chose_threshold: bool = False
 
     @classmethod
     def of(

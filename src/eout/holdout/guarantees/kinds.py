@@ -114,6 +114,7 @@ def _threshold(request: Request, outcomes: Outcomes, delta: float) -> Search:
         candidates=candidates * found.candidates,
         pivot=found.pivot,
         spared=spared,
+        chose_threshold=True,
     )
     return Search(Decision("threshold", threshold), None, chosen)
 
