@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from eout.arrays import Array
+from eout.folders import check_result_version
 from eout.holdout.fingerprints import Fingerprints, row_prints
 from eout.source.source import Source
 
@@ -87,8 +88,10 @@ def _repeats(known: Fingerprints, rows: int, prints: Array, how: str) -> str | N
 def origin_of(model_path: str | os.PathLike[str], model_digest: str | None) -> Origin | None:
     """From the `result.json` beside a model, if there is one and it is that model's."""
     path = Path(model_path)
+    folder = path if path.is_dir() else path.parent
+    check_result_version(folder / "result.json")
     with suppress(*UNREADABLE):
-        result = msgspec.json.decode(stored_result(path if path.is_dir() else path.parent))
+        result = msgspec.json.decode(stored_result(folder))
         if result["model"]["digest"] == model_digest:
             return Origin(
                 result["rows"]["read"],

@@ -81,10 +81,11 @@ def baseline_of(given: "str | os.PathLike[str] | Model | Result") -> Baseline:
 
 def _saved(path: Path) -> Baseline:
     model = load(path)
+    origin = origin_of(path, model.digest)
     with suppress(*UNREADABLE):
         content = stored_result(path if path.is_dir() else path.parent)
         result = msgspec.json.decode(content, type=_Result)
         if result.model.digest == model.digest:
-            command, origin = result.provenance.command, origin_of(path, model.digest)
+            command = result.provenance.command
             return Baseline(model, command, result.certificate, result.reference, origin)
     return Baseline(model)
