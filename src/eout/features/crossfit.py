@@ -167,7 +167,7 @@ class Scoring:
         design, targets = self._evidence(training)
         parts = np.eye(MOST_PARTS)[self.parts[training[places]]]
         spread = design @ np.count_nonzero(design.T @ parts, axis=1)
-        return places[self.entry.settled(design, targets) & (spread >= SETTLED_PARTS)]
+        return places.compress(self.entry.settled(design, targets) & (spread >= SETTLED_PARTS))
 
 
 def scores_by_part(design: "csr_array", weights: Floats, parts: Ints) -> Floats:

@@ -49,8 +49,7 @@ class Training:
         folds, sample = self.folds, self.folds.rows.sample
         if not sample.scores.placed or folds.forward:
             return X
-        every = self.fold is None
-        training = np.arange(len(sample.y)) if every else folds.training_rows(self.fold)
+        training = np.arange(len(sample.y)) if self.fold is None else folds.training_rows(self.fold)
         return sample.scores.in_fold(X, self.columns, training, rows)
 
     @cached_property
