@@ -13,6 +13,8 @@ from eout import InputError
 from eout.solvers import logistic, quasi_newton
 from eout.solvers.logistic import derivatives, logistic_fold_paths, logistic_path, newton
 from eout.solvers.logistic_loo import logistic_left_out
+from eout.solvers.newton import inverse_hessian
+from eout.solvers.softmax import hessian
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -197,3 +199,28 @@ def test_early_steps_in_single_precision_change_no_answer(classes, apart, monkey
     expected, _ = logistic_fold_paths(*problem)
     monkeypatch.setattr(quasi_newton, "_ROUGH_CELLS", 0)
     assert_allclose(logistic_fold_paths(*problem)[0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_without_columns_the_probabilities_are_the_weighted_shares(n_classes, alpha):
+    rng = np.random.default_rng(0)
+    X, codes, weights = np.empty((50, 0)), rng.integers(n_classes, size=50), rng.random(50)
+    outputs = n_classes if n_classes > 2 else 1
+    for start in (None, (np.empty((outputs, 0)), rng.normal(size=outputs))):
+        path = logistic_path(X, codes, n_classes, [alpha], weights=weights, start=start)
+        found = chances(X, path[0][0], path[1][0])[0]
+        assert_allclose(found, np.bincount(codes, weights) / weights.sum(), rtol=1e-12)
+
+
+@pytest.mark.parametrize("kind", ["plain", "units", "constant", "copy"])
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_choleskys_inverse_of_a_hessian_is_the_plain_one(kind, alpha, monkeypatch):
+    rng = np.random.default_rng(1)
+    A, theta = rng.normal(size=(200, 5)), 0.3 * rng.normal(size=(3, 5))
+    A[:, 0] = {"constant": 0, "copy": A[:, 1]}.get(kind, A[:, 0])
+    units = np.geomspace(1e-6, 1e6, 5) if kind == "units" else np.ones(5)
+    curvature, penalty = hessian(A * units, theta / units, np.ones(200)), alpha * units**2
+    plain, scale = inverse_hessian(curvature, penalty), np.outer(*np.tile(units, (2, 3)))
+    monkeypatch.setattr("eout.solvers.newton._CHOLESKY_SIZE", 0)
+    assert_allclose(inverse_hessian(curvature, penalty) * scale, plain * scale, atol=1e-12)

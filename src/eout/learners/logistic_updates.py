@@ -214,9 +214,10 @@ class NewtonFits:
         return system, guess
 
     def _penalised(self, hessian: Floats, *, intercept: bool) -> Floats:
-        own = np.arange(hessian.shape[-1])
-        penalty = np.where(intercept & (own < self._outputs), JITTER, self.alpha)
-        hessian[..., own, own] += JITTER * hessian[..., own, own] + penalty
+        diagonal, unpenalised = np.einsum("...ii->...i", hessian), intercept * self._outputs
+        diagonal *= 1 + JITTER
+        diagonal[..., :unpenalised] += JITTER
+        diagonal[..., unpenalised:] += self.alpha
         return hessian
 
 
@@ -332,7 +333,8 @@ def _descend(
         step[done] = 0
         if len(going) < len(active):
             active, system = active[going], system.take(going)
-            own, theta, slope, step, gain = (x[:, going] for x in (own, theta, slope, step, gain))
+            own = own.take(going, axis=1)
+            theta, slope, step, gain = (x[:, going] for x in (theta, slope, step, gain))
             history = [(a[:, going], b[:, going], c[:, going]) for a, b, c in history]
         new_slope = gradient(own, theta + step)
         bend = np.vecdot(new_slope - slope, step)[..., None]

@@ -244,11 +244,15 @@ def _paths(
     if d == 0:
         return paths
     theta: Floats = np.zeros((len(weights), C, d))
-    if start is not None:
+    no_columns = d == design.fit_intercept
+    if start is not None and not no_columns:
         theta[:] = start[:, :d]
     elif design.fit_intercept:
         logs = np.log([np.bincount(codes, row, n_classes) for row in weights])
         theta[..., -1] = np.diff(logs) if C == 1 else logs - logs.mean(axis=1, keepdims=True)
+    if no_columns:  # The classes' log odds are then the minimum.
+        paths[:] = theta[:, None]
+        return paths
     affordable = C * d <= LARGEST_HESSIAN
     cheap = C * d <= min(_CHEAP_HESSIAN, _CHEAP_CELLS / len(A))
     alone = design.has_outlier or (len(weights) == 1 and cheap)

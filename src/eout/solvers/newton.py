@@ -17,6 +17,8 @@ from eout.solvers.spectrum import reciprocal, significant
 Evaluate = Callable[[Floats], tuple[float, Floats, Floats]]
 
 _MOST_PASSES = 500
+# From this size on, an inverse takes long enough to be worth importing SciPy's LAPACK.
+_CHOLESKY_SIZE = 256
 # A loss is trusted to this relative precision when two are compared.
 LOSS_NOISE = 1e-12
 
@@ -36,7 +38,7 @@ def inverse_hessian(hessian: Floats, penalty: Floats) -> Floats:
     matrix *= scale[:, None]
     np.fill_diagonal(matrix, 1)
     try:
-        inverse = np.linalg.inv(matrix)
+        inverse = _symmetric_inverse(matrix)
         regular = inverse.diagonal().min() > 0.5 and inverse.diagonal().max() < 1e10
     except np.linalg.LinAlgError:
         regular = False
@@ -45,6 +47,21 @@ def inverse_hessian(hessian: Floats, penalty: Floats) -> Floats:
         inverse = (vectors / values) @ vectors.T
     result: Floats = inverse * scale * scale[:, None]
     return result
+
+
+def _symmetric_inverse(matrix: Floats) -> Floats:
+    """By Cholesky's method for a large matrix, which takes half the time."""
+    if len(matrix) < _CHOLESKY_SIZE:
+        return np.linalg.inv(matrix)
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    factor, failed = dpotrf(matrix.T)
+    if failed:
+        raise np.linalg.LinAlgError("the matrix is not positive definite")
+    upper = dpotri(factor, overwrite_c=True)[0]
+    inverse: Floats = upper + upper.T
+    np.fill_diagonal(inverse, upper.diagonal())
+    return inverse
 
 
 def minimise(evaluate: Evaluate, theta: Floats, penalty: Floats, lightest: float = 1.0) -> Floats:

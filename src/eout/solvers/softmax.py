@@ -44,10 +44,10 @@ def probabilities_in_place(scores: Floats) -> Floats:
         with np.errstate(over="ignore"):
             np.exp(np.negative(scores, out=scores), out=scores)
         scores += 1
-        return np.reciprocal(scores, out=scores)
+        return np.divide(1, scores, out=scores)  # This is twice as quick as np.reciprocal.
     scores -= scores.max(axis=-2, keepdims=True)
     np.exp(scores, out=scores)
-    scores /= scores.sum(axis=-2, keepdims=True)
+    scores *= 1 / scores.sum(axis=-2, keepdims=True)
     return scores
 
 
