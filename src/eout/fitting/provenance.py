@@ -4,6 +4,7 @@ import os
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.metadata import version
 from numbers import Real
 from typing import Any
@@ -14,6 +15,7 @@ from eout.options import keywords
 from eout.results import Provenance
 
 _LIBRARIES = ("numpy", "scipy", "polars", "scikit-learn")
+_version = cache(version)
 
 
 def provenance(
@@ -35,7 +37,7 @@ def provenance(
         if given.get(name) is not None:
             words += _flags(name.replace("_", "-"), given[name])
     versions = {"python": platform.python_version(), "eout": __version__}
-    versions |= {name: version(name) for name in _LIBRARIES}
+    versions |= {name: _version(name) for name in _LIBRARIES}
     return Provenance(shlex.join(words), int(options.split.seed), data_digest, versions)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from eout.arrays import Array
 from eout.findings.duplicates import repeats_beyond_chance
 from eout.holdout.views import View
 from eout.keys import row_keys
-from eout.source.digest import cell_bits
+from eout.source.digest import column_bits
 
 MOST_ROWS = 500
 MOST_COLUMNS = 64
@@ -27,18 +26,16 @@ def row_prints(frame: pl.DataFrame, columns: Sequence[str]) -> Array:
 
 def view_prints(frame: pl.DataFrame, views: Iterable[View]) -> dict[View, Array]:
     """The `row_prints` in each of several sets of columns. Each column is hashed only once."""
-
-    @cache
-    def bits(name: str) -> Array:
-        column = frame.get_column(name)
-        # 7% and 0.07 may differ in their last bits.
-        return cell_bits(column.cast(pl.Float32) + 0 if column.dtype.is_numeric() else column)
-
+    views = list(views)
+    columns = map(frame.get_column, {name for view in views for name in view[:MOST_COLUMNS]})
+    # 7% and 0.07 may differ in their last bits.
+    rounded = [one.cast(pl.Float32) + 0 if one.dtype.is_numeric() else one for one in columns]
+    bits = dict(column_bits(rounded))
     prints: dict[View, Array] = {}
     for view in views:
         mixed = np.zeros(frame.height, np.uint64)
         for name in view[:MOST_COLUMNS]:
-            mixed = row_keys(mixed ^ bits(name), 0)
+            mixed = row_keys(mixed ^ bits[name], 0)
         prints[view] = mixed.astype("<u4")
     return prints
 

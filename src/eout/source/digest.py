@@ -5,14 +5,14 @@ It detects accidental differences between tables, but not deliberate forgery.
 
 import hashlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from eout.keys import Keys, row_keys
 from eout.table.labels import as_text
-from eout.table.long_form import by_distinct
+from eout.table.long_form import by_distinct, stacks
 from eout.table.missing import MISSING
 
 _NO_VALUE = np.float64("nan").view(np.uint64)
@@ -22,12 +22,12 @@ def column_sums(frame: pl.DataFrame, first_row: int) -> Keys:
     """For each column, its cells' bits times their rows' odd weights, summed modulo 2^64."""
     weights = row_keys(np.arange(first_row, first_row + frame.height), 0) | np.uint64(1)
     sums, mixed = np.zeros(frame.width, np.uint64), np.empty(frame.height, np.uint64)
-    for j, column in enumerate(frame.get_columns()):
-        bits = cell_bits(column)
+    places = {name: j for j, name in enumerate(frame.columns)}
+    for name, bits in column_bits(frame.get_columns()):
         # Round numbers differ only in their high bits, which a product would mostly lose.
         np.right_shift(bits, np.uint64(32), out=mixed)
         mixed ^= bits
-        sums[j] = np.einsum("i,i", mixed, weights)
+        sums[places[name]] = np.einsum("i,i", mixed, weights)
     return sums
 
 
@@ -39,6 +39,14 @@ def digest_of(columns: Sequence[str], rows: int, sums: Keys) -> str:
 def cell_bits(column: pl.Series) -> Keys:
     """64 bits for each cell, which no library's version can change."""
     return _number_bits(column) if column.dtype.is_numeric() else _text_bits(as_text(column))
+
+
+def column_bits(columns: Sequence[pl.Series]) -> Iterator[tuple[str, Keys]]:
+    """Each column's name and `cell_bits`, in any order. Text is stacked, which saves calls."""
+    yield from ((one.name, _number_bits(one)) for one in columns if one.dtype.is_numeric())
+    texts = [as_text(one).alias(one.name) for one in columns if not one.dtype.is_numeric()]
+    for names, cells in stacks(texts):
+        yield from zip(names, np.split(_text_bits(cells), len(names)), strict=True)
 
 
 def _number_bits(column: pl.Series) -> Keys:
