@@ -31,8 +31,13 @@ TOLERANCE = 1e-8  # twice the loss that a further step would still save
 MOST_STEPS = 40
 CACHED_CELLS = 2**16
 FEW_CLASSES = 8
+# With more parameters, a candidate's own Hessian costs more than the steps that it saves.
+FEW_PARAMETERS = 64
 # Adding a constant to every class's score changes nothing; this keeps the Hessian invertible.
 JITTER = 1e-9
+
+# From the candidates' own columns and their parameters, to their gradients.
+Gradient = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,9 @@ class NewtonFits:
         if not self.exact and self.folds.long:
             first = self._solve_stack(changes, adding, *self.folds.training_stacks[0])[0]
             return np.repeat(first, len(self.folds), axis=0)
-        if self.compiled and self.exact and adding and self.folds.long:
+        small = self.theta.shape[1] + changes.shape[1] * self._outputs <= FEW_PARAMETERS
+        long = self.folds.long and len(self.folds) > 1
+        if self.exact and adding and small and long and self.weights is None:
             solved = self._follow_first_fold(changes)
         else:
             solved = self.folds.over_training(partial(self._solve_stack, changes, adding))
@@ -114,30 +121,55 @@ class NewtonFits:
     def _follow_first_fold(self, blocks: Ints) -> list[tuple[Floats, Bools]]:
         """Long folds are alike, so the others start from the first one's solutions and use its
         exact Hessians. They then converge in less than half the steps."""
-        (some, rows), *others = self.folds.training_stacks
-        solved, m = [self._solve_stack(blocks, True, some, rows)], self._outputs
-        (first, settled), columns = solved[0], np.concatenate([self.columns, blocks.ravel()])
-        cells, d = rows.take(columns, ones=True), len(self.columns) + 1
-        sizes, hessians = np.vecdot(cells, cells), []
-        for theta, own in zip(first[0], cells[0, d:].reshape(*blocks.shape, -1), strict=True):
-            design = np.concatenate([cells[0, :d], own])
-            chances = probabilities_in_place(theta.reshape(-1, m).T @ design)
-            hessians.append(self._penalised(_curvature(design, design, chances), intercept=True))
-        root = inverse_root(np.array(hessians))[None]
-        system = _Inverses(root.mT @ root)
-        for some, rows in others:
-            cells, targets = rows.take(columns, ones=True), indicators(rows.y, m)
+        some, rows = self.folds.training_stacks[0]
+        m, (theta, settled) = self._outputs, self._solve_stack(blocks, True, some, rows)
+        base, leads = rows.take(self.columns, ones=True)[0], []
+        for batch in self._batches(blocks, True, rows):
+            own = rows.take(blocks[batch].ravel()).reshape(*blocks[batch].shape, -1)
+            hessians = []
+            for solution, block in zip(theta[0, batch], own, strict=True):
+                design = np.concatenate([base, block])
+                chances = probabilities_in_place(solution.reshape(-1, m).T @ design)
+                hessians.append(_curvature(design, design, chances))
+            root = inverse_root(self._penalised(np.array([hessians]), intercept=True))
+            usable = bool(settled[:, batch].all() and np.isfinite(root).all())
+            system = _Inverses(root.mT @ root) if usable else None
+            leads.append(_Lead(blocks[batch], theta[:, batch], system, _sizes(base, own)))
+
+        def follow(some: slice, rows: TrainingStack) -> tuple[Floats, Bools]:
+            return self._follow(leads, some, rows) if some.start else (theta, settled)
+
+        return self.folds.over_training(follow)
+
+    def _follow(
+        self, leads: list["_Lead"], some: slice, rows: TrainingStack
+    ) -> tuple[Floats, Bools]:
+        base, targets = rows.take(self.columns, ones=True), indicators(rows.y, self._outputs)
+        complete = targets.any(axis=-1).all() and not targets.all(axis=-1).any()
+        gradient, solved = self._gradient_of(base, targets, None), []
+        for lead in leads:
+            own = rows.take(lead.blocks.ravel()).reshape(1, *lead.blocks.shape, -1)
             # Another fold's Hessian would mislead where a column's spread lies in a few rows.
-            alike = np.allclose(np.vecdot(cells, cells), sizes, rtol=0.25, atol=0)
-            if not (alike and settled.all() and targets.any(axis=-1).all()):
-                solved.append(self._solve_stack(blocks, True, some, rows))
+            alike = (abs(_sizes(base, own) - lead.sizes) <= lead.sizes / 4).all()
+            if lead.system is None or not (complete and alike):
+                solved.append(self._solve_stack(lead.blocks, True, some, rows))
                 continue
-            guess = first.copy()
-            guess[..., : d * m] += self.theta[some] - self.theta[0]
-            gradient = partial(_compiled_gradient, cells[:, :d], targets, self.alpha)
-            own = cells[:, d:].reshape(1, *blocks.shape, -1)
-            solved.append(_descend(gradient, own, system, guess))
-        return solved
+            guess = lead.theta.copy()
+            guess[..., : self.theta.shape[1]] += self.theta[some] - self.theta[0]
+            solved.append(_descend(gradient, own, lead.system, guess))
+        thetas, settled = zip(*solved, strict=True)
+        return np.concatenate(thetas, axis=1), np.concatenate(settled, axis=1)
+
+    def _batches(self, changes: Ints, adding: bool, rows: TrainingStack) -> list[slice]:
+        """As many candidates at a time as stay in the cache."""
+        cells = rows.y.size * self._outputs * (changes.shape[1] if adding else 1)
+        step = max(CACHED_CELLS * 2 // cells, 4) * (8 if self.compiled else 1)
+        return [slice(first, first + step) for first in range(0, len(changes), step)]
+
+    def _gradient_of(self, base: Floats, targets: Floats, shares: Floats | None) -> Gradient:
+        if self.compiled:
+            return partial(_compiled_gradient, base, targets, self.alpha)
+        return partial(_gradient, base, targets, shares, self.alpha)
 
     def _refit(self, fold: int, change: Ints, adding: bool) -> Floats:
         if adding:
@@ -168,13 +200,9 @@ class NewtonFits:
             self._shared[some.start] = targets, chances, hessian, inverse_root(hessian), complete
         targets, chances, hessian, root, complete = self._shared[some.start]
 
-        thetas, settled = [], []
-        step = max(CACHED_CELLS * 2 // (chances.size * (changes.shape[1] if adding else 1)), 4)
-        gradient = partial(_gradient, base, targets, shares, self.alpha)
-        if self.compiled:
-            gradient, step = partial(_compiled_gradient, base, targets, self.alpha), 8 * step
-        for first in range(0, len(changes), step):
-            chosen = changes[first : first + step]
+        thetas, settled, gradient = [], [], self._gradient_of(base, targets, shares)
+        for batch in self._batches(changes, adding, rows):
+            chosen = changes[batch]
             system: Joined | Cut
             if adding:
                 own = rows.take(chosen.ravel()).reshape(len(theta), *chosen.shape, -1)
@@ -232,6 +260,21 @@ class _Inverses:
 
     def solve(self, right: Floats) -> Floats:
         return right @ self.matrices
+
+
+@dataclass(frozen=True)
+class _Lead:
+    """Some candidates' solutions in the first fold. `system` is None if any is in doubt."""
+
+    blocks: Ints
+    theta: Floats
+    system: _Inverses | None
+    sizes: Floats
+
+
+def _sizes(base: Floats, own: Floats) -> Floats:
+    """Every column's sum of squares."""
+    return np.concatenate([np.vecdot(part, part).ravel() for part in (base, own)])
 
 
 def _refit(folds: Folds, fold: int, columns: Ints, alpha: float, weights: Floats | None) -> Floats:
@@ -308,10 +351,7 @@ def _compiled_gradient(base: Floats, Y: Floats, alpha: float, own: Floats, theta
 
 
 def _descend(
-    gradient: Callable[[Floats, Floats], Floats],
-    own: Floats,
-    system: Joined | Cut | _Inverses,
-    theta: Floats,
+    gradient: Gradient, own: Floats, system: Joined | Cut | _Inverses, theta: Floats
 ) -> tuple[Floats, Bools]:
     """L-BFGS on every (fold, candidate) at once: the solutions, and which of them settled."""
     solutions, settled = theta.copy(), np.zeros(theta.shape[:2], bool)
