@@ -142,11 +142,11 @@ def sketch(sides: Sides, frame: pl.DataFrame, columns: Sequence[str], used: View
     if len(used) > 1 and not any(set(view) <= set(used) for view in views):
         views.append(used)
     names = _columns(views)
-    sample = pl.DataFrame([frame.get_column(name).gather(rows) for name in names])
+    sample = pl.DataFrame([frame.get_column(name) for name in names])[rows if names else []]
     held = view_prints(sides.holdout.sample(HOLDOUT_PRINTS, names), views)
     prints = view_prints(sample, views)
     counts: dict[View, bytes] = {}
-    repeating = [view for view, own in prints.items() if len(np.unique(own)) < 0.7 * len(own)]
+    repeating = [v for v, own in prints.items() if pl.Series(own).n_unique() < 0.7 * len(own)]
     # Counting takes a pass, which a long table gets only if no view can do without.
     if repeating == views or (repeating and len(sides.development.listed) <= CONTROL_ROWS):
         nothing = dict.fromkeys(repeating, np.empty(0, "<u4"))

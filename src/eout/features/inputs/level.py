@@ -61,7 +61,7 @@ class LevelInput(BaseInput, frozen=True, tag="category"):
 
     def encode(self, cells: pl.Series, out: Floats) -> None:
         known = cells.cast(pl.Enum(self.known), strict=False).to_physical()
-        flag = known.cast(pl.Int64).fill_null(-1).to_numpy().clip(max=len(self.levels))
+        flag = np.nan_to_num(known.to_numpy(), nan=-1).astype(np.int64).clip(max=len(self.levels))
         if self.missing:
             flag[cells.is_null().to_numpy()] = self.width - 1
         out[:] = flag == np.arange(self.width)[:, None]

@@ -117,11 +117,11 @@ def _from_numpy(values: Any) -> pl.Series:
 
 
 def _from_objects(values: Any, absent: Any) -> pl.Series:
-    items = [None if gone else item for item, gone in zip(values.tolist(), absent, strict=True)]
+    items = np.where(absent, np.array(None), values).tolist()
     kinds = set(map(type, items)) - {type(None)}
     if kinds == {float}:
         return pl.Series(items, dtype=pl.Float64)
-    texts = [None if item is None else str(item) for item in items]
+    texts = items if kinds == {str} else [None if item is None else str(item) for item in items]
     try:
         return pl.Series(texts, dtype=pl.String)
     except (UnicodeError, TypeError):
