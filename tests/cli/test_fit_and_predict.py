@@ -14,6 +14,7 @@ import pytest
 
 from eout import files
 from eout.cli.app import main
+from eout.fitting.folder import table_digest
 
 QUICK = ("--target", "late", "--models", "logistic", "--no-report")
 
@@ -253,8 +254,11 @@ def test_a_rerun_under_other_library_versions_is_no_second_look(cli, loans, same
     result, holdout = Path("eout-out/result.json"), Path("eout-out/holdout.csv")
     result.write_text(result.read_text().replace(digest, "0" * 64))
     if not same_predictions:
+        before = table_digest(holdout.read_bytes())
         holdout.write_text(holdout.read_text().replace("No,No", "No,Yes", 1))
-    assert ("WARNING" not in cli("fit", "loans.csv", *QUICK).out) == same_predictions
+        result.write_text(result.read_text().replace(before, table_digest(holdout.read_bytes())))
+    run = cli("fit", "loans.csv", *QUICK)
+    assert (run.status, "WARNING" not in run.out) == (0, same_predictions)
 
 
 def test_a_plain_fit_fits_one_screen_and_keeps_the_grave_findings(cli, loans):

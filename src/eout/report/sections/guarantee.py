@@ -23,7 +23,7 @@ def guarantee_callout(guarantee: Guarantee | None) -> Callout | None:
     if not guarantee.met:
         first, _, rest = guarantee.statement.partition(". ")
         return Callout("failed", "Guarantee not met", f"{first}.", rest)
-    price = f"The price: {guarantee.price}." if guarantee.price else ""
+    price = f"In return, {guarantee.price}." if guarantee.price else ""
     if guarantee.certified:
         return Callout("learned", "Guaranteed", guarantee.statement, price)
     return Callout("untested", "Estimated, not guaranteed", guarantee.statement, price)
