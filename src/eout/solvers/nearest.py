@@ -57,11 +57,12 @@ class Space:
         rows, distances = np.zeros(shape, np.intp), np.empty(shape)
         length = -(-len(marks) // (_DEPTH * lanes)) * _DEPTH * lanes
         sums = np.full((3 + (len(current) if added is None else 0), length), np.inf)
+        chosen, near = np.empty((2, length), np.intp)
         _search(
             (self.table, self.fills, self.factors, self.squared),
             (queries.astype(np.intp), folds.astype(np.intp), marks.astype(np.intp)),
             (columns, ends, len(current), added is None),
-            (sums, np.empty(lanes), np.empty(k), np.zeros(k, np.intp)),
+            (sums, np.empty(lanes), np.empty(k), chosen, near),
             rows,
             distances,
         )
@@ -69,7 +70,7 @@ class Space:
 
 
 _Space = tuple[Floats, Floats, Floats, bool]
-_Scratch = tuple[Floats, Floats, Floats, Ints]
+_Scratch = tuple[Floats, Floats, Floats, Ints, Ints]
 
 
 @kernel
@@ -131,7 +132,7 @@ def _add(space: _Space, row: int, fold: int, block: Ints, start: Floats, out: Fl
 
 @kernel
 def _smallest(values: Floats, scratch: _Scratch, rows: Ints, found: Floats) -> None:
-    _, minima, best, best_lanes = scratch
+    _, minima, best, chosen, near = scratch
     lanes, k = len(minima), len(found)
     for lane in range(lanes):
         minima[lane] = np.inf
@@ -139,18 +140,37 @@ def _smallest(values: Floats, scratch: _Scratch, rows: Ints, found: Floats) -> N
         part = values[first : first + _DEPTH * lanes]
         a, b, c, d = part, part[lanes:], part[2 * lanes :], part[3 * lanes :]
         for lane in range(lanes):
-            minima[lane] = min(min(a[lane], b[lane]), min(c[lane], d[lane]), minima[lane])
+            least = _less(_less(a[lane], b[lane]), _less(c[lane], d[lane]))
+            minima[lane] = _less(least, minima[lane])
     for at in range(k):
         best[at] = found[at] = np.inf
+    # Branches on distances cannot be predicted, so these loops have as few as possible.
     for lane in range(lanes):
-        if minima[lane] < best[k - 1]:
-            _insert(best, best_lanes, minima[lane], lane)
-    bound = best[k - 1]
-    for at in range(k):
-        if best[at] < np.inf:
-            for i in range(best_lanes[at], len(values), lanes):
-                if values[i] <= bound and values[i] < found[k - 1]:
-                    _insert(found, rows, values[i], i)
+        value = minima[lane]
+        for at in range(k):
+            kept = best[at]
+            best[at], value = _less(value, kept), kept if kept > value else value
+    bound, count, size = best[k - 1], 0, 0
+    for lane in range(lanes):
+        chosen[count] = lane
+        count += minima[lane] < bound
+    for lane in range(lanes):
+        chosen[count] = lane
+        count += (minima[lane] == bound) & (count < k)
+    for lane in chosen[:count]:
+        for depth in range(len(values) // lanes):
+            i = np.uintp(lane + depth * lanes)  # An unsigned index needs no check for wrapping.
+            near[np.uintp(size)] = i
+            size += values[i] <= bound
+    for i in near[:size]:
+        if values[i] < found[k - 1]:
+            _insert(found, rows, values[i], i)
+
+
+@kernel
+def _less(a: float, b: float) -> float:
+    """One instruction, where `min` takes three for the sake of NaN."""
+    return a if a < b else b
 
 
 @kernel
