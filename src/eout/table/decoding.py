@@ -3,8 +3,6 @@
 import codecs
 import re
 
-import numpy as np
-
 from eout.errors import InputError
 from eout.results import Finding
 
@@ -22,7 +20,7 @@ def detect_encoding(data: bytes, name: str) -> str:
     """The encoding of some text, judged on all of it."""
     import chardet
 
-    if len(data) > SAMPLE_BYTES and _is_plain_ascii(data):
+    if data.isascii() and b"\0" not in data:
         data = data[:SAMPLE_BYTES]  # The rest would tell chardet nothing more.
     # These control codes occur in text (colours, DOS's end mark, a separator), and would make
     # chardet call a short file binary.
@@ -42,13 +40,6 @@ def detect_encoding(data: bytes, name: str) -> str:
             "or give --encoding if it is text."
         )
     return "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
-
-
-def _is_plain_ascii(data: bytes) -> bool:
-    """Whether the text is ASCII with no control codes but tabs and line ends."""
-    codes = np.frombuffer(data, np.int8)  # Bytes beyond ASCII are negative.
-    parts = (codes[start : start + 2**20] for start in range(0, len(codes), 2**20))
-    return not any(part[part < 32].tobytes().translate(None, b"\t\n\r") for part in parts)
 
 
 def to_utf8(
