@@ -130,7 +130,7 @@ def test_costs_that_would_need_too_many_copies_still_get_the_weighted_pocket(the
 
 def test_the_help_says_what_no_intercept_does(theory):
     said = theory("simulate bias-variance --help").replace("│ ", "")
-    assert "With --no-intercept, every fit passes through the origin" in said
+    assert "--no-intercept Leave out the constant term" in said
 
 
 @pytest.mark.parametrize("kind", ["png", "gif"])
