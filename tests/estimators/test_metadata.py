@@ -116,5 +116,7 @@ def test_a_selector_in_a_routed_pipeline_gets_its_metadata():
         for selector in by_splitter, by_number:
             pipeline = make_pipeline(selector, ridge).fit(X, Y, **params)
             assert pipeline[0].scores_ == pytest.approx(alone.scores_)
+        # From scikit-learn 1.10 on, an estimator asks for weights unless it is told otherwise.
+        undecided = Ridge().set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
-            eout.SequentialSelector(Ridge()).fit(X, Y, sample_weight=WEIGHTS)
+            eout.SequentialSelector(undecided).fit(X, Y, sample_weight=WEIGHTS)
