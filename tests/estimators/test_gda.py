@@ -6,6 +6,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.workloads import correlated
 from eout import GDA, InputError
+from eout.estimators.recognise import SAME_LDA
 
 both = pytest.mark.parametrize("covariance", ["shared", "per_class"])
 
@@ -16,6 +17,7 @@ def test_passes_the_estimator_checks(covariance):
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
+@pytest.mark.skipif(not SAME_LDA, reason="older versions use the unbiased covariance")
 @pytest.mark.parametrize("classes", [2, 4])
 def test_equals_scikit_learn_where_covariances_are_regular(classes):
     X, y = correlated(300, 5, classes)

@@ -20,6 +20,7 @@ from eout.estimators.candidates import Candidates
 from eout.estimators.evaluation import Evaluation
 from eout.estimators.held_out import held_out
 from eout.estimators.metadata import Metadata
+from eout.estimators.recognise import SAME_LDA
 from eout.estimators.steps import Prepared
 
 pytestmark = pytest.mark.filterwarnings(
@@ -50,6 +51,8 @@ LEARNERS = [
 ]
 # Each learner meets two sets of steps, and each set of steps about three learners.
 CASES = [(at, (at + turn) % len(STEPS)) for at in range(len(LEARNERS)) for turn in (0, 3)]
+# An older scikit-learn's LDA is refitted, and has no updates to test.
+CASES = [one for one in CASES if SAME_LDA or one[0] != 4]
 
 
 def table(seed, n_classes, gaps, rows=36):

@@ -156,7 +156,8 @@ def test_a_task_has_one_blas_thread_and_the_worker_gets_its_own_back(client):
 
 def test_local_listens_on_loopback_only(client):
     processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
-    sockets = [one for process in processes for one in process.net_connections()]
+    listing = "net_connections" if psutil.version_info >= (6,) else "connections"
+    sockets = [one for process in processes for one in getattr(process, listing)()]
     assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
 
 

@@ -30,6 +30,8 @@ def router_for(owner: Any, estimator: Any, scorer: Any, cv: Any) -> MetadataRout
     for name, (part, method) in {**parts, "splitter": (splitter, "split")}.items():
         if part is not None:
             mapping = MethodMapping().add(caller="fit", callee=method)
+            # A pipeline calls `fit_transform`, which older versions do not route as `fit`.
+            mapping.add(caller="fit_transform", callee=method)
             router.add(**{name: part}, method_mapping=mapping)
     return router
 

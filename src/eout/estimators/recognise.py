@@ -1,16 +1,21 @@
 """Which estimators compute what one of eout's solvers computes, so that refits can be skipped."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
+import sklearn
 from sklearn import linear_model
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
 Settings = dict[str, Any]
+
+# Older versions divide LDA's covariance by the rows less the classes, and the solver by the rows.
+SAME_LDA = tuple(map(int, re.findall(r"\d+", sklearn.__version__)[:3])) >= (1, 9, 1)
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,8 @@ def _logistic(s: Settings) -> Recognised | None:
 
 def _lda(s: Settings) -> Recognised | None:
     unset = ("priors", "shrinkage", "covariance_estimator", "n_components")
-    if all(s[name] is None for name in unset) and s["solver"] == "svd" and s["tol"] <= 1e-4:
+    plain = all(s[name] is None for name in unset) and s["solver"] == "svd" and s["tol"] <= 1e-4
+    if plain and SAME_LDA:
         return Recognised("lda", cutoff=s["tol"])
     return None
 
