@@ -209,6 +209,8 @@ def outputs(cli):
     for folder in ("eout-out", "claimed", "timed", "ranged", "sets"):
         cli("predict", folder, "more.csv", "--reasons", 1, "--out", f"{folder}/predicted.csv")
     cli("export", STORED / "1.1.0/models/scorecard-two.json", "--to", "scorecard", "--out", "card")
+    cli("fit", "two.csv", "--target", "y", "--models", "scorecard", "--no-report", "--out", "sc")
+    cli("predict", "sc", "more.csv", "--out", "sc/predicted.csv")
     for name, pattern in {
         "fit": "*/holdout.csv",
         "predict": "*/predicted.csv",
