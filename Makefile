@@ -32,7 +32,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIOME) ci --error-on-warnings
 
 bench: $(VENV)/.peers
-	$(BIN)/python -m benchmarks.speed $(ARGS)
+	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.processes $(ARGS)
 	$(BIN)/python -m benchmarks.scale cluster
 
