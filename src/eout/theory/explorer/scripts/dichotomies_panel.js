@@ -134,7 +134,10 @@ export function dichotomiesPanel() {
     greyOut("set-impossible", count === 2 ** n);
     const verdict = `The points are ${count === 2 ** n ? "" : "not "}shattered.`;
     announce("set-status", `${region ? "A" : "No"} ${noun} gives this labelling. ${verdict}`);
-    byId("set-sheet").setAttribute("aria-label", `${count} of the ${2 ** n} labellings are possible`);
+    byId("set-sheet").setAttribute(
+      "aria-label",
+      `${count} of the ${2 ** n} labellings are possible`,
+    );
     drawSheet(byId("set-sheet"), points, regions, onLine);
   }
 
