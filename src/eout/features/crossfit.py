@@ -165,9 +165,11 @@ class Scoring:
         if not len(places):
             return places
         design, targets = self._evidence(training)
+        if not (settled := self.entry.settled(design, targets)).any():
+            return places[:0]
         parts = np.eye(MOST_PARTS)[self.parts[training[places]]]
         spread = design @ np.count_nonzero(design.T @ parts, axis=1)
-        return places.compress(self.entry.settled(design, targets) & (spread >= SETTLED_PARTS))
+        return places.compress(settled & (spread >= SETTLED_PARTS))
 
 
 def scores_by_part(design: "csr_array", weights: Floats, parts: Ints) -> Floats:

@@ -243,8 +243,9 @@ def rule_of(model: Model) -> Rule:
 def output_rule(model: Model) -> Rule:
     """The rule that gives all of a model's output columns, which for a scorecard include points."""
     rule, positive = rule_of(model), positive_code(model)
-    scored = is_card(model) and positive is not None and len(model.classes) == 2
-    return WithPoints(rule, positive or 0) if scored else rule
+    if is_card(model) and positive is not None and len(model.classes) == 2:
+        return WithPoints(rule, positive)
+    return rule
 
 
 def is_card(model: Model) -> bool:

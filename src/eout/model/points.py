@@ -11,7 +11,7 @@ from eout.model.rules import Rule
 
 ANCHOR_SCORE, ANCHOR_ODDS, DOUBLING = 600, 50, 20
 # A probability is raised to this before its logarithm is taken.
-LEAST_PROBABILITY = 1e-300
+LOG_FLOOR = 1e-300
 
 
 def exactly(value: float) -> float:
@@ -49,7 +49,7 @@ class WithPoints(Rule):
         return self.base.decide(outputs)
 
     def columns(self, outputs: Floats) -> Mapping[str, Array]:
-        logs = np.log(np.maximum(outputs, LEAST_PROBABILITY))
+        logs = np.log(np.maximum(outputs, LOG_FLOOR))
         against = logs[:, 1 - self.positive] - logs[:, self.positive]
         points = ((against + log_odds(0)) / POINT).round().astype(np.int64)
         return {**self.base.columns(outputs), "points": points}

@@ -8,7 +8,7 @@ import numpy as np
 from eout.errors import InputError
 from eout.export.onnx.graph import Value
 from eout.model.decisions import LABEL_SEPARATOR, Abstention, Intervals, LabelSets, Threshold
-from eout.model.points import LEAST_PROBABILITY, POINT, WithPoints, log_odds
+from eout.model.points import LOG_FLOOR, POINT, WithPoints, log_odds
 from eout.model.rules import Clipped, LeastCost
 
 # A runtime adds up trees in another order than NumPy, which must not break a tie between classes.
@@ -87,7 +87,7 @@ def _intervals(rule: Intervals, outputs: Value) -> Answers:
 
 @answers.register
 def _with_points(rule: WithPoints, outputs: Value) -> Answers:
-    found, logs = answers(rule.base, outputs), outputs.at_least(LEAST_PROBABILITY).op("Log")
+    found, logs = answers(rule.base, outputs), outputs.at_least(LOG_FLOOR).op("Log")
     against = logs.column(1 - rule.positive) - logs.column(rule.positive)
     points = ((against + log_odds(0)) / POINT).op("Round").cast(int)
     return Answers(found.prediction, found.columns | {"points": (points, int)})

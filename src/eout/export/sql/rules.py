@@ -15,7 +15,7 @@ from eout.model.decisions import (
     Stored,
     Threshold,
 )
-from eout.model.points import LEAST_PROBABILITY, POINT, WithPoints, log_odds
+from eout.model.points import LOG_FLOOR, POINT, WithPoints, log_odds
 from eout.model.rules import Clipped, LeastCost, Rule
 
 # A smaller cost times a small probability could underflow.
@@ -101,7 +101,7 @@ def _interval(rule: Intervals, outputs: Sequence[str], sql: Dialect) -> dict[str
 
 @further.register
 def _points(rule: WithPoints, outputs: Sequence[str], sql: Dialect) -> dict[str, str]:
-    logs = [f"ln({sql.greatest([share, sql.double(LEAST_PROBABILITY)])})" for share in outputs]
+    logs = [f"ln({sql.greatest([share, sql.double(LOG_FLOOR)])})" for share in outputs]
     against = f"{logs[1 - rule.positive]} - {logs[rule.positive]}"
     score = f"({against} + {sql.number(log_odds(0))}) / {sql.number(POINT)}"
     return further(rule.base, outputs, sql) | {"points": f"CAST(round({score}) AS INTEGER)"}
